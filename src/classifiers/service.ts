@@ -1,0 +1,53 @@
+import { type Answer, ClassifierError } from "../routing/classifier.ts";
+import { fields } from "../wires/values.ts";
+
+/** Where a classifier runs, and how to reach it. */
+export interface Service {
+  readonly baseUrl: string;
+  readonly apiKey: string | undefined;
+  readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+const MAX_REPLY_BYTES = 1 << 20;
+const RETRY_IN_MS = 100;
+
+export function unreachable(): ClassifierError {
+  return new ClassifierError("connection", { retryInMs: RETRY_IN_MS });
+}
+
+/** Posts without following redirects, which would carry the key away, and reads a reply of bounded size. */
+export async function post(service: Service, url: string, init: RequestInit): Promise<[Response, string]> {
+  const response = await service.fetch(url, { ...init, redirect: "manual" });
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > MAX_REPLY_BYTES) throw new ClassifierError("invalid_output");
+    chunks.push(chunk);
+  }
+  const text = Buffer.concat(chunks).toString();
+  if (!response.ok) throw statusError(response, text);
+  return [response, text];
+}
+
+function statusError({ status, headers }: Response, text: string): ClassifierError {
+  const retryInMs =
+    Number(headers.get("retry-after-ms")) || Number(headers.get("retry-after")) * 1000 || RETRY_IN_MS;
+  // A firewall answers in HTML when it dislikes a shell command in the evidence. The service answers in JSON.
+  if (status === 403 && text.trimStart().startsWith("<"))
+    return new ClassifierError("blocked", { content: true });
+  if (status === 401 || status === 403) return new ClassifierError("auth");
+  if (status === 429) return new ClassifierError("rate_limit", { retryInMs });
+  if (status === 408) return new ClassifierError("http_4xx", { retryInMs });
+  if (status >= 500) return new ClassifierError("http_5xx", status === 501 ? {} : { retryInMs });
+  if (status >= 400) return new ClassifierError("http_4xx", { content: [400, 413, 422].includes(status) });
+  return new ClassifierError("unknown");
+}
+
+/** Checks an answer's shape. The judge checks that its choice was on offer. */
+export function readAnswer(value: unknown): Answer {
+  const { type = "choice", choice, confidence } = fields(value);
+  if (type !== "choice" || typeof choice !== "string") throw new ClassifierError("invalid_output");
+  const known = typeof confidence === "number" && confidence >= 0 && confidence <= 1;
+  return { choice, confidence: known ? confidence : null };
+}

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { ERROR_CATEGORIES } from "../routing/classifier.ts";
+import { SOURCES } from "../routing/decision.ts";
+import { FALLBACKS } from "../routing/judge.ts";
+import { LINEAGE_STATUSES } from "../routing/lineage.ts";
+import { KINDS } from "../routing/router.ts";
+
+const text = z.string().nullable();
+const amount = z.number().nonnegative().nullable();
+
+/** One line of the decision log. What is unknown is `null`, never 0. */
+export const decisionRecord = z.object({
+  v: z.literal(1),
+  ts: z.iso.datetime(),
+  event: z.literal("JevDecision"),
+  request_id: text,
+  session: text,
+  turn_id: text,
+  kind: z.enum(KINDS),
+  model: text,
+  effort: text,
+  previous_effort: text,
+  source: z.enum(SOURCES).nullable(),
+  reason: text,
+  verdict: text,
+  confidence: amount,
+  jev_latency_ms: amount,
+  waited_ms: amount,
+  duration_ms: amount,
+  fallback: z.enum(FALLBACKS).nullable(),
+  jev_error_category: z.enum(ERROR_CATEGORIES).nullable(),
+  lineage_status: z.enum(LINEAGE_STATUSES).nullable(),
+  history_updates_replayed: amount,
+  outcome: z.string(),
+  input_tokens: amount,
+  cached_input_tokens: amount,
+  cache_write_tokens: amount,
+  output_tokens: amount,
+  reasoning_tokens: amount,
+});
+
+export type DecisionRecord = z.infer<typeof decisionRecord>;

@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import type { Ending } from "../http/wire.ts";
+import type { Judgement } from "../routing/judge.ts";
+import { Refusal } from "../routing/refusal.ts";
+import { RefusedStep, type Step } from "../routing/router.ts";
+import type { DecisionRecord } from "./record.ts";
+
+/** The host's names for a request. */
+export interface Origin {
+  readonly session?: string | undefined;
+  readonly turn?: string | undefined;
+}
+
+/** Collects one request's log line. */
+export interface Trace {
+  /** What is being sent. A later step replaces it, but the classifier's part is kept. */
+  note(step: Step): void;
+  end(ending: Ending): void;
+  fail(error: unknown, signal: AbortSignal): void;
+}
+
+export interface Tracer {
+  start(origin: Origin): Trace;
+  /** Ends the requests still open, and writes the lines that wait for a background verdict without it. */
+  flush(): void;
+}
+
+/** Clients choose these strings, and the log must never become a place for their text. */
+function label(value: string | null | undefined): string | null {
+  return value && /^[\w.:/@~+-]{1,128}$/.test(value) ? value : null;
+}
+
+function milliseconds(value: number | undefined): number | null {
+  return value === undefined ? null : Math.round(value * 10) / 10;
+}
+
+export function createTracer(write: (record: DecisionRecord) => void): Tracer {
+  const unwritten = new Set<() => void>();
+
+  function start({ session, turn }: Origin): Trace {
+    const started = performance.now();
+    const ts = new Date().toISOString();
+    // Only the facts are kept: a step also holds the whole request.
+    let facts: Omit<Step, "body" | "update"> = { kind: "step", model: null };
+    let ending: Ending | undefined;
+    let duration: number | undefined;
+
+    const commit = (late?: Judgement): void => {
+      if (!unwritten.delete(commit)) return;
+      const judgement = facts.judgement ?? late;
+      const usage = ending?.usage;
+      write({
+        v: 1,
+        ts,
+        event: "JevDecision",
+        request_id: randomUUID(),
+        session: label(session),
+        turn_id: label(turn),
+        kind: facts.kind,
+        model: label(facts.model),
+        effort: label(facts.effort),
+        previous_effort: label(facts.previousEffort),
+        source: facts.source ?? null,
+        reason: facts.reason ?? null,
+        verdict: judgement?.answer?.choice ?? null,
+        confidence: judgement?.answer?.confidence ?? null,
+        jev_latency_ms: milliseconds(judgement?.latencyMs),
+        waited_ms: milliseconds(facts.judgement?.latencyMs ?? (facts.source ? 0 : undefined)),
+        duration_ms: milliseconds(duration ?? performance.now() - started),
+        fallback: judgement?.fallback ?? null,
+        jev_error_category: judgement?.category ?? null,
+        lineage_status: facts.status ?? null,
+        history_updates_replayed: facts.replayed ?? null,
+        outcome: ending?.outcome ?? "cancelled",
+        input_tokens: usage?.input_tokens ?? null,
+        cached_input_tokens: usage?.cached_input_tokens ?? null,
+        cache_write_tokens: usage?.cache_write_tokens ?? null,
+        output_tokens: usage?.output_tokens ?? null,
+        reasoning_tokens: usage?.reasoning_tokens ?? null,
+      });
+    };
+    unwritten.add(commit);
+
+    const note = ({ body: _body, update: _update, ...next }: Step): void => {
+      facts = { judgement: facts.judgement, pending: facts.pending, ...next };
+    };
+    const end = (how: Ending): void => {
+      if (ending) return;
+      ending = how;
+      duration = performance.now() - started;
+      if (facts.pending) void facts.pending.then(commit);
+      else commit();
+    };
+    const fail = (error: unknown, signal: AbortSignal): void => {
+      if (error instanceof RefusedStep) note(error.step);
+      end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
+    };
+    return { note, end, fail };
+  }
+
+  return {
+    start,
+    flush() {
+      for (const commit of unwritten) commit();
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import type { ProviderHook } from "@opencode-ai/plugin";
+import { EFFORTS } from "../../routing/effort.ts";
+import { GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
+import { type Fields, fields, isFields } from "../../wires/values.ts";
+
+export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
+type Listed = Catalogue[string];
+
+/** Merges objects at every depth. Later layers win. */
+export function merge(...layers: readonly unknown[]): Fields {
+  const merged: Record<string, unknown> = {};
+  for (const [name, value] of layers.flatMap((layer) => Object.entries(fields(layer)))) {
+    if (value !== undefined) merged[name] = isFields(value) ? merge(merged[name], value) : value;
+  }
+  return merged;
+}
+
+/** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
+function described({ id, efforts }: Model): Fields {
+  const known = GPT_MODELS.find((model) => model.id === id);
+  const { input, output, cached, write } = known?.prices ?? {};
+  return {
+    name: known?.name,
+    family: "gpt",
+    reasoning: true,
+    attachment: true,
+    tool_call: true,
+    temperature: false,
+    modalities: { input: ["text", "image", "pdf"], output: ["text"] },
+    limit: (known ?? GPT_MODELS[0])?.limit,
+    cost: { input, output, cache_read: cached, cache_write: write },
+    // The host asks for summaries only along with a variant's effort, and a routed step has no variant.
+    options: { reasoningSummary: "auto" },
+    // The host adds variants of its own guessing, `none` among them.
+    variants: Object.fromEntries(
+      EFFORTS.map((effort) => [
+        effort,
+        efforts.includes(effort) ? { reasoningEffort: effort } : { disabled: true },
+      ]),
+    ),
+  };
+}
+
+function inherited({ name, family, release_date, limit, cost }: Listed): Fields {
+  const prices = {
+    input: cost.input,
+    output: cost.output,
+    cache_read: cost.cache.read,
+    cache_write: cost.cache.write,
+  };
+  // A ChatGPT login zeroes the catalogue's prices and lowers its limits, but it does not serve this provider.
+  return { name, family, release_date, ...(cost.input > 0 && { limit, cost: prices }) };
+}
+
+/** The provider's models: our table, under the host's catalogue, under the user's own entries. */
+export function providerModels(catalogue: Catalogue, own: Fields): Record<string, Fields> {
+  // Entries such as `-fast` and `-pro` are modes of another id.
+  const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
+  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...Object.keys(own)]);
+  return Object.fromEntries(
+    [...ids].map((id) => {
+      const model = gptModel(String(fields(own[id]).id ?? id));
+      const entry = model && catalogue[model.id];
+      return [id, merge(model && described(model), entry && inherited(entry), own[id])];
+    }),
+  );
+}

@@ -1,0 +1,56 @@
+import type { Evidence } from "./evidence.ts";
+
+/** One multiple-choice question. The order of the choices matters to Jev, which leans to the first. */
+export interface Question {
+  readonly name: "effort";
+  readonly instructions: string;
+  readonly choices: Readonly<Record<string, string>>;
+  readonly state: Evidence;
+}
+
+export interface Answer {
+  readonly choice: string;
+  readonly confidence: number | null;
+}
+
+export type ClassifierName = "jev" | "rules";
+
+export interface Classifier {
+  readonly name: ClassifierName;
+  /** Differs between classifiers that may answer differently. Holds no credential. */
+  readonly id: string;
+  /** One attempt. Rejects with a `ClassifierError`, or with anything once `signal` aborts. */
+  ask(question: Question, signal: AbortSignal): Promise<Answer>;
+}
+
+export const ERROR_CATEGORIES = [
+  "auth",
+  "rate_limit",
+  "blocked",
+  "http_4xx",
+  "http_5xx",
+  "connection",
+  "unknown",
+] as const;
+
+export type ErrorCategory = (typeof ERROR_CATEGORIES)[number];
+
+interface ErrorTraits {
+  /** Another attempt may succeed, after this many milliseconds. */
+  readonly retryInMs?: number | undefined;
+  /** The service works, but would not take this one request's content. */
+  readonly content?: boolean;
+}
+
+/** Carries no text from the service, whose errors can quote the request. */
+export class ClassifierError extends Error {
+  override readonly name = "ClassifierError";
+  readonly category: ErrorCategory | "invalid_output";
+  readonly traits: ErrorTraits;
+
+  constructor(category: ClassifierError["category"], traits: ErrorTraits = {}) {
+    super(`The classifier failed: ${category}`);
+    this.category = category;
+    this.traits = traits;
+  }
+}

@@ -1,0 +1,95 @@
+import { between, clamp, type Effort, isEffort } from "./effort.ts";
+import type { Gather, ToolFailed } from "./evidence.ts";
+import { callerChange, clientEffort } from "./history.ts";
+import type { Judge, Judgement } from "./judge.ts";
+import type { Past } from "./lineage.ts";
+import { effortQuestion } from "./question.ts";
+import type { Verdict } from "./store.ts";
+import type { Conversation } from "./wire.ts";
+
+export const SOURCES = ["jev", "rules", "pinned", "repeat", "held", "fallback", "shadow"] as const;
+
+/** What the user chose about deciding. */
+export interface Controls {
+  readonly baseEffort: Effort;
+  readonly minEffort: Effort;
+  readonly maxEffort: Effort;
+  readonly fallback: "fixed" | "previous" | "error";
+  readonly fallbackEffort: Effort;
+  readonly shadow: boolean;
+  readonly unroutable: "pass" | "reject";
+}
+
+/** What the host knows about a request, beyond its body. */
+export interface Call {
+  readonly signal: AbortSignal;
+  /** A title, compaction or summary request. */
+  readonly side?: boolean | undefined;
+  /** The effort variant that the user picked. */
+  readonly pin?: Effort | undefined;
+  readonly toolFailed?: ToolFailed | undefined;
+}
+
+export interface Decision {
+  /** Absent when the effort in force stays. */
+  readonly effort?: string | undefined;
+  readonly source: (typeof SOURCES)[number];
+  readonly reason?: string;
+  /** The answer that the step waited for. */
+  readonly judgement?: Judgement;
+  /** The answer that it did not wait for. */
+  readonly pending?: Promise<Judgement | undefined>;
+}
+
+export interface Deciders {
+  readonly controls: Controls;
+  readonly judge: Judge;
+  readonly gather: Gather;
+}
+
+/** What a GPT model does when a request states no effort. */
+export const UNSTATED: Effort = "medium";
+
+export function verdictOf(judgement: Judgement | undefined): Verdict | undefined {
+  const answer = judgement?.answer;
+  return answer && isEffort(answer.choice)
+    ? { effort: answer.choice, confidence: answer.confidence }
+    : undefined;
+}
+
+export function allowedEfforts(
+  { minEffort, maxEffort }: Controls,
+  { model }: Conversation,
+): readonly Effort[] {
+  return between(minEffort, maxEffort, model.efforts);
+}
+
+/** The first line that applies wins. */
+export async function decide(
+  { controls, judge, gather }: Deciders,
+  conversation: Conversation,
+  past: Past,
+  call: Call,
+): Promise<Decision> {
+  if (past.decided) return { source: "repeat" };
+  if (!past.complete) return { source: "held", reason: "store_unavailable" };
+
+  const allowed = allowedEfforts(controls, conversation);
+  const variant = call.pin && clamp(call.pin, conversation.model.efforts);
+  const pin = variant ?? callerChange(conversation) ?? (allowed.length === 1 ? allowed[0] : undefined);
+  if (pin) return { effort: pin, source: "pinned" };
+
+  const question = () => effortQuestion(gather(conversation, call.toolFailed), allowed);
+  if (controls.shadow) {
+    const effort = clientEffort(conversation) ?? UNSTATED;
+    return { effort, source: "shadow", pending: judge.askInBackground(question()) };
+  }
+  if (conversation.slot(past.sent, past.lineage.updates) === undefined)
+    return { source: "held", reason: "no_slot" };
+
+  const judgement = await judge.ask(question(), call.signal);
+  const verdict = verdictOf(judgement);
+  if (verdict) return { effort: verdict.effort, source: judge.name, judgement };
+  const previous = controls.fallback === "previous" ? past.lineage.verdict?.effort : undefined;
+  return { effort: clamp(previous ?? controls.fallbackEffort, allowed), source: "fallback", judgement };
+}

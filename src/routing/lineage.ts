@@ -1,0 +1,120 @@
+import { digest } from "./digest.ts";
+import { clamp, type Effort } from "./effort.ts";
+import { isUnderWay } from "./history.ts";
+import type { Entry, Lineage, Store } from "./store.ts";
+import type { Conversation, Item } from "./wire.ts";
+
+export const LINEAGE_STATUSES = ["new", "preserved", "branched", "untracked"] as const;
+
+/**
+ * The policy of an entry that holds no decision. It marks a prefix that went out inside a longer history,
+ * so that a branch from there finds the same base and updates.
+ */
+const WAYPOINT = "";
+
+/** Undo rarely reaches further back, and a history first seen midway would otherwise write thousands. */
+const MAX_WAYPOINTS = 128;
+
+/** A store that also tells when its answer is only what this process remembers. */
+export interface Records extends Pick<Store, "add" | "replace"> {
+  find(hashes: readonly string[], policy: string): Promise<{ entry: Entry | undefined; complete: boolean }>;
+}
+
+/** What earlier requests oblige this one to do. */
+export interface Past {
+  readonly lineage: Lineage;
+  /** How many of the items have gone out before, and so cannot take a new update among them. */
+  readonly sent: number;
+  readonly status: (typeof LINEAGE_STATUSES)[number];
+  /** This very history was decided under this policy. */
+  readonly decided: boolean;
+  /** False after a failed read. A record built on that would win as the longest prefix, so none is made. */
+  readonly complete: boolean;
+  /** Stores the decision, and returns the one that stands: a duplicate request may have come first. */
+  record(next: Lineage): Promise<Lineage>;
+  /** Overwrites the stored decision. */
+  amend(next: Lineage): Promise<void>;
+}
+
+interface Lookup {
+  readonly policy: string;
+  readonly baseEffort: Effort;
+  /** The client's request-level effort, where earlier requests may have carried it to the upstream. */
+  readonly stated: string | undefined;
+}
+
+export async function recall(records: Records, conversation: Conversation, lookup: Lookup): Promise<Past> {
+  const { items } = conversation;
+  const { policy, stated } = lookup;
+  const base = clamp(lookup.baseEffort, conversation.model.efforts);
+  const [first, last] = [items[0], items.at(-1)];
+  if (conversation.detached || !first || !last) return untracked(base);
+
+  // A conversation joined midway keeps the client's effort, and a new one gets ours. An edit of the first
+  // prompt makes either look like the other, so the choice is recorded for the opening that they share.
+  const differs = stated !== undefined && stated !== base;
+  const opening = digest(first.hash, `${stated} ${base}`);
+  const hashes = items.map((item) => item.hash);
+
+  const { entry, complete } = await records.find(differs ? [opening, ...hashes] : hashes, policy);
+  const sent = entry ? hashes.lastIndexOf(entry.hash) + 1 : 0;
+  const decided = sent === items.length && entry?.policy === policy;
+  const found = entry?.lineage ?? { base: differs && isUnderWay(items) ? stated : base, updates: [] };
+  const updates = found.updates.filter((update) => conversation.keeps(update));
+
+  const entries = (next: Lineage): [Entry, ...Entry[]] => [
+    { hash: last.hash, policy, lineage: next },
+    ...waypoints(items, sent, next),
+    ...(differs && !entry ? [{ hash: opening, policy: WAYPOINT, lineage: found }] : []),
+  ];
+  return {
+    lineage: decided ? found : { base: found.base, updates, verdict: found.verdict },
+    sent,
+    status: complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked",
+    decided,
+    complete,
+    record: async (next) => (complete ? records.add(entries(next)) : next),
+    amend: async (next) => (complete ? records.replace(entries(next)) : undefined),
+  };
+}
+
+function untracked(base: Effort): Past {
+  return {
+    lineage: { base, updates: [] },
+    sent: 0,
+    status: "untracked",
+    decided: false,
+    complete: true,
+    record: async (next) => next,
+    amend: async () => {},
+  };
+}
+
+/**
+ * Entries for both edges of each new user message, which is where hosts undo and edit, and for the first new
+ * item, which settles which of several records for the matched history this branch continues.
+ */
+function waypoints(items: readonly Item[], sent: number, { base, updates, verdict }: Lineage): Entry[] {
+  const entries: Entry[] = [];
+  // Unrelated conversations share whatever precedes their first user message.
+  const floor = Math.max(
+    sent,
+    items.findIndex((item) => item.kind === "user"),
+  );
+  for (let length = items.length - 1; length > floor && entries.length < MAX_WAYPOINTS; length--) {
+    const item = items[length - 1];
+    if (!item || !(item.kind === "user" || items[length]?.kind === "user" || length === sent + 1)) continue;
+    const lineage = { base, updates: updates.filter((update) => update.at < length), verdict };
+    entries.push({ hash: item.hash, policy: WAYPOINT, lineage });
+  }
+  return entries;
+}
+
+function statusOf(entry: Entry | undefined, unsent: readonly Item[]): Past["status"] {
+  if (!entry) return "new";
+  // A plain step adds one reply to the last request. With a second, some request in between was rewritten.
+  const replies = unsent.filter(
+    (item, index) => item.kind === "model" && unsent[index - 1]?.kind !== "model",
+  );
+  return entry.policy === WAYPOINT || replies.length > 1 ? "branched" : "preserved";
+}

@@ -1,0 +1,53 @@
+import { EFFORTS, type Effort } from "./effort.ts";
+
+/** List prices in dollars per million tokens. */
+export interface Prices {
+  readonly input: number;
+  readonly cached: number;
+  readonly write: number;
+  readonly output: number;
+}
+
+export interface Model {
+  readonly id: string;
+  readonly efforts: readonly Effort[];
+}
+
+export interface KnownModel extends Model {
+  readonly name: string;
+  readonly prices: Prices;
+  readonly limit: { readonly context: number; readonly input: number; readonly output: number };
+}
+
+const LOW_TO_MAX: readonly Effort[] = EFFORTS.slice(1);
+const GPT_LIMIT = { context: 1_050_000, input: 922_000, output: 128_000 };
+
+type PriceRow = readonly [input: number, cached: number, write: number, output: number];
+
+function gpt(id: string, name: string, efforts: readonly Effort[], row: PriceRow): KnownModel {
+  const [input, cached, write, output] = row;
+  return { id, name, efforts, prices: { input, cached, write, output }, limit: GPT_LIMIT };
+}
+
+export const GPT_MODELS: readonly KnownModel[] = [
+  gpt("gpt-6-astra", "GPT-6 Astra", LOW_TO_MAX, [10, 1, 12.5, 50]),
+  gpt("gpt-6-sol", "GPT-6 Sol", EFFORTS, [2, 0.2, 2.5, 10]),
+  gpt("gpt-6-luna", "GPT-6 Luna", EFFORTS, [0.1, 0.01, 0.125, 0.5]),
+  gpt("gpt-6.1-sol", "GPT-6.1 Sol", LOW_TO_MAX, [2, 0.1, 2.5, 10]),
+  gpt("gpt-6.1-terra", "GPT-6.1 Terra", EFFORTS, [1, 0.05, 1.25, 5]),
+  gpt("gpt-6.2-sol", "GPT-6.2 Sol", LOW_TO_MAX, [2, 0.1, 2.5, 10]),
+  gpt("gpt-6.2-astra", "GPT-6.2 Astra", LOW_TO_MAX, [8, 0.4, 10, 40]),
+  gpt("gpt-6.3-astra", "GPT-6.3 Astra", LOW_TO_MAX, [8, 0.4, 10, 40]),
+];
+
+/** Gateways put their own namespace first, as in `openai/gpt-6-astra`. */
+function bare(id: string): string {
+  return id.slice(id.lastIndexOf("/") + 1);
+}
+
+/** The GPT model behind `id`, if it takes effort updates. */
+export function gptModel(id: string): Model | undefined {
+  const name = bare(id);
+  if (!/^gpt-6(?:[.-][\w.:-]{1,64})?$/.test(name) || /-pro\b/.test(name)) return undefined;
+  return GPT_MODELS.find((model) => model.id === name) ?? { id: name, efforts: LOW_TO_MAX };
+}

@@ -1,0 +1,33 @@
+export interface Notice {
+  readonly level: "info" | "warning";
+  readonly message: string;
+}
+
+/** Tells the user of each cause once, and once more when it ends. */
+export interface Notices {
+  raise(cause: string, message: string, level?: Notice["level"]): void;
+  /** Ends every raised cause that starts with `cause`. */
+  clear(cause: string, message: string): void;
+}
+
+export function createNotices(show: (notice: Notice) => void): Notices {
+  const raised = new Set<string>();
+  return {
+    raise(cause, message, level = "warning") {
+      if (raised.has(cause)) return;
+      raised.add(cause);
+      show({ level, message });
+    },
+    clear(cause, message) {
+      const ended = [...raised].filter((each) => each.startsWith(cause));
+      for (const each of ended) raised.delete(each);
+      if (ended.length > 0) show({ level: "info", message });
+    },
+  };
+}
+
+/** A label for an I/O failure that is safe to show: messages can quote URLs, keys and data. */
+export function errorLabel(error: unknown): string {
+  const { code, errstr, name } = Object(error) as Record<string, unknown>;
+  return String([errstr, code, name].find((each) => typeof each === "string") ?? "unknown");
+}

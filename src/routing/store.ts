@@ -1,0 +1,43 @@
+import type { Effort } from "./effort.ts";
+import type { Update } from "./wire.ts";
+
+export interface Verdict {
+  readonly effort: Effort;
+  readonly confidence: number | null;
+}
+
+/** What the router added to one history. Stored as JSON, so its shape is part of the released format. */
+export interface Lineage {
+  /** The request-level effort. */
+  readonly base: string;
+  readonly updates: readonly Update[];
+  /** The last update is this decision's own, and can be retracted. */
+  readonly added?: boolean | undefined;
+  /** The conversation's latest verdict. */
+  readonly verdict?: Verdict | undefined;
+}
+
+export interface Entry {
+  readonly hash: string;
+  readonly policy: string;
+  readonly lineage: Lineage;
+}
+
+type Awaitable<T> = T | Promise<T>;
+
+export const LINEAGE_LIFE_MS: number = 180 * 24 * 60 * 60 * 1000;
+
+export interface Store {
+  /**
+   * The entry at the last of `hashes` that has any: the one under `policy`, else the one used last.
+   * Finding an entry counts as using it.
+   */
+  find(hashes: readonly string[], policy: string): Awaitable<Entry | undefined>;
+  /**
+   * The first writer wins. If the first entry's place is taken, stores nothing and returns what stands there.
+   * Otherwise stores each entry whose place is free, and returns the first one's own lineage object.
+   */
+  add(entries: readonly [Entry, ...Entry[]]): Awaitable<Lineage>;
+  replace(entries: readonly Entry[]): Awaitable<void>;
+  close(): Awaitable<void>;
+}

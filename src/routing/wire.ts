@@ -1,0 +1,52 @@
+import type { Effort } from "./effort.ts";
+import type { Model } from "./models.ts";
+
+/** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
+export interface Wire<Body, Sent> {
+  /** Throws a `Refusal` for a malformed body. */
+  read(body: Body): Conversation<Sent> | Unroutable;
+}
+
+export interface Unroutable {
+  readonly model: string | null;
+  /** A fixed label for the log. */
+  readonly unroutable: string;
+}
+
+/** An effort that the router states before the client's item number `at`, or last. */
+export interface Update {
+  readonly at: number;
+  readonly effort: Effort;
+}
+
+export interface Item {
+  /** `model` is whatever the model produced, and `result` is what a tool returned. */
+  readonly kind: "user" | "model" | "result" | "update" | "compaction" | "other";
+  /** Identifies the history up to and including this item. */
+  readonly hash: string;
+  /** The effort that the caller states here. */
+  readonly effort?: string | undefined;
+}
+
+/** What a colleague could read in an item. Reminders, reasoning and opaque content yield nothing. */
+export type Event =
+  | { readonly type: "prompt" | "progress"; readonly text: string }
+  | { readonly type: "call"; readonly id: string; readonly name: string; readonly text: string }
+  | { readonly type: "result"; readonly id: string; readonly text: string; readonly failed?: boolean };
+
+export interface Conversation<Sent = unknown> {
+  readonly model: Model;
+  /** The client's request-level effort. */
+  readonly stated: string | undefined;
+  readonly items: readonly Item[];
+  /** The upstream holds the earlier history, out of the router's sight. */
+  readonly detached: boolean;
+  /** The body itself shows that this is no step of the agent's, but a compaction for example. */
+  readonly side: boolean;
+  events(index: number): readonly Event[];
+  /** Whether a recorded update may still stand where it is. */
+  keeps(update: Update): boolean;
+  /** Where a new update would govern this step, leaving the first `sent` items as they went out. */
+  slot(sent: number, updates: readonly Update[]): number | undefined;
+  write(base: string, updates: readonly Update[]): Sent;
+}

@@ -1,0 +1,4 @@
+/** Takes a name or an address, with or without the brackets that a URL puts around IPv6. */
+export function isLoopback(host: string): boolean {
+  return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

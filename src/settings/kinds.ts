@@ -1,0 +1,74 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as z from "zod";
+import { isLoopback } from "./address.ts";
+
+/** A kind of value. Each takes what JSON holds and also what a person types into a variable. */
+export interface Kind<T> {
+  /** Completes "must be …". */
+  readonly accepts: string;
+  readonly schema: z.ZodType<T>;
+}
+
+function fromText<T>(convert: (text: string) => unknown, schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((value) => (typeof value === "string" ? convert(value.trim()) : value), schema);
+}
+
+const SWITCH: ReadonlyMap<string, boolean> = new Map([
+  ...["true", "1", "yes", "on"].map((word) => [word, true] as const),
+  ...["false", "0", "no", "off"].map((word) => [word, false] as const),
+]);
+
+export function oneOf<const T extends readonly string[]>(choices: T): Kind<T[number]> {
+  return {
+    accepts: `one of ${choices.join(", ")}`,
+    schema: fromText((text) => text.toLowerCase(), z.enum(choices)),
+  };
+}
+
+export function integer(min: number, max: number): Kind<number> {
+  return {
+    accepts: `a whole number from ${min} to ${max}`,
+    schema: fromText((text) => (/^\d+$/.test(text) ? Number(text) : text), z.int().min(min).max(max)),
+  };
+}
+
+export const flag: Kind<boolean> = {
+  accepts: "true or false",
+  schema: fromText((text) => SWITCH.get(text.toLowerCase()), z.boolean()),
+};
+
+export const word: Kind<string> = {
+  accepts: "a name without spaces",
+  schema: fromText((text) => text, z.string().regex(/^\S+$/)),
+};
+
+export const key: Kind<string> = {
+  accepts: "a key on one line",
+  schema: fromText((text) => text, z.string().regex(/^[ -~]+$/)),
+};
+
+function isSafeUrl(text: string): boolean {
+  const url = URL.parse(text);
+  if (!url || url.username || url.password || /[?#]/.test(text)) return false;
+  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname));
+}
+
+export const url: Kind<string> = {
+  accepts: "an https:// URL (or http:// on loopback) with no user, password or query",
+  schema: fromText((text) => text.replace(/\/+$/, ""), z.string().refine(isSafeUrl)),
+};
+
+function expand(text: string): string {
+  return text && resolve(text.replace(/^~(?=$|[/\\])/, () => homedir()));
+}
+
+export const path: Kind<string> = { accepts: "a path", schema: fromText(expand, z.string().min(1)) };
+
+export const pathOrOff: Kind<string | false> = {
+  accepts: "a path, or false",
+  schema: fromText(
+    (text) => SWITCH.get(text.toLowerCase()) ?? expand(text),
+    z.union([z.string().min(1), z.literal(false)]),
+  ),
+};

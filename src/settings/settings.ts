@@ -1,0 +1,144 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { EFFORTS, rank } from "../routing/effort.ts";
+import { isLoopback } from "./address.ts";
+import { flag, integer, key, oneOf, path, pathOrOff, url, word } from "./kinds.ts";
+import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
+
+const effort = oneOf(EFFORTS);
+const TYPESAFE_URL = "https://api.typesafe.ai";
+
+export const SETTINGS = {
+  classifier: {
+    kind: oneOf(["jev", "rules"]),
+    variable: "JEV_CLASSIFIER",
+    about: "Who judges each step. Default: jev given a Jev key or URL, else rules.",
+  },
+  jevApiKey: {
+    kind: key,
+    variable: "JEV_API_KEY",
+    about: "Required for jev unless its server is on loopback.",
+  },
+  jevBaseUrl: {
+    kind: url,
+    variable: "JEV_BASE_URL",
+    about: `Any System One server. Default: ${TYPESAFE_URL}.`,
+  },
+  jevModel: { kind: word, variable: "JEV_MODEL", about: "Default: the name that Jev has at that server." },
+  jevTimeoutMs: {
+    kind: integer(1, 600_000),
+    variable: "JEV_TIMEOUT_MS",
+    default: 4000,
+    about: "One deadline over all attempts at a classifier call.",
+  },
+  jevRetries: {
+    kind: integer(0, 10),
+    variable: "JEV_RETRIES",
+    default: 1,
+    about: "Further attempts after a transient failure.",
+  },
+  fallback: {
+    kind: oneOf(["fixed", "previous", "error"]),
+    variable: "JEV_FALLBACK",
+    default: "fixed",
+    about:
+      "Without a verdict: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
+  },
+  fallbackEffort: {
+    kind: effort,
+    variable: "JEV_FALLBACK_EFFORT",
+    default: "high",
+    about: "The effort without a verdict, and on an upstream that takes no updates.",
+  },
+  baseEffort: {
+    kind: effort,
+    variable: "BASE_EFFORT",
+    default: "medium",
+    about: "The request-level effort, constant for a conversation.",
+  },
+  minEffort: {
+    kind: effort,
+    variable: "JEV_MIN_EFFORT",
+    default: "low",
+    about: "The lowest effort to choose.",
+  },
+  maxEffort: {
+    kind: effort,
+    variable: "JEV_MAX_EFFORT",
+    default: "max",
+    about: "The highest effort to choose.",
+  },
+  shadow: {
+    kind: flag,
+    variable: "JEV_SHADOW",
+    default: false,
+    about: "Log verdicts without waiting for or applying them.",
+  },
+  unroutable: {
+    kind: oneOf(["pass", "reject"]),
+    variable: "JEV_UNROUTABLE",
+    default: "pass",
+    about: "Send a request that cannot be routed as it is, or refuse it.",
+  },
+  upstreamBaseURL: { kind: url, variable: "UPSTREAM_BASE_URL", about: "Where model requests go." },
+  upstreamApiKey: { kind: key, variable: "UPSTREAM_API_KEY", about: "The key for that upstream." },
+  decisionsLogPath: {
+    kind: pathOrOff,
+    variable: "JEV_DECISIONS_LOG_PATH",
+    about: "Default: decisions.jsonl in the state folder. false turns the log off.",
+  },
+  stateDir: {
+    kind: path,
+    variable: "JEV_STATE_DIR",
+    about: "Default: opencode-jev-router under $XDG_STATE_HOME or ~/.local/state.",
+  },
+} as const satisfies Table;
+
+type Given = Values<typeof SETTINGS>;
+
+export interface Settings extends Given {
+  readonly classifier: NonNullable<Given["classifier"]>;
+  /** `rules` runs only because no key was given. */
+  readonly keyless: boolean;
+  readonly jevBaseUrl: string;
+  readonly decisionsLogPath: string | false;
+  readonly stateDir: string;
+}
+
+export function readSettings(options: Readonly<Record<string, unknown>>, variables: Variables): Settings {
+  const given = readTable(SETTINGS, options, variables);
+  const classifier = given.classifier ?? (given.jevApiKey || given.jevBaseUrl ? "jev" : "rules");
+  // The SDK appends the route itself.
+  const jevBaseUrl = given.jevBaseUrl?.replace(/\/v1(?:\/systemone)?$/, "") ?? TYPESAFE_URL;
+  const stateDir = given.stateDir ?? join(stateHome(variables), "opencode-jev-router");
+
+  if (classifier === "jev" && !given.jevApiKey && !isLoopback(new URL(jevBaseUrl).hostname)) {
+    throw new SettingsError(
+      'The jev classifier needs jevApiKey (JEV_API_KEY). Set it, or set classifier to "rules".',
+    );
+  }
+  if (rank(given.minEffort) > rank(given.maxEffort)) {
+    throw new SettingsError("minEffort (JEV_MIN_EFFORT) must not be above maxEffort (JEV_MAX_EFFORT).");
+  }
+  return {
+    ...given,
+    classifier,
+    keyless: classifier === "rules" && !given.classifier,
+    jevBaseUrl,
+    stateDir,
+    decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),
+  };
+}
+
+/** The plugin's settings. Variables without our prefix may be meant for another program in the same shell. */
+export function readPluginSettings(
+  options: Readonly<Record<string, unknown>>,
+  variables: Variables,
+): Settings {
+  const ours = Object.entries(variables).filter(([name]) => !/^(?:UPSTREAM_|BASE_EFFORT$)/.test(name));
+  return readSettings(options, Object.fromEntries(ours));
+}
+
+function stateHome({ XDG_STATE_HOME }: Variables): string {
+  return XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(homedir(), ".local", "state");
+}

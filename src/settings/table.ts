@@ -1,0 +1,67 @@
+import { Refusal } from "../routing/refusal.ts";
+import { type Kind, key } from "./kinds.ts";
+
+export interface Setting<T = unknown> {
+  readonly kind: Kind<T>;
+  readonly variable?: string;
+  readonly default?: T;
+  readonly about: string;
+}
+
+export type Table = Readonly<Record<string, Setting>>;
+
+export type Values<T extends Table> = {
+  readonly [Name in keyof T]: T[Name]["kind"] extends Kind<infer Value>
+    ? T[Name] extends { default: unknown }
+      ? Value
+      : Value | undefined
+    : never;
+};
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+/** Names the setting and what it accepts, and never its value, which may be a key in the wrong place. */
+export class SettingsError extends Refusal {
+  constructor(message: string) {
+    super("invalid_configuration", message);
+  }
+}
+
+export function readValue<T>(name: string, kind: Kind<T>, value: unknown): T {
+  const parsed = kind.schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  if (kind === key && typeof value === "string" && value.trim() === "") {
+    throw new SettingsError(
+      `${name} is empty. If it is an {env:…} or {file:…} reference, set that variable or fill that file.`,
+    );
+  }
+  throw new SettingsError(`${name} must be ${kind.accepts}.`);
+}
+
+/** Each setting from its option, else its variable, else its default. */
+export function readTable<T extends Table>(
+  table: T,
+  options: Readonly<Record<string, unknown>>,
+  variables: Variables,
+): Values<T> {
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(table, name));
+  if (unknown !== undefined) throw unknownOption(unknown, Object.keys(table));
+
+  const read = (name: string, { kind, variable, default: fallback }: Setting): unknown => {
+    if (options[name] !== undefined) return readValue(name, kind, options[name]);
+    const text = variable && variables[variable]?.trim();
+    return variable && text ? readValue(variable, kind, text) : fallback;
+  };
+  return Object.fromEntries(
+    Object.entries(table).map(([name, setting]) => [name, read(name, setting)]),
+  ) as Values<T>;
+}
+
+function unknownOption(name: string, known: readonly string[]): SettingsError {
+  const plain = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
+  const meant = known.find((each) => plain(each) === plain(name));
+  const shown = /^[\w.-]{1,32}$/.test(name) ? ` "${name}"` : "";
+  return new SettingsError(
+    `Unknown option${shown}. ${meant ? `Did you mean "${meant}"?` : `The options are ${known.join(", ")}.`}`,
+  );
+}

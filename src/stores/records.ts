@@ -1,0 +1,88 @@
+import type { Records } from "../routing/lineage.ts";
+import { errorLabel, type Notices } from "../routing/notices.ts";
+import type { Store } from "../routing/store.ts";
+import { createMemoryStore } from "./memory.ts";
+
+const REOPEN_AFTER_MS = 5000;
+
+/** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
+export function createRecords(
+  open: () => Store,
+  where: string,
+  notices: Notices,
+): Records & Pick<Store, "close"> {
+  const memory = createMemoryStore();
+  let durable: Store | undefined;
+  let openAt = 0;
+
+  function unwritable(error: unknown): void {
+    notices.raise(
+      "store write",
+      `Routing state cannot be saved in ${where} (${errorLabel(error)}). It is kept in memory, so a restart will cost the prompt cache.`,
+    );
+  }
+
+  function connected(): Store | undefined {
+    if (durable || performance.now() < openAt) return durable;
+    try {
+      durable = open();
+    } catch (error) {
+      openAt = performance.now() + REOPEN_AFTER_MS;
+      unwritable(error);
+    }
+    return durable;
+  }
+
+  async function write<T>(work: (store: Store) => T): Promise<Awaited<T> | undefined> {
+    const store = connected();
+    if (!store) return undefined;
+    try {
+      const result = await work(store);
+      notices.clear("store write", "Routing state is being saved again.");
+      return result;
+    } catch (error) {
+      unwritable(error);
+      return undefined;
+    }
+  }
+
+  return {
+    async find(hashes, policy) {
+      const remembered = memory.find(hashes, policy);
+      // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
+      const rivals = remembered ? hashes.slice(hashes.lastIndexOf(remembered.hash)) : hashes;
+      try {
+        const stored = await connected()?.find(rivals, policy);
+        notices.clear("store read", "Routing state can be read again.");
+        const onlyRemembered =
+          stored?.hash === remembered?.hash && remembered?.policy === policy && stored?.policy !== policy;
+        if (!stored || onlyRemembered) return { entry: remembered, complete: true };
+        memory.replace([stored]);
+        return { entry: stored, complete: true };
+      } catch (error) {
+        notices.raise(
+          "store read",
+          `Routing state cannot be read from ${where} (${errorLabel(error)}). Efforts stay as they are until it can.`,
+        );
+        return { entry: remembered, complete: false };
+      }
+    },
+    async add(entries) {
+      const [first] = entries;
+      const stored = await write((store) => store.add(entries));
+      if (!stored || stored === first.lineage) return memory.add(entries);
+      memory.replace([{ ...first, lineage: stored }]);
+      return stored;
+    },
+    async replace(entries) {
+      memory.replace(entries);
+      await write((store) => store.replace(entries));
+    },
+    async close() {
+      const store = durable;
+      durable = undefined;
+      openAt = Number.POSITIVE_INFINITY;
+      await store?.close();
+    },
+  };
+}

@@ -1,0 +1,1 @@
+export { DatabaseSync as Database } from "node:sqlite";

@@ -1,0 +1,138 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { Database } from "#sqlite";
+import { type Entry, LINEAGE_LIFE_MS, type Lineage, type Store } from "../routing/store.ts";
+
+/** `PRAGMA user_version`. Raising it takes a migration from every released format. */
+const FORMAT = 1;
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS lineage (
+    hash TEXT NOT NULL,
+    policy TEXT NOT NULL,
+    lineage TEXT NOT NULL,
+    used INTEGER NOT NULL,
+    PRIMARY KEY (hash, policy)
+  ) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used);
+  PRAGMA user_version = ${FORMAT};`;
+
+/** Later than any rival at the same hash, even within one millisecond or after the clock was set back. */
+const NOW = "max(?3, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?1), 0))";
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+/** The wait for another process's lock blocks this one's event loop. */
+const LOCK_WAIT_MS = 500;
+/** Rows removed at a time, so that no step waits for a large clean-up. */
+const SWEEP_ROWS = 1000;
+
+interface Row {
+  readonly policy: string;
+  readonly lineage: string;
+  readonly used: number;
+}
+
+type Connection = InstanceType<typeof Database>;
+
+function connect(path: string): Connection {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // SQLite would create it readable by all, and gives its side files the same mode. An existing file is left
+  // alone, because closing any descriptor of it drops the locks that this process holds on it.
+  if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+  const db = new Database(path);
+  try {
+    db.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
+    const format = Number(db.prepare("PRAGMA user_version").get()?.user_version);
+    if (format > FORMAT)
+      throw Object.assign(new Error("Newer format"), { code: "written by a newer version" });
+    useWal(db);
+    if (format < FORMAT) db.exec(SCHEMA);
+    return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+}
+
+/** When two processes switch a new database at once, SQLite fails one of them without waiting. */
+function useWal(db: Connection, attempts = 20): void {
+  try {
+    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  } catch (error) {
+    if (attempts === 0 || !String(error).includes("locked")) throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    useWal(db, attempts - 1);
+  }
+}
+
+export function openSqliteStore(path: string): Store {
+  const db = connect(path);
+  const select = db.prepare("SELECT policy, lineage, used FROM lineage WHERE hash = ?1 ORDER BY used DESC");
+  const values = `INTO lineage (hash, policy, used, lineage) VALUES (?1, ?2, ${NOW}, ?4)`;
+  const insert = db.prepare(`INSERT OR IGNORE ${values}`);
+  const overwrite = db.prepare(`INSERT OR REPLACE ${values}`);
+  const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ?1 AND policy = ?2`);
+  const expire = db.prepare(
+    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ?1 LIMIT ${SWEEP_ROWS})`,
+  );
+  let sweepAt = 0;
+
+  const rowsAt = (hash: string): Row[] => select.all(hash) as unknown as Row[];
+  const put = (statement: typeof insert, { hash, policy, lineage }: Entry): boolean =>
+    statement.run(hash, policy, Date.now(), JSON.stringify(lineage)).changes > 0;
+
+  function transaction<T>(work: () => T): T {
+    db.exec("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      db.exec("COMMIT");
+      return result;
+    } catch (error) {
+      // A full disk has rolled back already, and then the first error is the one to report.
+      ignoringErrors(() => db.exec("ROLLBACK"));
+      throw error;
+    }
+  }
+
+  function sweep(): void {
+    const now = Date.now();
+    if (now >= sweepAt && expire.run(now - LINEAGE_LIFE_MS).changes < SWEEP_ROWS) sweepAt = now + DAY_MS;
+  }
+
+  return {
+    find(hashes, policy) {
+      let rows: Row[] = [];
+      const hash = hashes.findLast((each) => {
+        rows = rowsAt(each);
+        return rows.length > 0;
+      });
+      const row = rows.find((each) => each.policy === policy) ?? rows[0];
+      if (hash === undefined || !row) return undefined;
+      // Most reads change neither order nor life. On a full disk, the read is still good without the write.
+      if (row !== rows[0] || Date.now() - row.used > DAY_MS)
+        ignoringErrors(() => touch.run(hash, row.policy, Date.now()));
+      return { hash, policy: row.policy, lineage: JSON.parse(row.lineage) as Lineage };
+    },
+    add: ([first, ...rest]) =>
+      transaction(() => {
+        sweep();
+        if (put(insert, first)) {
+          for (const entry of rest) put(insert, entry);
+          return first.lineage;
+        }
+        const rival = rowsAt(first.hash).find((row) => row.policy === first.policy);
+        return rival ? (JSON.parse(rival.lineage) as Lineage) : first.lineage;
+      }),
+    replace: (entries) =>
+      transaction(() => {
+        for (const entry of entries) put(overwrite, entry);
+      }),
+    close: () => db.close(),
+  };
+}
+
+function ignoringErrors(work: () => unknown): void {
+  try {
+    work();
+  } catch {}
+}

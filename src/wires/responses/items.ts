@@ -1,0 +1,67 @@
+import type { Event, Item } from "../../routing/wire.ts";
+import { texts, typedText } from "../text.ts";
+import { type Fields, fields, string } from "../values.ts";
+
+export interface Description extends Omit<Item, "hash"> {
+  readonly trigger?: boolean;
+}
+
+const isCall = (type: string): boolean => type.endsWith("_call");
+const isResult = (type: string): boolean => type.endsWith("_call_output") || type === "tool_search_output";
+
+export function describe(item: Fields): Description {
+  // Messages may leave out their type.
+  const type = string(item.type) ?? "message";
+  if (type === "message") {
+    return { kind: item.role === "user" ? "user" : item.role === "assistant" ? "model" : "other" };
+  }
+  if (type === "configuration_update")
+    return { kind: "update", effort: string(fields(item.reasoning).effort) };
+  if (type === "compaction") return { kind: "compaction" };
+  if (type === "compaction_trigger") return { kind: "other", trigger: true };
+  if (type === "agent_message") return { kind: "user" };
+  if (isResult(type)) return { kind: "result" };
+  return { kind: isCall(type) || type === "reasoning" || type === "item_reference" ? "model" : "other" };
+}
+
+export function events(item: Fields): Event[] {
+  const type = string(item.type) ?? "message";
+  const id = string(item.call_id) ?? "";
+  if (isResult(type)) return [{ type: "result", id, text: outputText(item.output), failed: failed(item) }];
+  if (isCall(type)) {
+    const text = string(item.arguments) ?? string(item.input) ?? shellCommand(item.action);
+    return [{ type: "call", id, name: string(item.name) ?? type, text }];
+  }
+  if (type === "agent_message") {
+    return [{ type: "prompt", text: texts(item.content).join("\n") || "(a task from another agent)" }];
+  }
+  if (type !== "message") return [];
+  if (item.role === "assistant") {
+    const text = texts(item.content).join("\n");
+    return text === "" ? [] : [{ type: "progress", text }];
+  }
+  if (item.role !== "user") return [];
+  const text = typedText(item.content) || (texts(item.content).length === 0 ? "(attachments only)" : "");
+  return text === "" ? [] : [{ type: "prompt", text }];
+}
+
+/** The built-in shell tools report each command as `{stdout, stderr, outcome}`. */
+function shellRuns(output: unknown): Fields[] {
+  return Array.isArray(output) ? output.map(fields).filter((run) => "outcome" in run) : [];
+}
+
+function outputText(output: unknown): string {
+  const streams = shellRuns(output).flatMap((run) => [...texts(run.stdout), ...texts(run.stderr)]);
+  return [...texts(output), ...streams].join("\n");
+}
+
+function failed(item: Fields): boolean {
+  return (
+    item.status === "failed" || shellRuns(item.output).some((run) => fields(run.outcome).exit_code !== 0)
+  );
+}
+
+function shellCommand(action: unknown): string {
+  const { command, commands } = fields(action);
+  return [command, commands].flat().flatMap(texts).join(" ");
+}

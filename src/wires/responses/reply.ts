@@ -1,0 +1,52 @@
+import type { Ending, Objection, Usage } from "../../http/wire.ts";
+import { count, type Fields, fields, string } from "../values.ts";
+
+const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
+  ["response.completed", "completed"],
+  ["response.incomplete", "incomplete"],
+  ["response.failed", "failed"],
+  ["error", "failed"],
+] as const);
+
+const TERMINAL_TYPE = /"type":\s*"(?:response\.(?:completed|incomplete|failed)|error)"/;
+
+/** A test far cheaper than parsing. Some gateways leave events unnamed. */
+export function mayEnd(name: string | undefined, data: string): boolean {
+  return name === undefined || name === "message" ? TERMINAL_TYPE.test(data) : TERMINAL_EVENTS.has(name);
+}
+
+export function readEvent(event: Fields): Partial<Ending> {
+  const outcome = TERMINAL_EVENTS.get(event.type);
+  return outcome ? { outcome, usage: usage(fields(event.response)) } : {};
+}
+
+export function readReply(response: Fields): Ending {
+  const { status } = response;
+  return {
+    outcome: status === "incomplete" || status === "failed" ? status : "completed",
+    usage: usage(response),
+  };
+}
+
+function usage(response: Fields): Usage {
+  const totals = fields(response.usage);
+  const input = fields(totals.input_tokens_details);
+  return {
+    input_tokens: count(totals.input_tokens),
+    cached_input_tokens: count(input.cached_tokens),
+    cache_write_tokens: count(input.cache_write_tokens),
+    output_tokens: count(totals.output_tokens),
+    reasoning_tokens: count(fields(totals.output_tokens_details).reasoning_tokens),
+  };
+}
+
+const NOT_TAKEN =
+  /not supported (?:with|for|by|on) (?!compaction|(?:auto\w* )?truncation)|(?:invalid|unknown|unsupported|unrecognized) (?:value|variant|(?:input )?(?:item )?type)[^\n]{0,8}configuration_update|does not support[^\n]{0,24}configuration_update/i;
+
+export function readObjection(error: Fields, text: string, index: number | undefined): Objection | undefined {
+  const message = string(error.message) ?? text;
+  const named = message.includes("configuration_update");
+  if (named && NOT_TAKEN.test(message)) return "unsupported";
+  const blamed = /^input[[.](\d+)/.exec(string(error.param) ?? "")?.[1];
+  return named || Number(blamed) === index ? "refused" : undefined;
+}

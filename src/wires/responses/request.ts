@@ -1,0 +1,100 @@
+import { digest } from "../../routing/digest.ts";
+import { gptModel } from "../../routing/models.ts";
+import { Refusal } from "../../routing/refusal.ts";
+import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
+import { type Body, readBody } from "../body.ts";
+import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
+import { fields, string } from "../values.ts";
+import { type Description, describe, events } from "./items.ts";
+import { keeps, slot } from "./placement.ts";
+
+/** The message that a string `input` stands for, up to the string itself. */
+const USER_MESSAGE = '{"role":"user","content":';
+
+export function readRequest(bytes: Buffer): Conversation<Buffer[]> | Unroutable {
+  const body = readBody(bytes, "input", describe);
+  const { settings, history } = body;
+  const model = gptModel(body.model);
+  const unroutable = obstacle(settings);
+  if (!model || unroutable)
+    return { model: body.model, unroutable: (model && unroutable) ?? "unsupported_model" };
+
+  const prompt = settings.get("input") ?? undefined;
+  if (prompt !== undefined && typeof prompt !== "string") {
+    throw new Refusal("invalid_input", '"input" must be a string or an array of items.');
+  }
+  const items = prompt === undefined ? chain(bytes, body) : [promptItem(bytes, body)];
+  const detached = settings.get("previous_response_id") != null || settings.get("conversation") != null;
+  return {
+    model,
+    stated: string(fields(settings.get("reasoning")).effort),
+    items,
+    detached,
+    side: history.at(-1)?.trigger === true,
+    events(index) {
+      const span = history[index];
+      return events(span ? fields(parse(bytes, span)) : { role: "user", content: prompt });
+    },
+    keeps: ({ at }) => keeps(items, at),
+    // Out of sight the history may end in an update, and only the last place cannot touch that one.
+    slot: (sent, updates) => slot(items, detached ? items.length : sent, updates),
+    write: (base, updates) =>
+      splice(bytes, body.top, [...insertUpdates(body, updates), setEffort(bytes, body, base)]),
+  };
+}
+
+/** Why the upstream would refuse an update in this request. */
+function obstacle(settings: ReadonlyMap<string, unknown>): string | undefined {
+  const reasoning = fields(settings.get("reasoning"));
+  const multiAgent = settings.get("multi_agent");
+  if (reasoning.mode != null && reasoning.mode !== "standard") return "pro_mode";
+  if (multiAgent && fields(multiAgent).enabled !== false) return "multi_agent";
+  if (settings.get("truncation") === "auto") return "auto_truncation";
+  if (settings.get("temperature") != null || settings.get("top_p") != null) return "sampling_parameters";
+  if (fields(reasoning.experimental).persistent) return "persistent_reasoning";
+  return undefined;
+}
+
+function chain(bytes: Buffer, { model, history }: Body<Description>): Item[] {
+  let hash = digest(model);
+  return history.map(({ kind, effort, start, end }) => {
+    hash = digest(hash, bytes.subarray(start, end));
+    return { kind, effort, hash };
+  });
+}
+
+/** Hashed as the message that it stands for, so that a follow-up which spells it out finds its record. */
+function promptItem(bytes: Buffer, { model, top }: Body<Description>): Item {
+  const span = top.values.get("input");
+  return {
+    kind: "user",
+    hash: digest(digest(model), USER_MESSAGE, bytes.subarray(span?.start, span?.end), "}"),
+  };
+}
+
+function updateJson({ effort }: Update): string {
+  return `{"type":"configuration_update","reasoning":{"effort":"${effort}"}}`;
+}
+
+function insertUpdates({ top, settings, history }: Body<Description>, updates: readonly Update[]): Edit[] {
+  if (updates.length === 0) return [];
+  const input = top.values.get("input");
+  if (!input || settings.get("input") === null)
+    return [setMember(top, "input", `[${updates.map(updateJson)}]`)];
+  if (!settings.has("input")) {
+    return updates.map((update) => insertElement(input, history, update.at, updateJson(update)));
+  }
+  const [before, after] = [0, 1].map((at) => updates.find((update) => update.at === at));
+  return [
+    insert(input.start, `[${before ? `${updateJson(before)},` : ""}${USER_MESSAGE}`),
+    insert(input.end, `}${after ? `,${updateJson(after)}` : ""}]`),
+  ];
+}
+
+function setEffort(bytes: Buffer, { top }: Body<Description>, effort: string): Edit {
+  const reasoning = top.values.get("reasoning");
+  const json = JSON.stringify(effort);
+  return reasoning && bytes[reasoning.start] === OPEN_OBJECT
+    ? setMember(members(bytes, reasoning.start), "effort", json)
+    : setMember(top, "reasoning", `{"effort":${json}}`);
+}

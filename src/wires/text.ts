@@ -1,0 +1,41 @@
+import { fields, string } from "./values.ts";
+
+const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);
+
+/** Blocks that hosts put into user messages, before or after what the user typed. */
+const HOST_TAGS =
+  "system-reminder|environment_context|user_instructions|turn_aborted|subagent_notification|total_tokens|local-command-caveat|local-command-stdout";
+const OPENING_TAG = new RegExp(`<(${HOST_TAGS})>`, "g");
+
+/** How whole messages begin that a host wrote in the user's name. */
+const HOST_MESSAGE =
+  /^(?:# AGENTS\.md instructions|Instructions from: |Called the Read tool with the following input|Attached (?:image\(s\)|media) from tool result)/;
+
+/** The text in a string or a list of content parts. Images, files and anything opaque are left out. */
+export function texts(content: unknown): string[] {
+  if (!Array.isArray(content)) return typeof content === "string" ? [content] : [];
+  return content.map(fields).flatMap((part) => (TEXT_PARTS.has(part.type) ? (string(part.text) ?? []) : []));
+}
+
+/** What the user really typed in a user message. */
+export function typedText(content: unknown): string {
+  return texts(content)
+    .map(withoutHostBlocks)
+    .filter((text) => text !== "" && !HOST_MESSAGE.test(text))
+    .join("\n");
+}
+
+function withoutHostBlocks(text: string): string {
+  let kept = "";
+  let at = 0;
+  for (const { 1: tag, index } of text.matchAll(OPENING_TAG)) {
+    if (index < at) continue;
+    const closing = `</${tag}>`;
+    const end = text.indexOf(closing, index);
+    // A tag that never closes is the user's own text. Stopping also keeps the search linear.
+    if (end === -1) break;
+    kept += text.slice(at, index);
+    at = end + closing.length;
+  }
+  return (kept + text.slice(at)).trim();
+}

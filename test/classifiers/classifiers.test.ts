@@ -1,0 +1,92 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { rules } from "../../src/classifiers/rules.ts";
+import { createSystemOne } from "../../src/classifiers/system-one.ts";
+import { effortQuestion } from "../../src/routing/question.ts";
+import { fakeJev } from "../fakes/jev.ts";
+import { request, toolRound, user } from "../support/items.ts";
+import { rig } from "../support/rig.ts";
+import { closing } from "../support/scratch.ts";
+
+const signal = new AbortController().signal;
+const state = (rest) => ({
+  model: "gpt-6-astra",
+  new_user_message: false,
+  user_request: "go",
+  tool_calls: [],
+  ...rest,
+});
+
+const CLASSIFIERS = {
+  rules: async () => rules,
+  async jev() {
+    const jev = closing(await fakeJev({ judge: (_, labels) => labels.at(-1) }));
+    return createSystemOne({ baseUrl: jev.url, apiKey: jev.key, fetch });
+  },
+};
+
+describe.each(Object.entries(CLASSIFIERS))("%s", (name, create) => {
+  test.each([[["low", "medium"]], [["xhigh", "max"]]])("chooses among %j", async (allowed) => {
+    const classifier = await create();
+    const { choice, confidence } = await classifier.ask(effortQuestion(state(), allowed), signal);
+    expect(allowed).toContain(choice);
+    expect(confidence ?? 1).toBeLessThanOrEqual(1);
+    expect(classifier.name).toBe(name);
+    expect(classifier.id).not.toContain("dummy-key");
+  });
+});
+
+describe("jev", () => {
+  test("takes evidence that trips the SDK or the service", async () => {
+    const { send, jev } = await rig();
+    const { line } = await send(
+      request([user(`<image:${"a".repeat(32)}> \ud83d ${"😀".repeat(5001)}`), ...toolRound(1)]),
+    );
+    expect([line.source, jev.calls.length]).toEqual(["jev", 1]);
+  });
+
+  test("never sees the router's own keys", async () => {
+    const { send, jev } = await rig({ upstreamApiKey: "upstream-dummy" });
+    await send(request([user(`${jev.key} and upstream-dummy`)]));
+    expect(jev.calls[0].state.user_request).toBe("[redacted] and [redacted]");
+  });
+
+  test.each([
+    ["https://api.typesafe.ai", "jev-latest"],
+    ["https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev"],
+    ["https://openrouter.ai/api", "~typesafe/jev-latest"],
+  ])("at %s is %s, whatever the SDK's variables say", async (baseUrl, model) => {
+    onTestFinished(() => vi.unstubAllEnvs());
+    for (const name of ["API_KEY", "BASE_URL", "DEFAULT_MODEL", "LOG_LEVEL"])
+      vi.stubEnv(`TYPESAFE_${name}`, "other");
+    const fetch = vi.fn(async () => Response.json({ answers: { effort: { choice: "low" } } }));
+    await createSystemOne({ baseUrl, apiKey: "key", fetch }).ask(effortQuestion(state(), ["low"]), signal);
+    const [url, init] = fetch.mock.calls[0];
+    expect([url, JSON.parse(init.body).model]).toEqual([`${baseUrl}/v1/systemone`, model]);
+    expect(JSON.stringify(init)).not.toContain("other");
+  });
+});
+
+describe("rules", () => {
+  const call = (name, command, rest) => ({
+    name,
+    arguments: JSON.stringify({ command }),
+    latest: true,
+    ...rest,
+  });
+  const earlierFailure = call("bash", "npm test", { latest: false, failed: true });
+
+  test.each([
+    ["a new prompt", { new_user_message: true, tool_calls: [call("glob")] }, "high"],
+    ["a failure", { tool_calls: [call("glob"), call("bash", "ls", { failed: true })] }, "high"],
+    ["an edit", { tool_calls: [call("apply_patch"), earlierFailure] }, "medium"],
+    ["a passing check", { tool_calls: [call("bash", "npm run test"), earlierFailure] }, "medium"],
+    ["reading after a failure", { tool_calls: [call("read"), earlierFailure] }, "high"],
+    ["bookkeeping", { tool_calls: [call("todowrite"), call("bash", "git status")] }, "low"],
+    ["reading", { tool_calls: [call("read"), call("glob")] }, "medium"],
+    ["a chain of commands", { tool_calls: [call("bash", "ls && ./deploy")] }, "high"],
+    ["an unknown tool", { tool_calls: [call("webfetch")] }, "high"],
+  ])("%s", async (_, evidence, effort) => {
+    const question = effortQuestion(state(evidence), ["low", "medium", "high", "xhigh"]);
+    expect((await rules.ask(question, signal)).choice).toBe(effort);
+  });
+});

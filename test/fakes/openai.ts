@@ -1,0 +1,117 @@
+import { zstdDecompressSync } from "node:zlib";
+import { effortOf, itemsOf, objection } from "./openai-rules.ts";
+import { responseEvents } from "./openai-stream.ts";
+import { prefixCache } from "./prefix-cache.ts";
+import { scripted, textOf } from "./script.ts";
+import { json, listen, sse, tryParse } from "./server.ts";
+
+const REASONING_TOKENS = { none: 0, low: 40, medium: 160, high: 640, xhigh: 1280, max: 2560 };
+
+const isResult = (item) => item?.type?.endsWith("_call_output");
+
+/**
+ * The Responses API with its prompt cache and its refusals. `fake.intercept` may answer a request instead,
+ * by returning true.
+ */
+export async function fakeOpenAI({ model = scripted(), keys } = {}) {
+  const cache = prefixCache();
+  const stored = new Map();
+  let count = 0;
+
+  /** Fills in `request`, and returns the response or the error. */
+  function answer(request) {
+    const { body } = request;
+    if (!body) return { error: { message: "We could not parse the JSON body of your request." } };
+    const earlier = body.previous_response_id ? stored.get(body.previous_response_id) : [];
+    if (!earlier)
+      return { error: { message: "Previous response not found.", code: "previous_response_not_found" } };
+    const items = [...earlier, ...itemsOf(body)];
+    Object.assign(request, { items, effort: effortOf(body, items), tools: toolNames(body, items) });
+    request.error = objection(body, items);
+    if (request.error) return { error: request.error };
+
+    const head = [body.model, body.prompt_cache_key, body.tools, body.reasoning?.effort, body.instructions];
+    const isEnding = (item, index) => item.role === "user" || (isResult(item) && !isResult(items[index + 1]));
+    const { total, cached, write } = cache(head, items, isEnding);
+    const reasoning = REASONING_TOKENS[request.effort ?? "medium"] ?? 0;
+    const move = fake.model({ ...request, turns: items.map(turnOf) });
+    request.usage = {
+      input_tokens: move.inputTokens ?? total,
+      input_tokens_details: { cached_tokens: cached, cache_write_tokens: write },
+      output_tokens: reasoning + 20,
+      output_tokens_details: { reasoning_tokens: reasoning },
+      total_tokens: (move.inputTokens ?? total) + reasoning + 20,
+    };
+    const id = ++count;
+    const output = outputOf(move, id, body, items);
+    if (body.store !== false || request.socket) stored.set(`resp_${id}`, [...items, ...output]);
+    const response = { id: `resp_${id}`, object: "response", created_at: 1_800_000_000, model: body.model };
+    return { response: { ...response, status: "completed", output, usage: request.usage } };
+  }
+
+  const fake = await listen(async (request, response) => {
+    const plain =
+      request.headers["content-encoding"] === "zstd" ? zstdDecompressSync(request.raw) : request.raw;
+    request.body = tryParse(plain);
+    fake.requests.push(request);
+    if (await fake.intercept?.(request, response)) return;
+    if (keys && !keys.includes(request.headers.authorization?.replace("Bearer ", ""))) {
+      return json(response, 401, {
+        error: { message: "Incorrect API key provided.", code: "invalid_api_key" },
+      });
+    }
+    if (/\/models(?:\?|$)/.test(request.path))
+      return json(response, 200, { object: "list", data: [{ id: "gpt-6-astra" }] });
+    if (!/\/responses(?:\?|$)/.test(request.path))
+      return json(response, 404, { error: { message: "Not found." } });
+
+    const result = answer(request);
+    if (result.error)
+      return json(response, 400, { error: { type: "invalid_request_error", ...result.error } });
+    if (!request.body.stream) return json(response, 200, result.response);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end([...responseEvents(result.response)].map(sse).join(""));
+  });
+
+  return Object.assign(fake, {
+    baseUrl: `${fake.url}/v1`,
+    model,
+    answer,
+    intercept: undefined,
+    requests: [],
+    /** The agent's own requests: those for a title or a summary offer no tools. */
+    steps: () => fake.requests.filter((request) => request.tools?.length > 0),
+  });
+}
+
+function toolNames(body, items) {
+  const offered = [
+    ...(body.tools ?? []),
+    ...items.flatMap((item) => (item.type === "additional_tools" ? item.tools : [])),
+  ];
+  return offered.flatMap((tool) => tool.tools ?? tool).map((tool) => tool.name);
+}
+
+function turnOf(item) {
+  if (item.role === "user" || item.type === "agent_message") return { prompt: textOf(item.content) };
+  if (item.role === "assistant") return { answer: textOf(item.content) };
+  return { call: item.type?.endsWith("_call") };
+}
+
+function outputOf(move, id, body, items) {
+  if (items.at(-1)?.type === "compaction_trigger")
+    return [{ type: "compaction", id: `cmp_${id}`, encrypted_content: `sealed_${id}` }];
+  const summary = body.reasoning?.summary ? [{ type: "summary_text", text: `Thought ${id}.` }] : [];
+  const reasoning = { type: "reasoning", id: `rs_${id}`, summary, encrypted_content: `sealed_${id}` };
+  const call = {
+    id: `fc_${id}`,
+    call_id: `call_${id}`,
+    name: move.tool,
+    namespace: move.namespace,
+    status: "completed",
+  };
+  if (move.input) return [reasoning, { type: "custom_tool_call", ...call, input: move.input }];
+  if (move.tool) return [reasoning, { type: "function_call", ...call, arguments: JSON.stringify(move.args) }];
+  const content = [{ type: "output_text", text: move.text, annotations: [] }];
+  return [reasoning, { type: "message", id: `msg_${id}`, role: "assistant", status: "completed", content }];
+}

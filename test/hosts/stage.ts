@@ -1,0 +1,53 @@
+import { fakeJev } from "../fakes/jev.ts";
+import { fakeOpenAI } from "../fakes/openai.ts";
+import { scripted, shell } from "../fakes/script.ts";
+import { opencode1 } from "./opencode-1.ts";
+import { ROOT } from "./programs.ts";
+import { sandbox } from "./sandbox.ts";
+
+export const MODEL = "jev-router/gpt-6-astra";
+export const UPSTREAM_KEY = "upstream-dummy-key";
+
+/** Real OpenCode with the plugin, between a fake Jev and a fake OpenAI. */
+export async function stage(version) {
+  const jev = await fakeJev();
+  const upstream = await fakeOpenAI();
+  const box = await sandbox({
+    hosts: { "api.openai.com": upstream, "api.typesafe.ai": jev, "ai-gateway.vercel.sh": jev },
+  });
+  const host = opencode1(box, version);
+  upstream.model = scripted({
+    "list files": [shell("ls")],
+    "break things": [shell("ls"), shell("exit 3")],
+    delegate: [host.subagent("list files")],
+  });
+  const options = {
+    jevApiKey: jev.key,
+    jevBaseUrl: jev.url,
+    upstreamBaseURL: upstream.baseUrl,
+    upstreamApiKey: UPSTREAM_KEY,
+  };
+
+  function configure(overrides = {}, config = {}) {
+    host.configure({ plugin: [[ROOT, { ...options, ...overrides }]], model: MODEL, ...config });
+  }
+  configure();
+
+  return {
+    jev,
+    upstream,
+    box,
+    host,
+    options,
+    configure,
+    efforts: () => upstream.steps().map((step) => step.effort),
+    forget() {
+      upstream.requests.length = 0;
+      jev.calls.length = 0;
+    },
+    async close() {
+      await box.close();
+      await Promise.all([jev.close(), upstream.close()]);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { createFindSecrets } from "../../src/classifiers/secrets.ts";
+import { createGather } from "../../src/routing/evidence.ts";
+import { excerpt } from "../../src/routing/excerpt.ts";
+import { looksFailed } from "../../src/routing/failure.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { assistant, developer, request, toolRound, user } from "../support/items.ts";
+
+const findSecrets = createFindSecrets(() => ["the-routers-own"]);
+const gather = (input, toolFailed) =>
+  createGather(findSecrets)(
+    createResponsesWire().read(Buffer.from(JSON.stringify(request(input)))),
+    toolFailed,
+  );
+
+test("holds the typed request, the latest progress and the last eight calls", () => {
+  const rounds = Array.from({ length: 300 }, (_, n) =>
+    toolRound(n, n === 295 ? "Error: no" : `out ${n}`),
+  ).flat();
+  const evidence = gather([
+    developer,
+    user("<system-reminder>be good</system-reminder>\nfix it"),
+    { type: "reasoning", summary: [{ type: "summary_text", text: "private" }], encrypted_content: "private" },
+    ...rounds.slice(0, -2),
+    assistant("Nearly there."),
+    ...rounds.slice(-2),
+    user("<system-reminder>be good</system-reminder>"),
+  ]);
+  expect(evidence).toMatchObject({
+    user_request: "fix it",
+    new_user_message: false,
+    assistant_progress: "Nearly there.",
+    failures: "1 of the last 8 tool calls failed, but not the latest.",
+  });
+  expect(evidence.tool_calls.map((call) => call.latest)).toEqual([true, ...Array(7).fill(false)]);
+  expect(evidence.tool_calls[0]).toMatchObject({
+    name: "bash",
+    arguments: '{"command":"ls"}',
+    output: "out 299",
+  });
+  expect(JSON.stringify(evidence)).not.toMatch(/private|careful|be good/);
+});
+
+test("a failure shows however many calls ran beside it", () => {
+  const rounds = Array.from({ length: 20 }, (_, n) => toolRound(n));
+  const input = [user("go"), ...rounds.map(([call]) => call), ...rounds.map(([, output]) => output)];
+  const { tool_calls } = gather(input, (id) => id === "call_0");
+  expect(tool_calls.map((call) => call.failed)).toEqual([...Array(7).fill(false), true]);
+});
+
+test("stays small, whatever the size of the history", () => {
+  const huge = "😀 word ".repeat(200_000);
+  const rounds = Array.from({ length: 9 }, (_, n) => toolRound(n, huge, huge, { huge })).flat();
+  const text = JSON.stringify(gather([user(huge), assistant(huge), ...rounds]));
+  expect(text.length).toBeLessThan(14_000);
+  expect(text).not.toMatch(/\\ud[89a-f]|\ufffd/);
+});
+
+test.each([
+  ["Process exited with code 3", true],
+  ['{"exit_code":3,"output":""}', true],
+  ["Exit code 3\nboom", true],
+  ['{"error":"Error: no such file"}', true],
+  ["Script failed\nWall time 0.0 seconds", true],
+  ["File not found: a.txt", true],
+  [`${"ok\n".repeat(5000)}Tests: 2 failed, 3 passed`, true],
+  ["Process exited with code 0", false],
+  ['{"error":null}', false],
+  ["Tests: 0 failed, 5 passed", false],
+  ["1: throw new Error('failed');", false],
+])("%j reads as failed: %s", (output, failed) => expect(looksFailed(output)).toBe(failed));
+
+test("no part of a secret survives a cut, wherever it falls", () => {
+  const secrets = fc.constantFrom(
+    `sk-${"Z".repeat(40)}`,
+    `password = "${"Z ".repeat(30)}"`,
+    `-----BEGIN RSA PRIVATE KEY-----\n${`${"Z".repeat(64)}\n`.repeat(100)}-----END RSA PRIVATE KEY-----`,
+  );
+  const padding = fc.oneof(fc.nat(150), fc.nat(9000));
+  fc.assert(
+    fc.property(secrets, padding, padding, (secret, before, after) => {
+      const kept = excerpt(`${".".repeat(before)} ${secret} ${".".repeat(after)}`, 200, findSecrets);
+      expect(kept).not.toContain("Z");
+      expect(kept.length).toBeLessThan(240);
+    }),
+  );
+});

@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { createMemoryStore } from "../../src/stores/memory.ts";
+import { openSqliteStore } from "../../src/stores/sqlite.ts";
+import { closing, scratch } from "../support/scratch.ts";
+
+const STORES = {
+  memory: createMemoryStore,
+  sqlite: () => openSqliteStore(join(scratch(), "state.db")),
+};
+
+const entry = (hash, policy, effort = "low") => ({
+  hash,
+  policy,
+  lineage: { base: "medium", updates: [{ at: 1, effort }] },
+});
+
+describe.each(Object.entries(STORES))("%s", (_, open) => {
+  test("finds the longest stored prefix", async () => {
+    const store = closing(await open());
+    await store.add([entry("b", "p"), entry("a", "p")]);
+    expect(await store.find(["a", "b", "c"], "p")).toEqual(entry("b", "p"));
+    expect(await store.find(["a", "x"], "other")).toEqual(entry("a", "p"));
+    expect(await store.find(["x"], "p")).toBeUndefined();
+    expect(await store.find([], "p")).toBeUndefined();
+  });
+
+  test("among equals takes this policy's, else the one used last", async () => {
+    const store = closing(await open());
+    await store.add([entry("a", "p")]);
+    await store.add([entry("a", "q")]);
+    expect((await store.find(["a"], "other")).policy).toBe("q");
+    expect((await store.find(["a"], "p")).policy).toBe("p");
+    expect((await store.find(["a"], "other")).policy).toBe("p");
+  });
+
+  test("lets the first writer win, until it is replaced", async () => {
+    const store = closing(await open());
+    const first = entry("a", "p", "high");
+    expect(await store.add([first])).toBe(first.lineage);
+    expect(await store.add([entry("a", "p", "max"), entry("b", "p")])).toEqual(first.lineage);
+    expect(await store.find(["b"], "p")).toBeUndefined();
+    await store.replace([entry("a", "p", "max")]);
+    expect(await store.find(["a"], "p")).toEqual(entry("a", "p", "max"));
+  });
+});
