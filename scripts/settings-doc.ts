@@ -7,9 +7,11 @@ export const settingsTables = [
   [
     "| Option | Variable | Default | Accepts | Meaning |",
     "|---|---|---|---|---|",
-    ...Object.entries(SETTINGS).map(
-      ([name, each]) =>
-        `| ${[code(name), code(each.variable), code(each.default), each.kind.accepts, each.about].join(" | ")} |`,
+    ...Object.entries(SETTINGS).map(([name, each]) =>
+      `| ${[code(name), code(each.variable), code(each.default), each.kind.accepts, each.about].join(" | ")} |`.replaceAll(
+        "  ",
+        " ",
+      ),
     ),
   ].join("\n"),
 ];
