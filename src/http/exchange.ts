@@ -19,8 +19,8 @@ export interface Outbound extends Call, Origin {
   readonly body: Buffer;
   /** Tells upstreams and credentials apart. Only a digest of it is kept. */
   readonly account: string;
-  /** Sends the pieces as one body. */
-  send(body: readonly Buffer[]): Promise<Response>;
+  /** Sends the pieces as one body, or without them the request as it came. */
+  send(edited: readonly Buffer[] | undefined): Promise<Response>;
 }
 
 /** Routes a request, sends it and returns the reply. Rejects as `fetch` does: on abort, or if `send` does. */
@@ -72,7 +72,7 @@ export function createExchange(router: Router, notices: Notices, trace: (origin:
     const send = (step: Step<Buffer[]>): Promise<Response> => {
       entry.note(step);
       signal.throwIfAborted();
-      return request.send(step.body ?? [request.body]);
+      return request.send(step.body);
     };
 
     try {

@@ -80,7 +80,11 @@ export const SETTINGS = {
     default: "pass",
     about: "Send a request that cannot be routed as it is, or refuse it.",
   },
-  upstreamBaseURL: { kind: url, variable: "UPSTREAM_BASE_URL", about: "Where model requests go." },
+  upstreamBaseURL: {
+    kind: url,
+    variable: "UPSTREAM_BASE_URL",
+    about: "Where model requests go. Default: OpenAI for the plugin, http://127.0.0.1:8317/v1 for the proxy.",
+  },
   upstreamApiKey: { kind: key, variable: "UPSTREAM_API_KEY", about: "The key for that upstream." },
   decisionsLogPath: {
     kind: pathOrOff,

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -11,6 +11,7 @@ const platform = `${process.platform}-${process.arch}`;
 export const PROGRAMS = {
   "opencode 1.19.5": [`opencode-${platform}@1.19.5`, "bin/opencode"],
   "opencode 1.18.29": [`opencode-${platform}@1.18.29`, "bin/opencode"],
+  "codex 0.177.4": [`@openai/codex@0.177.4-${platform}`, "vendor/*/bin/codex"],
 };
 
 /** The path of a program, which is installed under `.cache/hosts` at first use. */
@@ -25,5 +26,5 @@ export function program(name) {
     execFileSync("npm", args, { stdio: ["ignore", "ignore", "inherit"] });
     renameSync(staging, folder);
   }
-  return join(folder, "node_modules", "host", file);
+  return globSync(join(folder, "node_modules", "host", file))[0];
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { settingsTables } from "../../scripts/settings-doc.ts";
+import { settingsPage } from "../../scripts/settings-doc.ts";
 import { readPluginSettings as read } from "../../src/settings/settings.ts";
 
 test("works with nothing set", () => {
@@ -63,5 +63,5 @@ test.each([
 
 test("the manual lists what the code takes", () => {
   const page = readFileSync(new URL("../../docs/settings.md", import.meta.url), "utf8");
-  for (const table of settingsTables) expect(page).toContain(table);
+  expect(page).toBe(settingsPage);
 });

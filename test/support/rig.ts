@@ -29,12 +29,13 @@ export async function rig(options = {}) {
   await restart();
 
   function open(body, { signal = new AbortController().signal, ...call } = {}) {
+    const bytes = Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
     return engine.exchange({
       wire,
       signal,
       account: "one",
-      body: Buffer.from(typeof body === "string" ? body : JSON.stringify(body)),
-      send: (pieces) =>
+      body: bytes,
+      send: (pieces = [bytes]) =>
         fetch(`${upstream.baseUrl}/responses`, { method: "POST", body: Buffer.concat(pieces), signal }),
       ...call,
     });

@@ -49,8 +49,13 @@ export async function createAdapter(
         signal: init.signal ?? new AbortController().signal,
         account: `${baseUrl} ${apiKey}`,
         toolFailed: (callId) => failures.get(`${tags.session} ${callId}`),
-        send: (body) =>
-          fetch(`${baseUrl}/responses`, { ...init, headers, body: Buffer.concat(body), redirect: "manual" }),
+        send: (edited) =>
+          fetch(`${baseUrl}/responses`, {
+            ...init,
+            headers,
+            body: edited ? Buffer.concat(edited) : init.body,
+            redirect: "manual",
+          }),
       });
     },
     toolEnded: (session, callId, failed) => void failures.set(`${session} ${callId}`, failed),

@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+// The package ships TypeScript, which Node will not run from inside node_modules.
+const [major, minor] = process.versions.node.split(".").map(Number);
+if (major < 22 || (major === 22 && minor < 19)) {
+  console.error(`opencode-jev-router needs Node 22.19 or later, and this is ${process.version}.`);
+  process.exit(1);
+}
+
+// Node 22 calls its SQLite experimental on every start, which users can do nothing about.
+process.removeAllListeners("warning").on("warning", (warning) => {
+  if (warning.name !== "ExperimentalWarning") console.error(`${warning.name}: ${warning.message}`);
+});
+
+const { register } = await import("tsx/esm/api");
+register({ tsconfig: false });
+await import("../src/cli/main.ts");

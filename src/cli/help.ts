@@ -1,0 +1,10 @@
+import type { Table } from "../settings/table.ts";
+
+export function variablesHelp(table: Table): string {
+  const entries = Object.values(table).flatMap(({ variable, default: fallback, kind, about }) =>
+    variable
+      ? [`  ${variable}${fallback === undefined ? "" : `=${fallback}`}  (${kind.accepts})\n      ${about}`]
+      : [],
+  );
+  return `\nVariables, from the environment or from .env in the working folder:\n${entries.join("\n")}`;
+}

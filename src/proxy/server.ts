@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { fetch } from "undici";
+import { createEngine, type Surroundings } from "../engine.ts";
+import { errorResponse } from "../http/errors.ts";
+import { errorLabel } from "../routing/notices.ts";
+import { Refusal } from "../routing/refusal.ts";
+import type { ProxySettings } from "../settings/proxy.ts";
+import { SettingsError } from "../settings/table.ts";
+import { refuseBrowsers, takeToken } from "./guard.ts";
+import { createProbe, dispatcherFor } from "./network.ts";
+import { createRelay } from "./relay.ts";
+import { respond } from "./respond.ts";
+import { createUpstream } from "./upstream.ts";
+
+export interface RunningProxy {
+  readonly url: string;
+  /** Refuses new requests, waits for the open ones, then lets go of everything. */
+  close(): Promise<void>;
+  /** Ends the open requests now. */
+  cut(): void;
+}
+
+/** How long a client that was refused early may go on uploading, so that it gets to read the refusal. */
+const LINGER_MS = 5000;
+
+export async function startProxy(
+  settings: ProxySettings,
+  surroundings: Omit<Surroundings, "fetch">,
+): Promise<RunningProxy> {
+  const upstream = createUpstream(settings);
+  const reachable = createProbe(settings.upstreamBaseURL);
+  const dispatcher = dispatcherFor(settings.jevBaseUrl);
+  const engine = await createEngine(settings, {
+    ...surroundings,
+    fetch: (url, init) => fetch(url, { ...(init as object), dispatcher }) as Promise<Response>,
+  });
+  if (settings.token) engine.conceal(settings.token);
+  const relay = createRelay(settings, engine, upstream);
+
+  let phase: "starting" | "serving" | "draining" = "starting";
+  const open = new Set<Promise<unknown>>();
+
+  async function readiness(): Promise<Response> {
+    const reason = phase === "serving" ? !(await reachable()) && "dependency_unavailable" : phase;
+    return reason
+      ? Response.json({ status: "not_ready", reason }, { status: 503 })
+      : Response.json({ status: "ready" });
+  }
+
+  async function answer(
+    request: IncomingMessage,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<Response> {
+    refuseBrowsers(request.headers, settings);
+    const url = URL.parse(`http://proxy${request.url}`) ?? new URL("http://proxy");
+    if (url.pathname === "/health") return Response.json({ status: "ok" });
+    if (url.pathname === "/ready") return readiness();
+
+    if (phase === "draining") throw new Refusal("draining", "The proxy is shutting down.", 503);
+    if (open.size >= settings.maxInFlight) {
+      throw new Refusal("overloaded", `MAX_IN_FLIGHT (${settings.maxInFlight}) requests are open.`, 503);
+    }
+    takeToken(request.headers, settings);
+    const closed = new Promise((resolve) => response.once("close", () => resolve(open.delete(closed))));
+    open.add(closed);
+    return relay(request, url, signal);
+  }
+
+  const server = createServer(async (request, response) => {
+    const client = new AbortController();
+    response.once("close", () => response.writableFinished || client.abort());
+    const reply = await answer(request, response, client.signal).catch((error: unknown) =>
+      errorResponse(
+        error instanceof Refusal
+          ? error
+          : new Refusal("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
+      ),
+    );
+    await respond(response, reply, client.signal);
+    if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
+  });
+
+  async function close(): Promise<void> {
+    phase = "draining";
+    await Promise.all(open);
+    server.close().closeAllConnections();
+    await Promise.all([engine.close(), upstream.close(), dispatcher.destroy()]);
+  }
+
+  try {
+    const url = await listen(server, settings);
+    phase = "serving";
+    return { url, close, cut: () => server.closeAllConnections() };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function listen(server: Server, { host, port }: ProxySettings): Promise<string> {
+  try {
+    await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
+  } catch (error) {
+    const label = errorLabel(error);
+    throw new SettingsError(
+      label === "EADDRINUSE"
+        ? `Port ${port} is in use. Stop what holds it, or set JEV_PORT.`
+        : `Cannot listen on port ${port} (${label}). Check JEV_HOST and JEV_PORT.`,
+    );
+  }
+  const bound = server.address() as AddressInfo;
+  return `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}

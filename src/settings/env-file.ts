@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { errorLabel } from "../routing/notices.ts";
+import { SettingsError, type Variables } from "./table.ts";
+
+/** A project's `.env` is not ours alone, and must not change how Node runs or whom it trusts. */
+const OURS =
+  /^(?:JEV_\w+|UPSTREAM_\w+|OPENAI_API_KEY|BASE_EFFORT|MAX_(?:REQUEST_BYTES|IN_FLIGHT)|SHUTDOWN_GRACE_MS|(?:HTTPS|NO)_PROXY)$/;
+
+/** `variables`, with those that are unset or empty taken from `.env` in the working folder. */
+export function withEnvFile(variables: Variables): Variables {
+  const entries = Object.entries(parseEnv(readEnvFile())).map(
+    ([name, value]) => [name.toUpperCase(), value] as const,
+  );
+  const added = entries.filter(([name]) => OURS.test(name) && !variables[name]?.trim());
+  return { ...variables, ...Object.fromEntries(added) };
+}
+
+function readEnvFile(): string {
+  try {
+    return new TextDecoder().decode(readFileSync(".env"));
+  } catch (error) {
+    if (errorLabel(error) === "ENOENT") return "";
+    throw new SettingsError(`.env cannot be read (${errorLabel(error)}).`);
+  }
+}
