@@ -60,7 +60,7 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
   process.prependListener("exit", tracer.flush);
 
   return {
-    exchange: createExchange(router, notices, tracer.start),
+    exchange: createExchange(router, notices, tracer),
     notices,
     conceal: (key) => void hostKeys.set(key, true),
     async close() {

@@ -2,10 +2,16 @@ import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import type { FindSecrets } from "../routing/excerpt.ts";
 
-const NAME = String.raw`(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|(?:api|access|private|secret|signing|encryption|auth)[_-]?key|_key|_pass|_auth)(?:[_-]\w{1,24}|s)?`;
-/** Arguments and outputs are often JSON, where a quote comes with backslashes. */
-const QUOTE = String.raw`\\{0,3}["'\x60]`;
-const VALUE = String.raw`(?:\\{0,3}"((?:[^"\\\n]|\\[^"\n])+)|'([^'\n]+)|\x60([^\x60\n]+)|([^\s"'\x60]+))`;
+const NAME = String.raw`(?:secret|token|passw(?:or)?d|passphrase|pwd|credential|authorization|cookie|(?:api|access|account|private|signing|encryption|auth|master)[_-]?key|_key|_auth|(?<![a-z])pass(?![a-z]))[\w-]{0,24}`;
+/** Arguments and outputs are often JSON, where quotes and white space come with backslashes. */
+const QUOTE = String.raw`(?:\\{0,3}["'\x60])`;
+const GAP = String.raw`(?:[ \t]|\\t){0,32}`;
+const BREAK = String.raw`(?:\r?\n(?:\d+: )?|\\n)`;
+/** To the end of the line, since types, prefixes and spaces leave no telling where a value starts or ends. */
+const REST = String.raw`([^\n]+)`;
+const ASSIGN = "(?::=|=>|[:=](?![:=]))";
+
+const named = (pattern: string): RegExp => new RegExp(pattern, "dgi");
 
 /**
  * What secretlint leaves alone. It aims at few false alarms and wants exact lengths, whereas here a miss
@@ -18,14 +24,13 @@ const PATTERNS: readonly RegExp[] = [
   /-----BEGIN [A-Z ]{0,24}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/dg,
   // The end of a key whose beginning is out of view.
   /^(?:(?!-----BEGIN )[\s\S])*?-----END [A-Z ]{0,24}PRIVATE KEY/dg,
-  /:\/\/[^\s:/@]{0,128}:([^\s/]{1,256})@/dg,
-  /\bbearer\s{1,4}([\w.~+/=-]{12,})/dgi,
-  new RegExp(
-    String.raw`(?:authorization|cookie)(?:${QUOTE})?[ \t]{0,8}[:=][ \t]{0,8}(?:${QUOTE})?([^\n"']+)`,
-    "dgi",
+  /:\/\/(?:[^\s:/@]{0,128}:(?!\d{1,5}\/)([^\s"']{1,256})|([^\s:/@]{16,256}))@/dg,
+  /\bbearer\s{1,4}([\w.~+/=-]{12,})|(?:\s-u|--user) ["']?[^\s:]{1,64}:([^\s"']+)/dgi,
+  named(String.raw`${NAME}${QUOTE}?\]?(?: string)?${GAP}${ASSIGN}${GAP}(?:${BREAK}${GAP})?${REST}`),
+  // A name and a value with no sign between them: flags, Dockerfiles, XML, calls and Kubernetes lists.
+  named(
+    String.raw`(?:(?:--|\bENV )[\w-]{0,32}${NAME} |${NAME}(?:>|${QUOTE}, ?(?=${QUOTE})|${QUOTE}?${BREAK}${GAP}value:))${REST}`,
   ),
-  new RegExp(String.raw`${NAME}(?:${QUOTE})?\]?[ \t]{0,32}(?::=|=>|[:=](?![:=]))[ \t]{0,32}${VALUE}`, "dgi"),
-  new RegExp(String.raw`--[\w-]{0,24}${NAME} ${VALUE}|(?:\s-u|--user) ["']?[^\s:]{1,64}:([^\s"']+)`, "dgi"),
 ];
 
 /** Shorter keys are placeholders, and masking them would shred ordinary words. */

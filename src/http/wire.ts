@@ -16,8 +16,8 @@ export interface Ending {
   readonly usage?: Usage | undefined;
 }
 
-/** `refused`: the upstream will not have this update. `unsupported`: it takes none at all. */
-export type Objection = "refused" | "unsupported";
+/** The upstream takes no updates at all, or will not have one of them: that at `index`, if it says. */
+export type Objection = { readonly to: "all" } | { readonly to: "one"; readonly index: number | undefined };
 
 /** A wire that travels as JSON over HTTP, and so also has replies to read. */
 export interface HttpWire extends Wire<Buffer, Buffer[]> {
@@ -27,6 +27,6 @@ export interface HttpWire extends Wire<Buffer, Buffer[]> {
   readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending>;
   /** The ending of a reply that was not streamed. */
   readReply(reply: Fields): Ending;
-  /** What a 400 says about updates. `index` is where the step's own update went out. */
-  readObjection(error: Fields, text: string, index: number | undefined): Objection | undefined;
+  /** What a 400 says about our updates, which went out at `indexes`. */
+  readObjection(error: Fields, text: string, indexes: readonly number[]): Objection | undefined;
 }

@@ -3,7 +3,7 @@ import { ERROR_CATEGORIES } from "../routing/classifier.ts";
 import { SOURCES } from "../routing/decision.ts";
 import { FALLBACKS } from "../routing/judge.ts";
 import { LINEAGE_STATUSES } from "../routing/lineage.ts";
-import { KINDS } from "../routing/router.ts";
+import { KINDS } from "../routing/step.ts";
 
 const text = z.string().nullable();
 const amount = z.number().nonnegative().nullable();

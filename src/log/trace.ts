@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Ending } from "../http/wire.ts";
 import type { Judgement } from "../routing/judge.ts";
 import { Refusal } from "../routing/refusal.ts";
-import { RefusedStep, type Step } from "../routing/router.ts";
+import { RefusedStep, type Step } from "../routing/step.ts";
 import type { DecisionRecord } from "./record.ts";
 
 /** The host's names for a request. */
@@ -17,6 +17,8 @@ export interface Trace {
   note(step: Step): void;
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
+  /** The request is none of the router's business, and gets no line. */
+  drop(): void;
 }
 
 export interface Tracer {
@@ -41,7 +43,7 @@ export function createTracer(write: (record: DecisionRecord) => void): Tracer {
     const started = performance.now();
     const ts = new Date().toISOString();
     // Only the facts are kept: a step also holds the whole request.
-    let facts: Omit<Step, "body" | "update"> = { kind: "step", model: null };
+    let facts: Omit<Step, "body" | "updates"> = { kind: "step", model: null };
     let ending: Ending | undefined;
     let duration: number | undefined;
 
@@ -81,7 +83,7 @@ export function createTracer(write: (record: DecisionRecord) => void): Tracer {
     };
     unwritten.add(commit);
 
-    const note = ({ body: _body, update: _update, ...next }: Step): void => {
+    const note = ({ body: _body, updates: _updates, ...next }: Step): void => {
       facts = { judgement: facts.judgement, pending: facts.pending, ...next };
     };
     const end = (how: Ending): void => {
@@ -95,7 +97,7 @@ export function createTracer(write: (record: DecisionRecord) => void): Tracer {
       if (error instanceof RefusedStep) note(error.step);
       end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
     };
-    return { note, end, fail };
+    return { note, end, fail, drop: () => void unwritten.delete(commit) };
   }
 
   return {

@@ -27,6 +27,10 @@ export interface Call {
   readonly side?: boolean | undefined;
   /** The effort variant that the user picked. */
   readonly pin?: Effort | undefined;
+  /** The user has not asked for routing, so the request is left alone unless it has a lineage to keep. */
+  readonly unchosen?: boolean | undefined;
+  /** Updates cannot reach the model on this path. */
+  readonly fixed?: boolean | undefined;
   readonly toolFailed?: ToolFailed | undefined;
 }
 

@@ -1,8 +1,8 @@
-import { LRUCache } from "lru-cache";
-import { excerpt, type FindSecrets } from "./excerpt.ts";
-import { looksFailed } from "./failure.ts";
+import type { FindSecrets } from "./excerpt.ts";
+import { showsFailure } from "./failure.ts";
+import { createGlances, type Glance, type GlanceAt } from "./glances.ts";
 import { stepStart } from "./history.ts";
-import type { Conversation, Event } from "./wire.ts";
+import type { Conversation, Item } from "./wire.ts";
 
 export interface ToolCall {
   readonly name: string;
@@ -30,86 +30,67 @@ export type ToolFailed = (callId: string) => boolean | undefined;
 export type Gather = (conversation: Conversation, toolFailed?: ToolFailed) => Evidence;
 
 const MAX_CALLS = 8;
-const MAX_CHARS: Record<Event["type"], number> = { prompt: 2400, progress: 800, call: 240, result: 700 };
-const MAX_NAME_CHARS = 80;
-/** How many items back to look for calls and progress. The user's request is sought at any distance. */
+/** How many items back to look for tool calls. */
 const REACH = 200;
-const REMEMBERED_BYTES = 4 << 20;
 
 export function createGather(findSecrets: FindSecrets): Gather {
-  const remembered = new LRUCache<string, readonly Event[]>({
-    maxSize: REMEMBERED_BYTES,
-    sizeCalculation: (events) => events.reduce((sum, event) => sum + 2 * event.text.length + 200, 100),
-  });
-
-  function shorten(event: Event): Event {
-    const text = excerpt(event.text, MAX_CHARS[event.type], findSecrets);
-    if (event.type === "call")
-      return { ...event, text, name: excerpt(event.name, MAX_NAME_CHARS, findSecrets) };
-    if (event.type === "result") return { ...event, text, failed: event.failed || looksFailed(event.text) };
-    return { ...event, text };
-  }
-
-  function* newestFirst(conversation: Conversation, wanted: () => boolean): Generator<[Event, number]> {
-    const { items } = conversation;
-    for (let index = items.length - 1; index >= 0; index--) {
-      const item = items[index];
-      if (!item || (item.kind !== "user" && !(wanted() && items.length - index <= REACH))) continue;
-      let events = remembered.get(item.hash);
-      if (!events) {
-        events = conversation.events(index).map(shorten).reverse();
-        remembered.set(item.hash, events);
-      }
-      for (const event of events) yield [event, index];
-    }
-  }
+  const glanceAt = createGlances(findSecrets);
 
   return (conversation, toolFailed) => {
-    const start = stepStart(conversation.items);
-    const calls = new Map<string, { -readonly [K in keyof ToolCall]: ToolCall[K] }>();
-    let unnamed = 0;
-    let request: { text: string; isNew: boolean } | undefined;
-    let progress: string | undefined;
-    const wanted = (): boolean => progress === undefined || calls.size < MAX_CALLS || unnamed > 0;
+    const { items } = conversation;
+    const textAt = (index: number, type: "prompt" | "progress"): string | undefined =>
+      index === -1
+        ? undefined
+        : glanceAt(conversation, index).findLast((glance) => glance.type === type)?.text;
+    const says = (type: "prompt" | "progress") => (item: Item, index: number) =>
+      item.speaks === type && textAt(index, type) !== undefined;
 
-    for (const [event, index] of newestFirst(conversation, wanted)) {
-      if (event.type === "prompt") request ??= { text: event.text, isNew: index >= start };
-      else if (event.type === "progress") progress ??= event.text;
-      else if (event.type === "result") {
-        const failed = toolFailed?.(event.id) ?? event.failed ?? false;
-        const known = calls.get(event.id);
-        if (known) known.failed ||= failed;
-        // A failure in a wide batch of parallel calls must show, so it may take a ninth place.
-        else if (calls.size < MAX_CALLS || (failed && index >= start && calls.size === MAX_CALLS)) {
-          calls.set(event.id, {
-            name: "",
-            arguments: "",
-            output: event.text,
-            failed,
-            latest: index >= start,
-          });
-          unnamed++;
-        }
-      } else if (event.type === "call") {
-        const call = calls.get(event.id);
-        if (call?.name !== "") continue;
-        Object.assign(call, { name: event.name, arguments: event.text });
-        unnamed--;
-      }
-      if (request && !wanted()) break;
-    }
-
-    const toolCalls = [...calls.values()];
-    if (toolCalls.length > MAX_CALLS) toolCalls.splice(MAX_CALLS - 1, 1);
+    const prompt = items.findLastIndex(says("prompt"));
+    const progress = items.findLastIndex(says("progress"));
+    // After a compaction no typed prompt may be left, and then the summary, which comes first, is the task.
+    const summary = prompt === -1 ? items.findIndex(says("progress")) : -1;
+    const calls = recentCalls(conversation, glanceAt, toolFailed);
     return {
       model: conversation.model.id,
-      new_user_message: request?.isNew ?? false,
-      failures: summarise(toolCalls),
-      user_request: request?.text ?? "",
-      assistant_progress: progress ?? "",
-      tool_calls: toolCalls,
+      new_user_message: prompt >= stepStart(items),
+      failures: summarise(calls),
+      user_request: textAt(prompt, "prompt") ?? textAt(summary, "progress") ?? "",
+      assistant_progress: textAt(progress, "progress") ?? "",
+      tool_calls: calls,
     };
   };
+}
+
+function recentCalls(conversation: Conversation, glanceAt: GlanceAt, toolFailed?: ToolFailed): ToolCall[] {
+  const { items } = conversation;
+  const start = stepStart(items);
+  // One call may have several results. All of this step's are looked at, since any may be the failure.
+  const found = new Map<string, { results: Glance[]; latest: boolean; call?: Glance & { name: string } }>();
+  let unmatched = 0;
+  for (let index = items.length - 1; index >= Math.max(0, items.length - REACH); index--) {
+    const wanted = index >= start || found.size < MAX_CALLS;
+    if (!wanted && unmatched === 0) break;
+    for (const glance of glanceAt(conversation, index).toReversed()) {
+      const known = "id" in glance ? found.get(glance.id) : undefined;
+      if (glance.type === "result" && known) known.results.push(glance);
+      else if (glance.type === "result" && wanted) {
+        found.set(glance.id, { results: [glance], latest: index >= start });
+        unmatched++;
+      } else if (glance.type === "call" && known && !known.call) {
+        known.call = glance;
+        unmatched--;
+      }
+    }
+  }
+
+  const calls = [...found].map(([id, { results, latest, call }]): ToolCall => {
+    const name = call?.name ?? "";
+    const failed = toolFailed?.(id) ?? results.some(({ symptom }) => showsFailure(symptom, name));
+    return { name, arguments: call?.text ?? "", output: results[0]?.text ?? "", failed, latest };
+  });
+  // A failure in a wide batch of parallel calls must show, so it takes the last place.
+  const crowdedOut = calls.slice(MAX_CALLS - 1).find((call) => call.latest && call.failed);
+  return crowdedOut ? [...calls.slice(0, MAX_CALLS - 1), crowdedOut] : calls.slice(0, MAX_CALLS);
 }
 
 /** Counted here, because classifiers count badly. */

@@ -54,6 +54,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
   const { name, id } = classifier;
   const breaker = new Breaker();
   const background = new Set<AbortController>();
+  let outage: ErrorCategory | undefined;
 
   async function attempts(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
     for (let retries = limits.jevRetries; ; retries--) {
@@ -99,6 +100,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
       notices.raise(`${name} refused ${cause}`, `${trouble} Such steps use the fallback.`);
     } else {
       breaker.failed();
+      outage = cause === "timeout" || cause === "invalid_output" ? undefined : cause;
       notices.raise(`${name} down ${cause}`, `${trouble} Steps use the fallback until it recovers.`);
     }
     if (cause === "timeout") return { fallback: "jev_timeout" };
@@ -122,7 +124,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
     signal.throwIfAborted();
     if (!breaker.open) return call(question, signal);
     if (breaker.claimProbe()) void detached((own) => call(question, own));
-    return { fallback: "jev_circuit_open" };
+    return { fallback: "jev_circuit_open", category: outage };
   }
 
   return {

@@ -36,11 +36,13 @@ export interface Past {
   amend(next: Lineage): Promise<void>;
 }
 
-interface Lookup {
+export interface Lookup {
   readonly policy: string;
   readonly baseEffort: Effort;
   /** The client's request-level effort, where earlier requests may have carried it to the upstream. */
   readonly stated: string | undefined;
+  /** The base after a failed read with nothing remembered, when no update may carry the user's wish. */
+  readonly blindEffort: Effort;
 }
 
 export async function recall(records: Records, conversation: Conversation, lookup: Lookup): Promise<Past> {
@@ -59,7 +61,8 @@ export async function recall(records: Records, conversation: Conversation, looku
   const { entry, complete } = await records.find(differs ? [opening, ...hashes] : hashes, policy);
   const sent = entry ? hashes.lastIndexOf(entry.hash) + 1 : 0;
   const decided = sent === items.length && entry?.policy === policy;
-  const found = entry?.lineage ?? { base: differs && isUnderWay(items) ? stated : base, updates: [] };
+  const fresh = complete ? base : clamp(lookup.blindEffort, conversation.model.efforts);
+  const found = entry?.lineage ?? { base: differs && isUnderWay(items) ? stated : fresh, updates: [] };
   const updates = found.updates.filter((update) => conversation.keeps(update));
 
   const entries = (next: Lineage): [Entry, ...Entry[]] => [

@@ -31,3 +31,15 @@ export function errorLabel(error: unknown): string {
   const { code, errstr, name } = Object(error) as Record<string, unknown>;
   return String([errstr, code, name].find((each) => typeof each === "string") ?? "unknown");
 }
+
+export function noteFixedEffort(
+  notices: Notices,
+  path: string,
+  model: string,
+  effort: string | undefined,
+): void {
+  notices.raise(
+    `no updates ${path}`,
+    `Effort updates cannot reach ${model} on this upstream or login. Effort stays at ${effort ?? "its default"}, since changing it would cost the prompt cache.`,
+  );
+}

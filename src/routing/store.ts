@@ -6,7 +6,7 @@ export interface Verdict {
   readonly confidence: number | null;
 }
 
-/** What the router added to one history. Stored as JSON, so its shape is part of the released format. */
+/** What the router added to one history. Its shape is part of the stored format. */
 export interface Lineage {
   /** The request-level effort. */
   readonly base: string;

@@ -22,6 +22,8 @@ export interface Update {
 export interface Item {
   /** `model` is whatever the model produced, and `result` is what a tool returned. */
   readonly kind: "user" | "model" | "result" | "update" | "compaction" | "other";
+  /** The kind of text that the item may hold, so that a search for it need not open the others. */
+  readonly speaks?: "prompt" | "progress" | undefined;
   /** Identifies the history up to and including this item. */
   readonly hash: string;
   /** The effort that the caller states here. */

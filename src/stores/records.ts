@@ -46,6 +46,13 @@ export function createRecords(
     }
   }
 
+  async function close(): Promise<void> {
+    const store = durable;
+    durable = undefined;
+    openAt = Number.POSITIVE_INFINITY;
+    await store?.close();
+  }
+
   return {
     async find(hashes, policy) {
       const remembered = memory.find(hashes, policy);
@@ -60,6 +67,15 @@ export function createRecords(
         memory.replace([stored]);
         return { entry: stored, complete: true };
       } catch (error) {
+        if (/malformed|corrupt|not a database/i.test(errorLabel(error))) {
+          // Waiting will not mend it, and holding every effort for ever is worse than starting afresh.
+          notices.raise(
+            "store damaged",
+            `${where} is damaged, so routing state is kept in memory. Delete that file, and restart.`,
+          );
+          await close().catch(() => {});
+          return { entry: remembered, complete: true };
+        }
         notices.raise(
           "store read",
           `Routing state cannot be read from ${where} (${errorLabel(error)}). Efforts stay as they are until it can.`,
@@ -78,11 +94,6 @@ export function createRecords(
       memory.replace(entries);
       await write((store) => store.replace(entries));
     },
-    async close() {
-      const store = durable;
-      durable = undefined;
-      openAt = Number.POSITIVE_INFINITY;
-      await store?.close();
-    },
+    close,
   };
 }

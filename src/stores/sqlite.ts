@@ -1,7 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { Database } from "#sqlite";
-import { type Entry, LINEAGE_LIFE_MS, type Lineage, type Store } from "../routing/store.ts";
+import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/store.ts";
+
+import { decode, encode } from "./format.ts";
 
 /** `PRAGMA user_version`. Raising it takes a migration from every released format. */
 const FORMAT = 1;
@@ -79,7 +81,7 @@ export function openSqliteStore(path: string): Store {
 
   const rowsAt = (hash: string): Row[] => select.all(hash) as unknown as Row[];
   const put = (statement: typeof insert, { hash, policy, lineage }: Entry): boolean =>
-    statement.run(hash, policy, Date.now(), JSON.stringify(lineage)).changes > 0;
+    statement.run(hash, policy, Date.now(), encode(lineage)).changes > 0;
 
   function transaction<T>(work: () => T): T {
     db.exec("BEGIN IMMEDIATE");
@@ -111,7 +113,7 @@ export function openSqliteStore(path: string): Store {
       // Most reads change neither order nor life. On a full disk, the read is still good without the write.
       if (row !== rows[0] || Date.now() - row.used > DAY_MS)
         ignoringErrors(() => touch.run(hash, row.policy, Date.now()));
-      return { hash, policy: row.policy, lineage: JSON.parse(row.lineage) as Lineage };
+      return { hash, policy: row.policy, lineage: decode(row.lineage) };
     },
     add: ([first, ...rest]) =>
       transaction(() => {
@@ -121,7 +123,7 @@ export function openSqliteStore(path: string): Store {
           return first.lineage;
         }
         const rival = rowsAt(first.hash).find((row) => row.policy === first.policy);
-        return rival ? (JSON.parse(rival.lineage) as Lineage) : first.lineage;
+        return rival ? decode(rival.lineage) : first.lineage;
       }),
     replace: (entries) =>
       transaction(() => {

@@ -9,7 +9,10 @@ const OPENING_TAG = new RegExp(`<(${HOST_TAGS})>`, "g");
 
 /** How whole messages begin that a host wrote in the user's name. */
 const HOST_MESSAGE =
-  /^(?:# AGENTS\.md instructions|Instructions from: |Called the Read tool with the following input|Attached (?:image\(s\)|media) from tool result)/;
+  /^(?:# AGENTS\.md instructions|Instructions from: |Attached (?:image\(s\)|media) from tool result|What did we do so far\?$|Continue if you have next steps, or stop|Summarize the task tool output above)/;
+
+/** OpenCode puts this before the contents of a file that the user mentions. */
+const FILE_FOLLOWS = "Called the Read tool with the following input";
 
 /** The text in a string or a list of content parts. Images, files and anything opaque are left out. */
 export function texts(content: unknown): string[] {
@@ -20,6 +23,10 @@ export function texts(content: unknown): string[] {
 /** What the user really typed in a user message. */
 export function typedText(content: unknown): string {
   return texts(content)
+    .filter(
+      (text, index, all) =>
+        !text.startsWith(FILE_FOLLOWS) && !(all[index - 1]?.startsWith(FILE_FOLLOWS) && text.startsWith("<")),
+    )
     .map(withoutHostBlocks)
     .filter((text) => text !== "" && !HOST_MESSAGE.test(text))
     .join("\n");

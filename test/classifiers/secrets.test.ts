@@ -32,6 +32,20 @@ test.each([
   "curl -H 'Authorization: Basic hunter2'",
   "curl -u admin:hunter2 localhost",
   "login --password hunter2",
+  'const apiKey: string = "hunter2";',
+  'const apiKey =\n  "hunter2";',
+  'var password string = "hunter2"',
+  'SECRET_KEY = b"hunter2"',
+  "DB_PASSWORD2=hunter2",
+  "PASS=hunter2",
+  "AccountKey=hunter2==;",
+  'Cookie: sid="hunter2"',
+  "<password>hunter2</password>",
+  "ENV DB_PASSWORD hunter2",
+  "define('DB_PASSWORD', 'hunter2');",
+  "- name: DB_PASSWORD\n  value: hunter2",
+  "postgres://app:ab/hunter2@db",
+  "https://hunter2hunter2hunter2@example.com/x",
   "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2",
 ])("masks the secret in %s", (text) => {
   expect(redact(text)).not.toContain("hunter2");
@@ -41,5 +55,6 @@ test.each([
 test.each([
   "the task-list-of-many-long-words",
   "if (token === other) return;",
+  "passed: 3",
   "see https://example.com:8080/a@b",
 ])("leaves %s alone", (text) => expect(redact(text)).toBe(text));

@@ -39,8 +39,19 @@ describe("a 400", () => {
     );
   });
 
+  test("that blames an earlier update, which was never accepted, retracts that one", async () => {
+    const { send, upstream } = await rig();
+    upstream.intercept = (_, response) => json(response, 429, {}) ?? true;
+    await send(request(opening));
+    upstream.intercept = objecting((input) => isUpdate(input[0]), {
+      message: "Invalid item.",
+      param: "input[0]",
+    });
+    expect((await send(request(looped))).layout).toBe("user call output low");
+  });
+
   test("that refuses all updates fixes the effort for that account and model", async () => {
-    const { send, upstream, jev, notices } = await rig({ fallbackEffort: "xhigh" });
+    const { send, upstream, jev, notices, restart } = await rig({ fallbackEffort: "xhigh" });
     const message = "The 'configuration_update' item type is not supported with this model";
     upstream.intercept = objecting((input) => input.some(isUpdate), { message });
     for (const input of [opening, looped]) {
@@ -49,6 +60,13 @@ describe("a 400", () => {
       expect(line).toMatchObject({ effort: "xhigh", reason: "updates_unsupported", outcome: "completed" });
     }
     expect([upstream.requests.length, jev.calls.length, notices.length]).toEqual([3, 1, 1]);
+    jev.judge = () => "medium";
+    await restart();
+    await send(request([...looped, ...toolRound(2)]));
+    expect(new Set(upstream.requests.slice(1).map(({ body }) => body.reasoning.effort))).toEqual(
+      new Set(["xhigh"]),
+    );
+    jev.judge = () => "high";
     upstream.intercept = undefined;
     expect((await send(request([user("other")]), { account: "two" })).layout).toBe("high user");
     expect((await send(request(opening, { model: "gpt-6-sol" }))).layout).toBe("high user");

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createFindSecrets } from "../../src/classifiers/secrets.ts";
 import { createGather } from "../../src/routing/evidence.ts";
 import { excerpt } from "../../src/routing/excerpt.ts";
-import { looksFailed } from "../../src/routing/failure.ts";
+import { symptomIn } from "../../src/routing/failure.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { assistant, developer, request, toolRound, user } from "../support/items.ts";
 
@@ -49,6 +49,31 @@ test("a failure shows however many calls ran beside it", () => {
   expect(tool_calls.map((call) => call.failed)).toEqual([...Array(7).fill(false), true]);
 });
 
+test("talk of failure in a file that was read is no failure", () => {
+  const text = "1: // gives exit code 1 after 3 failed logins";
+  const { tool_calls } = gather([user("go"), ...toolRound(1, text, "read"), ...toolRound(2, text, "bash")]);
+  expect(tool_calls.map((call) => call.failed)).toEqual([true, false]);
+});
+
+test("a mentioned file is not what the user typed, and nor is the host's word after a compaction", () => {
+  const parts = [
+    "Called the Read tool with the following input: {}",
+    "<path>a</path><content>x</content>",
+    "explain @a",
+  ];
+  const mention = { role: "user", content: parts.map((text) => ({ type: "input_text", text })) };
+  expect(gather([mention]).user_request).toBe("explain @a");
+  const compacted = [
+    user("What did we do so far?"),
+    assistant("The task."),
+    user("Continue if you have next steps, or stop."),
+  ];
+  expect(gather([...compacted, assistant("On it."), ...toolRound(1)])).toMatchObject({
+    user_request: "The task.",
+    assistant_progress: "On it.",
+  });
+});
+
 test("stays small, whatever the size of the history", () => {
   const huge = "😀 word ".repeat(200_000);
   const rounds = Array.from({ length: 9 }, (_, n) => toolRound(n, huge, huge, { huge })).flat();
@@ -69,7 +94,7 @@ test.each([
   ['{"error":null}', false],
   ["Tests: 0 failed, 5 passed", false],
   ["1: throw new Error('failed');", false],
-])("%j reads as failed: %s", (output, failed) => expect(looksFailed(output)).toBe(failed));
+])("%j reads as failed: %s", (output, failed) => expect(symptomIn(output) !== undefined).toBe(failed));
 
 test("no part of a secret survives a cut, wherever it falls", () => {
   const secrets = fc.constantFrom(

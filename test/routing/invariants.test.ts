@@ -123,7 +123,7 @@ test("invariants 1 and 2 hold over random histories", async () => {
           signal: new AbortController().signal,
           pin: stated === "medium" ? step.pin : undefined,
         };
-        const route = () => process.router.route(process.wire.read(Buffer.from(text(history, stated))), call);
+        const route = () => process.router(process.wire.read(Buffer.from(text(history, stated))), call);
         if (step.move === "twice") history = sent[n] = [...history, ...toolRound(n)];
         const routed = await Promise.all(step.move === "twice" ? [route(), route()] : [route()]);
 

@@ -105,6 +105,8 @@ test("fallback: error refuses, and sends nothing", async () => {
     [],
   ]);
   expect(line).toMatchObject({ outcome: "classifier_unavailable", jev_error_category: "auth" });
+  await send(prompt("hello"));
+  expect(await send(prompt("hello"))).toMatchObject({ status: 400, line: { fallback: "jev_circuit_open" } });
 });
 
 test("a client that leaves starts no generation, and nothing is recorded", async () => {

@@ -97,6 +97,17 @@ test("after a failed read it replays from memory, and adds and records nothing",
     "store_unavailable",
     1,
   ]);
+  expect((await send(request([user("new")]), { pin: "max" })).sent.effort).toBe("max");
   rival.exec("ALTER TABLE hidden RENAME TO lineage");
   expect((await send(request(looped))).line.source).toBe("jev");
+});
+
+test("a database that is damaged inside gives way to memory", async () => {
+  const { send, stateDir, notices, restart } = await rig();
+  await send(request(opening));
+  await restart();
+  const path = join(stateDir, "state.db");
+  writeFileSync(path, readFileSync(path).fill(0xff, 4096));
+  expect((await send(request([user("new")]))).layout).toBe("high user");
+  expect(notices).toEqual([expect.stringContaining("Delete that file")]);
 });

@@ -1,5 +1,8 @@
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { EFFORTS } from "../../src/routing/effort.ts";
+import { decode, encode } from "../../src/stores/format.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { closing, scratch } from "../support/scratch.ts";
@@ -43,4 +46,14 @@ describe.each(Object.entries(STORES))("%s", (_, open) => {
     await store.replace([entry("a", "p", "max")]);
     expect(await store.find(["a"], "p")).toEqual(entry("a", "p", "max"));
   });
+});
+
+test("a lineage decodes to what was encoded", () => {
+  const updates = fc.array(fc.record({ at: fc.nat(100_000), effort: fc.constantFrom(...EFFORTS) }));
+  fc.assert(
+    fc.property(updates, (list) => {
+      const lineage = { base: "low", updates: list.toSorted((a, b) => a.at - b.at), added: true };
+      expect(decode(encode(lineage))).toEqual(lineage);
+    }),
+  );
 });

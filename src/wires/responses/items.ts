@@ -12,14 +12,14 @@ const isResult = (type: string): boolean => type.endsWith("_call_output") || typ
 export function describe(item: Fields): Description {
   // Messages may leave out their type.
   const type = string(item.type) ?? "message";
-  if (type === "message") {
-    return { kind: item.role === "user" ? "user" : item.role === "assistant" ? "model" : "other" };
-  }
+  if (type === "agent_message" || (type === "message" && item.role === "user"))
+    return { kind: "user", speaks: "prompt" };
+  if (type === "message")
+    return item.role === "assistant" ? { kind: "model", speaks: "progress" } : { kind: "other" };
   if (type === "configuration_update")
     return { kind: "update", effort: string(fields(item.reasoning).effort) };
   if (type === "compaction") return { kind: "compaction" };
   if (type === "compaction_trigger") return { kind: "other", trigger: true };
-  if (type === "agent_message") return { kind: "user" };
   if (isResult(type)) return { kind: "result" };
   return { kind: isCall(type) || type === "reasoning" || type === "item_reference" ? "model" : "other" };
 }

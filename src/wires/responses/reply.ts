@@ -43,10 +43,15 @@ function usage(response: Fields): Usage {
 const NOT_TAKEN =
   /not supported (?:with|for|by|on) (?!compaction|(?:auto\w* )?truncation)|(?:invalid|unknown|unsupported|unrecognized) (?:value|variant|(?:input )?(?:item )?type)[^\n]{0,8}configuration_update|does not support[^\n]{0,24}configuration_update/i;
 
-export function readObjection(error: Fields, text: string, index: number | undefined): Objection | undefined {
+export function readObjection(
+  error: Fields,
+  text: string,
+  indexes: readonly number[],
+): Objection | undefined {
   const message = string(error.message) ?? text;
   const named = message.includes("configuration_update");
-  if (named && NOT_TAKEN.test(message)) return "unsupported";
-  const blamed = /^input[[.](\d+)/.exec(string(error.param) ?? "")?.[1];
-  return named || Number(blamed) === index ? "refused" : undefined;
+  if (named && NOT_TAKEN.test(message)) return { to: "all" };
+  const blamed = Number(/^input[[.](\d+)/.exec(string(error.param) ?? "")?.[1]);
+  if (indexes.includes(blamed)) return { to: "one", index: blamed };
+  return named ? { to: "one", index: undefined } : undefined;
 }

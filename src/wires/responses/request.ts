@@ -57,9 +57,9 @@ function obstacle(settings: ReadonlyMap<string, unknown>): string | undefined {
 
 function chain(bytes: Buffer, { model, history }: Body<Description>): Item[] {
   let hash = digest(model);
-  return history.map(({ kind, effort, start, end }) => {
+  return history.map(({ kind, speaks, effort, start, end }) => {
     hash = digest(hash, bytes.subarray(start, end));
-    return { kind, effort, hash };
+    return { kind, speaks, effort, hash };
   });
 }
 
@@ -68,6 +68,7 @@ function promptItem(bytes: Buffer, { model, top }: Body<Description>): Item {
   const span = top.values.get("input");
   return {
     kind: "user",
+    speaks: "prompt",
     hash: digest(digest(model), USER_MESSAGE, bytes.subarray(span?.start, span?.end), "}"),
   };
 }

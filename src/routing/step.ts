@@ -1,0 +1,65 @@
+import type { Decision } from "./decision.ts";
+import { clientEffort, effortInForce } from "./history.ts";
+import type { Past } from "./lineage.ts";
+import { Refusal } from "./refusal.ts";
+import type { Lineage } from "./store.ts";
+import type { Conversation } from "./wire.ts";
+
+export const KINDS = ["step", "side", "unroutable"] as const;
+
+/** What to send for one request, and the facts that the log keeps about it. */
+export interface Step<Sent = unknown> extends Partial<Decision> {
+  /** Absent when the request goes out untouched. */
+  readonly body?: Sent;
+  readonly kind: (typeof KINDS)[number];
+  readonly model: string | null;
+  readonly previousEffort?: string | undefined;
+  readonly status?: Past["status"];
+  readonly replayed?: number;
+  /** Present when updates of ours go out. */
+  readonly updates?: {
+    /** Their places among the outgoing items. */
+    readonly indexes: readonly number[];
+    /** Forgets the one at `index`, else the last, and gives the step without it. */
+    retract(index: number | undefined): Promise<Step<Sent>>;
+  };
+}
+
+/** A refusal that the user's settings ask for. The log still gets the step's facts. */
+export class RefusedStep extends Refusal {
+  readonly step: Step;
+
+  constructor(step: Step, code: string, message: string, status?: number) {
+    super(code, message, status);
+    this.step = step;
+  }
+}
+
+export function untouched(conversation: Conversation, { status }: Past): Step<never> {
+  return { kind: "step", model: conversation.model.id, effort: clientEffort(conversation), status };
+}
+
+export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, lineage: Lineage): Step<Sent> {
+  const { items, detached } = conversation;
+  const { updates, added } = lineage;
+  const earlier = { ...lineage, updates: added ? updates.slice(0, -1) : updates };
+  const indexes = updates.map(({ at }, before) => at + before);
+
+  async function retract(index: number | undefined): Promise<Step<Sent>> {
+    // `indexOf` gives -1 for an index that is not ours, which is the last to `toSpliced`.
+    const without = { ...lineage, updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false };
+    await past.amend(without);
+    return { ...spliced(conversation, past, without), source: "held", reason: "update_refused" };
+  }
+
+  return {
+    kind: "step",
+    model: conversation.model.id,
+    body: conversation.write(lineage.base, updates),
+    effort: detached && !added ? clientEffort(conversation) : effortInForce(items, lineage),
+    previousEffort: past.sent > 0 ? effortInForce(items.slice(0, past.sent), earlier) : undefined,
+    status: past.status,
+    replayed: earlier.updates.length,
+    updates: updates.length > 0 ? { indexes, retract } : undefined,
+  };
+}
