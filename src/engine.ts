@@ -3,29 +3,30 @@ import { LRUCache } from "lru-cache";
 import { rules } from "./classifiers/rules.ts";
 import type { Service } from "./classifiers/service.ts";
 import { createExchange, type Exchange } from "./http/exchange.ts";
-import type { DecisionRecord } from "./log/record.ts";
-import { createTracer } from "./log/trace.ts";
+import { createTracer, type Observer, type Tracer } from "./log/trace.ts";
 import { createLogWriter } from "./log/writer.ts";
 import type { Classifier } from "./routing/classifier.ts";
 import { createGather } from "./routing/evidence.ts";
 import type { FindSecrets } from "./routing/excerpt.ts";
 import { createJudge } from "./routing/judge.ts";
 import { createNotices, type Notice, type Notices } from "./routing/notices.ts";
-import { createRouter } from "./routing/router.ts";
+import { createRouter, type Router } from "./routing/router.ts";
 import type { Settings } from "./settings/settings.ts";
 import { createRecords } from "./stores/records.ts";
 import { openSqliteStore } from "./stores/sqlite.ts";
 
 /** What a host lends the router. */
-export interface Surroundings {
+export interface Surroundings extends Observer {
   readonly fetch: Service["fetch"];
   show(notice: Notice): void;
-  onRecord?(record: DecisionRecord): void;
 }
 
 /** The router with its classifier, store and log: all that the hosts share. */
 export interface Engine {
   readonly exchange: Exchange;
+  /** For a host that sends the request itself. */
+  readonly route: Router;
+  readonly tracer: Tracer;
   readonly notices: Notices;
   /** Keeps a credential that the host came by out of the classifier's evidence. */
   conceal(key: string): void;
@@ -53,14 +54,19 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
   const router = createRouter({ controls: settings, judge, gather: createGather(findSecrets) }, records);
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
-  const tracer = createTracer((record) => {
-    log?.append(JSON.stringify(record));
-    surroundings.onRecord?.(record);
+  const tracer = createTracer({
+    ...surroundings,
+    ended(record) {
+      log?.append(JSON.stringify(record));
+      surroundings.ended?.(record);
+    },
   });
   process.prependListener("exit", tracer.flush);
 
   return {
     exchange: createExchange(router, notices, tracer),
+    route: router,
+    tracer,
     notices,
     conceal: (key) => void hostKeys.set(key, true),
     async close() {

@@ -11,7 +11,7 @@ export async function serve(): Promise<void> {
     const settings = readProxySettings(process.env);
     const proxy = await startProxy(settings, {
       show: ({ level, message }) => announce("notice", message, { level }),
-      onRecord: printRecord,
+      ended: printRecord,
     });
     stopOnSignals(proxy, settings);
     const { upstreamBaseURL: upstream, classifier, jevBaseUrl } = settings;

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Origin, Tracer } from "../log/trace.ts";
 import type { Call } from "../routing/decision.ts";
 import { digest } from "../routing/digest.ts";
-import { type Notices, noteFixedEffort } from "../routing/notices.ts";
+import { type Notices, noteFixedEffort, noteRetraction } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { Router } from "../routing/router.ts";
 import type { Step } from "../routing/step.ts";
@@ -20,6 +20,8 @@ export interface Outbound extends Call, Origin {
   readonly body: Buffer;
   /** Tells upstreams and credentials apart. Only a digest of it is kept. */
   readonly account: string;
+  /** Told the client's request-level effort, when the request is none of the router's business. */
+  leftAlone?(stated: string | undefined): void;
   /** Sends the pieces as one body, or without them the request as it came. */
   send(edited: readonly Buffer[] | undefined): Promise<Response>;
 }
@@ -44,7 +46,7 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
       updates?.indexes ?? [],
     );
     if (objection?.to === "one") {
-      notices.raise("update refused", "The upstream refused an effort update, so it was withdrawn.");
+      noteRetraction(notices);
       return updates?.retract(objection.index);
     }
     if (objection?.to !== "all") return undefined;
@@ -71,6 +73,7 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
       const step = await route(conversation, { ...request, fixed });
       if (!step) {
         trace.drop();
+        if (routable) request.leftAlone?.(conversation.stated);
         return await request.send(undefined);
       }
 

@@ -9,6 +9,7 @@ import type { DecisionRecord } from "./record.ts";
 export interface Origin {
   readonly session?: string | undefined;
   readonly turn?: string | undefined;
+  readonly side?: boolean | undefined;
 }
 
 /** Collects one request's log line. */
@@ -27,6 +28,13 @@ export interface Tracer {
   flush(): void;
 }
 
+export interface Observer {
+  /** A request is going out. Its line has no ending yet. */
+  sending?(record: DecisionRecord): void;
+  ended?(record: DecisionRecord): void;
+  dropped?(origin: Origin): void;
+}
+
 /** Clients choose these strings, and the log must never become a place for their text. */
 function label(value: string | null | undefined): string | null {
   return value && /^[\w.:/@~+-]{1,128}$/.test(value) ? value : null;
@@ -36,22 +44,21 @@ function milliseconds(value: number | undefined): number | null {
   return value === undefined ? null : Math.round(value * 10) / 10;
 }
 
-export function createTracer(write: (record: DecisionRecord) => void): Tracer {
+export function createTracer(observer: Observer): Tracer {
   const unwritten = new Set<() => void>();
 
-  function start({ session, turn }: Origin): Trace {
+  function start({ session, turn, side }: Origin): Trace {
     const started = performance.now();
     const ts = new Date().toISOString();
     // Only the facts are kept: a step also holds the whole request.
-    let facts: Omit<Step, "body" | "updates"> = { kind: "step", model: null };
+    let facts: Omit<Step, "body" | "updates"> = { kind: side ? "side" : "step", model: null };
     let ending: Ending | undefined;
     let duration: number | undefined;
 
-    const commit = (late?: Judgement): void => {
-      if (!unwritten.delete(commit)) return;
+    const line = (late?: Judgement): DecisionRecord => {
       const judgement = facts.judgement ?? late;
       const usage = ending?.usage;
-      write({
+      return {
         v: 1,
         ts,
         event: "JevDecision",
@@ -79,12 +86,16 @@ export function createTracer(write: (record: DecisionRecord) => void): Tracer {
         cache_write_tokens: usage?.cache_write_tokens ?? null,
         output_tokens: usage?.output_tokens ?? null,
         reasoning_tokens: usage?.reasoning_tokens ?? null,
-      });
+      };
+    };
+    const commit = (late?: Judgement): void => {
+      if (unwritten.delete(commit)) observer.ended?.(line(late));
     };
     unwritten.add(commit);
 
     const note = ({ body: _body, updates: _updates, ...next }: Step): void => {
       facts = { judgement: facts.judgement, pending: facts.pending, ...next };
+      observer.sending?.(line());
     };
     const end = (how: Ending): void => {
       if (ending) return;
@@ -97,7 +108,10 @@ export function createTracer(write: (record: DecisionRecord) => void): Tracer {
       if (error instanceof RefusedStep) note(error.step);
       end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
     };
-    return { note, end, fail, drop: () => void unwritten.delete(commit) };
+    const drop = (): void => {
+      if (unwritten.delete(commit)) observer.dropped?.({ session, turn, side });
+    };
+    return { note, end, fail, drop };
   }
 
   return {

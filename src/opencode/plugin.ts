@@ -1,4 +1,10 @@
+import type { Plugin } from "@opencode/plugin";
 import type { PluginModule } from "@opencode-ai/plugin";
-import { server } from "./v1/server.ts";
+import { PLUGIN_ID } from "./names.ts";
 
-export default { id: "opencode-jev-router", server } satisfies PluginModule;
+/** OpenCode 1 calls `server` and OpenCode 2 calls `setup`. Each loads only its own half. */
+export default {
+  id: PLUGIN_ID,
+  server: async (input, options) => (await import("./v1/server.ts")).server(input, options),
+  setup: async (context) => (await import("./v2/setup.ts")).setup(context),
+} satisfies PluginModule & Plugin.Plugin;

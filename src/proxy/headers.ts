@@ -44,7 +44,7 @@ const SESSION_HEADERS = [
 ];
 
 /** What a client's headers say about its request. */
-export function describeCall(headers: IncomingHttpHeaders): Origin & { readonly side: boolean } {
+export function describeCall(headers: IncomingHttpHeaders): Origin {
   const metadata = string(headers["x-codex-turn-metadata"]);
   const codex = metadata ? parseFields(metadata) : undefined;
   return {

@@ -1,4 +1,4 @@
-import { between, clamp, type Effort, isEffort } from "./effort.ts";
+import { between, clamp, type Effort, isEffort, UNSTATED } from "./effort.ts";
 import type { Gather, ToolFailed } from "./evidence.ts";
 import { callerChange, clientEffort } from "./history.ts";
 import type { Judge, Judgement } from "./judge.ts";
@@ -29,6 +29,8 @@ export interface Call {
   readonly pin?: Effort | undefined;
   /** The user has not asked for routing, so the request is left alone unless it has a lineage to keep. */
   readonly unchosen?: boolean | undefined;
+  /** The request-level effort that the conversation last had without routing. Empty if it had none. */
+  readonly joinedAt?: string | undefined;
   /** Updates cannot reach the model on this path. */
   readonly fixed?: boolean | undefined;
   readonly toolFailed?: ToolFailed | undefined;
@@ -50,9 +52,6 @@ export interface Deciders {
   readonly judge: Judge;
   readonly gather: Gather;
 }
-
-/** What a GPT model does when a request states no effort. */
-export const UNSTATED: Effort = "medium";
 
 export function verdictOf(judgement: Judgement | undefined): Verdict | undefined {
   const answer = judgement?.answer;

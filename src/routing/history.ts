@@ -19,7 +19,7 @@ export function effortInForce(items: readonly Item[], { base, updates }: Lineage
     if (item?.effort !== undefined) return item.effort;
     if (item?.kind === "compaction") return undefined;
   }
-  return own?.effort ?? base;
+  return own?.effort ?? (base || undefined);
 }
 
 /** The effort that would govern the next reply without the router, if the client states any. */
@@ -34,7 +34,8 @@ export function clientEffort(
 export function callerChange(conversation: Conversation): string | undefined {
   const { items } = conversation;
   const index = items.findLastIndex((item) => item.effort !== undefined);
-  if (index < stepStart(items) || items[index - 1]?.kind === "compaction") return undefined;
+  if (index < stepStart(items) || items[index]?.echo || items[index - 1]?.kind === "compaction")
+    return undefined;
   const effort = items[index]?.effort;
   return effort === clientEffort(conversation, index) ? undefined : effort;
 }

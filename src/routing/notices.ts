@@ -8,18 +8,22 @@ export interface Notices {
   raise(cause: string, message: string, level?: Notice["level"]): void;
   /** Ends every raised cause that starts with `cause`. */
   clear(cause: string, message: string): void;
+  /** The warnings that still stand. */
+  warnings(): string[];
 }
 
 export function createNotices(show: (notice: Notice) => void): Notices {
-  const raised = new Set<string>();
+  const raised = new Map<string, Notice>();
   return {
     raise(cause, message, level = "warning") {
       if (raised.has(cause)) return;
-      raised.add(cause);
+      raised.set(cause, { level, message });
       show({ level, message });
     },
+    warnings: () =>
+      [...raised.values()].flatMap(({ level, message }) => (level === "warning" ? [message] : [])),
     clear(cause, message) {
-      const ended = [...raised].filter((each) => each.startsWith(cause));
+      const ended = [...raised.keys()].filter((each) => each.startsWith(cause));
       for (const each of ended) raised.delete(each);
       if (ended.length > 0) show({ level: "info", message });
     },
@@ -42,4 +46,8 @@ export function noteFixedEffort(
     `no updates ${path}`,
     `Effort updates cannot reach ${model} on this upstream or login. Effort stays at ${effort ?? "its default"}, since changing it would cost the prompt cache.`,
   );
+}
+
+export function noteRetraction(notices: Notices): void {
+  notices.raise("update refused", "The upstream refused an effort update, so it was withdrawn.");
 }

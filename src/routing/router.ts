@@ -5,11 +5,10 @@ import {
   type Deciders,
   type Decision,
   decide,
-  UNSTATED,
   verdictOf,
 } from "./decision.ts";
 import { digest } from "./digest.ts";
-import { clamp, isEffort } from "./effort.ts";
+import { clamp, isEffort, UNSTATED } from "./effort.ts";
 import { clientEffort, effortInForce } from "./history.ts";
 import { type Lookup, type Past, type Records, recall } from "./lineage.ts";
 import { RefusedStep, type Step, spliced, untouched } from "./step.ts";
@@ -50,13 +49,13 @@ export function createRouter(deciders: Deciders, records: Records): Router {
   };
 }
 
-function lookup({ controls, judge }: Deciders, conversation: Conversation, { pin }: Call): Lookup {
+function lookup({ controls, judge }: Deciders, conversation: Conversation, { pin, joinedAt }: Call): Lookup {
   const { baseEffort, minEffort, maxEffort, shadow } = controls;
   return {
     policy: digest(JSON.stringify([judge.id, pin, minEffort, maxEffort, shadow])),
     baseEffort,
     // A variant shows as the client's request-level effort, but never reached the upstream as one.
-    stated: pin && !shadow ? undefined : conversation.stated,
+    stated: joinedAt ?? (pin && !shadow ? undefined : conversation.stated),
     blindEffort: pin ?? clamp(baseEffort, allowedEfforts(controls, conversation)),
   };
 }

@@ -8,7 +8,7 @@ export interface Verdict {
 
 /** What the router added to one history. Its shape is part of the stored format. */
 export interface Lineage {
-  /** The request-level effort. */
+  /** The request-level effort, or empty for none. */
   readonly base: string;
   readonly updates: readonly Update[];
   /** The last update is this decision's own, and can be retracted. */

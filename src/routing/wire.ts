@@ -28,6 +28,8 @@ export interface Item {
   readonly hash: string;
   /** The effort that the caller states here. */
   readonly effort?: string | undefined;
+  /** That statement is bookkeeping, and no wish of the caller's. */
+  readonly echo?: boolean;
 }
 
 /** What a colleague could read in an item. Reminders, reasoning and opaque content yield nothing. */
@@ -50,5 +52,6 @@ export interface Conversation<Sent = unknown> {
   keeps(update: Update): boolean;
   /** Where a new update would govern this step, leaving the first `sent` items as they went out. */
   slot(sent: number, updates: readonly Update[]): number | undefined;
+  /** An empty `base` leaves the request-level effort unstated. */
   write(base: string, updates: readonly Update[]): Sent;
 }

@@ -1,3 +1,4 @@
+import type { Event } from "../routing/wire.ts";
 import { fields, string } from "./values.ts";
 
 const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);
@@ -21,7 +22,7 @@ export function texts(content: unknown): string[] {
 }
 
 /** What the user really typed in a user message. */
-export function typedText(content: unknown): string {
+function typedText(content: unknown): string {
   return texts(content)
     .filter(
       (text, index, all) =>
@@ -45,4 +46,14 @@ function withoutHostBlocks(text: string): string {
     at = end + closing.length;
   }
   return (kept + text.slice(at)).trim();
+}
+
+export function promptEvents(content: unknown): Event[] {
+  const text = typedText(content) || (texts(content).length === 0 ? "(attachments only)" : "");
+  return text === "" ? [] : [{ type: "prompt", text }];
+}
+
+export function progressEvents(content: unknown): Event[] {
+  const text = texts(content).join("\n");
+  return text === "" ? [] : [{ type: "progress", text }];
 }

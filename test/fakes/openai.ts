@@ -1,8 +1,9 @@
 import { zstdDecompressSync } from "node:zlib";
+import { WebSocketServer } from "ws";
 import { effortOf, itemsOf, objection } from "./openai-rules.ts";
 import { responseEvents } from "./openai-stream.ts";
 import { prefixCache } from "./prefix-cache.ts";
-import { scripted, textOf } from "./script.ts";
+import { asksForSummary, scripted, textOf } from "./script.ts";
 import { json, listen, sse, tryParse } from "./server.ts";
 
 const REASONING_TOKENS = { none: 0, low: 40, medium: 160, high: 640, xhigh: 1280, max: 2560 };
@@ -27,7 +28,7 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
       return { error: { message: "Previous response not found.", code: "previous_response_not_found" } };
     const items = [...earlier, ...itemsOf(body)];
     Object.assign(request, { items, effort: effortOf(body, items), tools: toolNames(body, items) });
-    request.error = objection(body, items);
+    request.error = objection(body, items) ?? fake.objection?.(request);
     if (request.error) return { error: request.error };
 
     const head = [body.model, body.prompt_cache_key, body.tools, body.reasoning?.effort, body.instructions];
@@ -73,14 +74,27 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
     response.end([...responseEvents(result.response)].map(sse).join(""));
   });
 
+  new WebSocketServer({ server: fake.server }).on("connection", (socket, { url, headers }) => {
+    socket.on("message", (raw) => {
+      const request = { path: url, headers, raw, body: tryParse(raw), socket: true };
+      fake.requests.push(request);
+      const { error, response } = answer(request);
+      const events = error ? [{ type: "error", status: 400, error }] : responseEvents(response);
+      for (const event of events) socket.send(JSON.stringify(event));
+    });
+  });
+
   return Object.assign(fake, {
     baseUrl: `${fake.url}/v1`,
     model,
     answer,
     intercept: undefined,
     requests: [],
-    /** The agent's own requests: those for a title or a summary offer no tools. */
-    steps: () => fake.requests.filter((request) => request.tools?.length > 0),
+    /** The agent's own requests, as opposed to those for a title or a summary. */
+    steps: () =>
+      fake.requests.filter(
+        (request) => request.tools?.length > 0 && !asksForSummary(textOf(request.items.at(-1)?.content)),
+      ),
   });
 }
 

@@ -6,6 +6,7 @@ export function scripted(plays = {}) {
   return (request) => {
     const { turns, tools } = request;
     if (tools.length === 0) return { text: "A summary." };
+    if (asksForSummary(turns.at(-1)?.prompt)) return { text: "## Objective\n- A summary." };
     const start = turns.findLastIndex((turn) => turn.prompt !== undefined && playFor(turn.prompt));
     const after = turns.slice(start + 1);
     const finished = start === -1 || after.some((turn) => turn.answer === "Done.");
@@ -38,3 +39,6 @@ export const shell =
 
 export const textOf = (content) =>
   typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+
+/** OpenCode 2 offers its tools even then, and wants its own headings in the answer. */
+export const asksForSummary = (prompt) => prompt?.includes("You MUST summarize the conversation") === true;

@@ -47,11 +47,21 @@ export function opencode1(box, version) {
       const quiet = { share: "disabled", lsp: false, formatter: false, snapshot: false, permission: "allow" };
       box.write(".config/opencode/opencode.json", { ...quiet, ...config });
     },
+    /** The user's own settings for one of the host's providers. */
+    provider: (id, options, models) => ({ provider: { [id]: { options, models } } }),
+    async login(credential) {
+      box.write(".local/share/opencode/auth.json", { openai: credential });
+    },
     run: (args, options) => box.start(binary, ["run", ...args], options).exited(),
     async serve() {
       await server?.stop();
       server = box.start(binary, ["serve", "--port", "0"]);
       [url] = await server.printed(/http:\/\/127\.0\.0\.1:\d+/);
+    },
+    variants: async (model) => {
+      const { providerID, modelID } = modelRef(model);
+      const { providers } = await api("GET", "/config/providers");
+      return Object.keys(providers.find(({ id }) => id === providerID).models[modelID].variants);
     },
     session: async () => (await api("POST", "/session", {})).id,
     /** Resolves when the turn has ended. */
@@ -71,7 +81,7 @@ export function opencode1(box, version) {
   return host;
 }
 
-function modelRef(model) {
+export function modelRef(model) {
   const [providerID, modelID] = model.split("/");
   return { providerID, modelID };
 }

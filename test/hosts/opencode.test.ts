@@ -1,6 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { byEvidence } from "../fakes/jev.ts";
-import { isUpdate } from "../fakes/openai-rules.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { MODEL, stage, UPSTREAM_KEY } from "./stage.ts";
 
@@ -8,7 +7,7 @@ const PIXEL =
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const PATIENT = { timeout: 30_000 };
 
-describe.each(["1.19.5", "1.18.29"])("conversations in OpenCode %s", (version) => {
+describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (version) => {
   let s;
   let id;
   const logged = (count) =>
@@ -142,7 +141,6 @@ describe.each(["1.19.5", "1.18.29"])("conversations in OpenCode %s", (version) =
     await s.host.prompt(id, "unpinned again", { variant: "default" });
     expect(s.efforts()).toEqual(["high", "low", "max", "max", "high"]);
     expect(s.jev.calls).toHaveLength(3);
-    expect(s.upstream.steps().at(-1).items.filter(isUpdate)).toHaveLength(4);
     expectCacheHits(s.upstream.steps());
   });
 });

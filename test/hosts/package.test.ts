@@ -57,7 +57,7 @@ describe.each(["tarball", "git"])("from a %s", (source) => {
     expect(efforts()).toEqual(["high", "low"]);
   });
 
-  test.each(["1.19.5"])("installed by OpenCode %s, the plugin routes", async (version) => {
+  test.each(["1.19.5", "2.2.5"])("installed by OpenCode %s, the plugin routes", async (version) => {
     const { box, host, options, efforts } = closing(await stage(version));
     box.write(".npmrc", `registry=${registry.url}\n`);
     host.configure({ plugin: [[specs[source], options]], model: MODEL });

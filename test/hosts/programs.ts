@@ -11,6 +11,8 @@ const platform = `${process.platform}-${process.arch}`;
 export const PROGRAMS = {
   "opencode 1.19.5": [`opencode-${platform}@1.19.5`, "bin/opencode"],
   "opencode 1.18.29": [`opencode-${platform}@1.18.29`, "bin/opencode"],
+  "opencode 2.2.5": [`@opencode/cli-${platform}@2.2.5`, "bin/opencode"],
+  "opencode 2.1.2": [`@opencode/cli-${platform}@2.1.2`, "bin/opencode"],
   "codex 0.177.4": [`@openai/codex@0.177.4-${platform}`, "vendor/*/bin/codex"],
 };
 

@@ -2,6 +2,7 @@ import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { scripted, shell } from "../fakes/script.ts";
 import { opencode1 } from "./opencode-1.ts";
+import { opencode2 } from "./opencode-2.ts";
 import { ROOT } from "./programs.ts";
 import { sandbox } from "./sandbox.ts";
 
@@ -13,9 +14,14 @@ export async function stage(version) {
   const jev = await fakeJev();
   const upstream = await fakeOpenAI();
   const box = await sandbox({
-    hosts: { "api.openai.com": upstream, "api.typesafe.ai": jev, "ai-gateway.vercel.sh": jev },
+    hosts: {
+      "api.openai.com": upstream,
+      "chatgpt.com": upstream,
+      "api.typesafe.ai": jev,
+      "ai-gateway.vercel.sh": jev,
+    },
   });
-  const host = opencode1(box, version);
+  const host = (version.startsWith("1.") ? opencode1 : opencode2)(box, version);
   upstream.model = scripted({
     "list files": [shell("ls")],
     "break things": [shell("ls"), shell("exit 3")],

@@ -23,7 +23,7 @@ export async function rig(options = {}) {
       {},
     );
     const show = ({ message }) => notices.push(message);
-    engine = await createEngine(settings, { fetch, show, onRecord: (line) => lines.push(line) });
+    engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
     wire = createResponsesWire();
   }
   await restart();

@@ -1,64 +1,89 @@
 import { LRUCache } from "lru-cache";
-import { createEngine } from "../../engine.ts";
-import type { Notice } from "../../routing/notices.ts";
-import { readPluginSettings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import { createResponsesWire } from "../../wires/responses/index.ts";
+import type { Fields } from "../../wires/values.ts";
+import { type Host, type Runtime, startRuntime } from "../runtime.ts";
 import { type Fetch, PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
 import { takeTags } from "./tags.ts";
 import { findUpstream, type HostState } from "./upstream.ts";
+import type { Intercepted } from "./wrapper.ts";
 
-export interface Adapter {
+export interface Adapter extends Runtime {
   /** The `jev-router` provider's fetch. Rejects with a `SettingsError` if it has nowhere to send. */
   readonly fetch: Fetch;
+  /** Routes a request that already has its address and credential. */
+  route(request: Intercepted): Promise<Response>;
+  /** A step that the user chose to route went out some other way. */
+  bypassed(session: string): void;
   /** Notes how a tool call ended, which its output on the wire does not show. */
   toolEnded(session: string, callId: string, failed: boolean): void;
-  close(): Promise<void>;
 }
 
-export async function createAdapter(
-  options: Readonly<Record<string, unknown>>,
-  host: HostState,
-  show: (notice: Notice) => void,
-): Promise<Adapter> {
-  const settings = readPluginSettings(options, process.env);
-  const engine = await createEngine(settings, { fetch: (url, init) => fetch(url, init), show });
+export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
+  const runtime = await startRuntime(options, host);
+  const { settings, engine, unroutedBases } = runtime;
   const wire = createResponsesWire();
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
-  return {
-    async fetch(input, init = {}) {
-      if (String(input) !== `${PLACEHOLDER_URL}/responses` || typeof init.body !== "string") {
-        throw new SettingsError(
-          "The jev-router provider speaks only the Responses API. Remove what selects another.",
-        );
-      }
-      const { baseUrl, apiKey } = await findUpstream(settings, host);
-      const headers = new Headers(init.headers);
-      const tags = takeTags(headers);
-      headers.delete("content-length");
-      if (apiKey) {
-        headers.set("authorization", `Bearer ${apiKey}`);
-        engine.conceal(apiKey);
-      } else if (headers.get("authorization")?.endsWith(PLACEHOLDER_KEY)) headers.delete("authorization");
+  function bypassed(session: string): void {
+    runtime.board.unrouted(session);
+    engine.notices.raise(
+      "bypass",
+      "A step did not pass through the router, so its effort was not routed. Unset OPENCODE_EXPERIMENTAL_WEBSOCKETS, or pick a jev-router model.",
+    );
+  }
 
-      return engine.exchange({
-        ...tags,
-        wire,
-        body: Buffer.from(init.body),
-        signal: init.signal ?? new AbortController().signal,
-        account: `${baseUrl} ${apiKey}`,
-        toolFailed: (callId) => failures.get(`${tags.session} ${callId}`),
-        send: (edited) =>
-          fetch(`${baseUrl}/responses`, {
-            ...init,
-            headers,
-            body: edited ? Buffer.concat(edited) : init.body,
-            redirect: "manual",
-          }),
-      });
-    },
+  function route({ url, init, tags, next }: Intercepted): Promise<Response> {
+    const { body, headers } = init;
+    const { session = "" } = tags;
+    if (
+      !(typeof body === "string" || body instanceof Uint8Array) ||
+      !/\/responses(?:\?|$)/.test(String(url))
+    ) {
+      if (!tags.unchosen) bypassed(session);
+      return next(url, init);
+    }
+    const credential = headers.get("authorization")?.replace(/^bearer /i, "");
+    if (credential) engine.conceal(credential);
+    headers.delete("content-length");
+    return engine.exchange({
+      ...tags,
+      wire,
+      body: Buffer.from(body),
+      signal: init.signal ?? new AbortController().signal,
+      account: `${url} ${credential}`,
+      joinedAt: unroutedBases.get(session),
+      toolFailed: (callId) => failures.get(`${session} ${callId}`),
+      leftAlone: (stated) => tags.side || unroutedBases.set(session, stated ?? ""),
+      send: (edited) =>
+        next(url, {
+          ...init,
+          ...(edited && { body: Buffer.concat(edited) }),
+          ...(!tags.unchosen && { redirect: "manual" }),
+        }),
+    });
+  }
+
+  async function providerFetch(input: Parameters<Fetch>[0], init: RequestInit = {}): Promise<Response> {
+    if (String(input) !== `${PLACEHOLDER_URL}/responses`) {
+      throw new SettingsError(
+        "The jev-router provider speaks only the Responses API. Remove what selects another.",
+      );
+    }
+    const upstream = await findUpstream(settings, state);
+    const headers = new Headers(init.headers);
+    if (headers.get("authorization")?.endsWith(PLACEHOLDER_KEY)) headers.delete("authorization");
+    if (upstream.apiKey) headers.set("authorization", `Bearer ${upstream.apiKey}`);
+    for (const [name, value] of Object.entries(upstream.headers ?? {})) headers.set(name, String(value));
+    const tags = takeTags(headers);
+    return route({ url: `${upstream.baseUrl}/responses`, init: { ...init, headers }, tags, next: fetch });
+  }
+
+  return {
+    ...runtime,
+    route,
+    bypassed,
+    fetch: providerFetch,
     toolEnded: (session, callId, failed) => void failures.set(`${session} ${callId}`, failed),
-    close: engine.close,
   };
 }

@@ -2,6 +2,7 @@ import type { ProviderHook } from "@opencode-ai/plugin";
 import { EFFORTS } from "../../routing/effort.ts";
 import { GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
 import { type Fields, fields, isFields } from "../../wires/values.ts";
+import { VARIANT } from "../names.ts";
 
 export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type Listed = Catalogue[string];
@@ -52,16 +53,40 @@ function inherited({ name, family, release_date, limit, cost }: Listed): Fields 
   return { name, family, release_date, ...(cost.input > 0 && { limit, cost: prices }) };
 }
 
-/** The provider's models: our table, under the host's catalogue, under the user's own entries. */
-export function providerModels(catalogue: Catalogue, own: Fields): Record<string, Fields> {
+/** The provider's models: our table, under the host's catalogue, the user's `openai` entries and their own. */
+export function providerModels(catalogue: Catalogue, overrides: Fields, own: Fields): Record<string, Fields> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
-  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...Object.keys(own)]);
+  const added = Object.keys(overrides).filter((id) => !catalogue[id] && modelOf(id, overrides[id]));
+  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...added, ...Object.keys(own)]);
   return Object.fromEntries(
     [...ids].map((id) => {
-      const model = gptModel(String(fields(own[id]).id ?? id));
+      const model = modelOf(id, merge(overrides[id], own[id]));
       const entry = model && catalogue[model.id];
-      return [id, merge(model && described(model), entry && inherited(entry), own[id])];
+      return [id, merge(model && described(model), entry && inherited(entry), overrides[id], own[id])];
     }),
   );
+}
+
+function modelOf(id: string, entry: unknown): Model | undefined {
+  return gptModel(String(fields(entry).id ?? id));
+}
+
+/** What an effort variant sets, less the effort. */
+const JEV_VARIANT = { [VARIANT]: { reasoningSummary: "auto", include: ["reasoning.encrypted_content"] } };
+
+export function withVariants(catalogue: Catalogue): Catalogue {
+  const offer = (model: Listed): Listed =>
+    gptModel(model.api.id) && model.options.reasoningMode !== "pro"
+      ? { ...model, variants: { ...model.variants, ...JEV_VARIANT } }
+      : model;
+  return Object.fromEntries(Object.entries(catalogue).map(([id, model]) => [id, offer(model)]));
+}
+
+/** The user's `openai` block with the variant on its own models too, which the catalogue may lack. */
+export function addVariants(block: Fields): Fields {
+  const routable = Object.entries(fields(block.models)).filter(([id, entry]) => modelOf(id, entry));
+  return merge(block, {
+    models: Object.fromEntries(routable.map(([id]) => [id, { variants: JEV_VARIANT }])),
+  });
 }

@@ -1,6 +1,5 @@
 import { type Fields, fields } from "../../wires/values.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import { providerModels } from "./models.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -43,6 +42,5 @@ export function providerBlock(own: Fields, fetch: Fetch): Record<string, unknown
     ...own,
     npm: SDK,
     options: { ...fields(own.options), baseURL: PLACEHOLDER_URL, apiKey: PLACEHOLDER_KEY, fetch },
-    models: providerModels({}, ownModels(own)),
   };
 }

@@ -1,17 +1,19 @@
-import { isMainThread } from "node:worker_threads";
+import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { errorResponse } from "../../http/errors.ts";
-import { isEffort } from "../../routing/effort.ts";
-import type { Notice } from "../../routing/notices.ts";
+import { gptModel } from "../../routing/models.ts";
 import { Refusal } from "../../routing/refusal.ts";
-import { fields } from "../../wires/values.ts";
-import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import { startupRefusal } from "../trouble.ts";
+import { fields, string } from "../../wires/values.ts";
+import { choiceOf } from "../choice.ts";
+import { PROVIDER_ID, VARIANT } from "../names.ts";
+import { explainTrouble, RESTART_1 } from "../trouble.ts";
 import type { Adapter } from "./adapter.ts";
-import { providerModels } from "./models.ts";
-import { type Fetch, ownModels, providerBlock } from "./provider.ts";
+import { configHooks } from "./config.ts";
+import { hostOf } from "./host.ts";
+import type { Fetch } from "./provider.ts";
 import { tagHeaders } from "./tags.ts";
 import type { HostState } from "./upstream.ts";
+import { wrapFetch } from "./wrapper.ts";
 
 const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summary"]);
 
@@ -19,63 +21,48 @@ const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summar
  * The OpenCode 1 plugin. The host hides whatever goes wrong at start-up, so this module imports no package
  * and always registers the provider, whose first request then reports the trouble.
  */
-export async function server({ client }: PluginInput, options: PluginOptions = {}): Promise<Hooks> {
-  const host: HostState = { own: {}, storedKey: async () => undefined };
-  let block: Record<string, unknown> | undefined;
-
-  function show({ level, message }: Notice): void {
-    client.tui
-      .showToast({ body: { title: PROVIDER_NAME, message, variant: level, duration: 10_000 } })
-      .catch(() => {});
-    // Under the terminal UI the plugin runs in a worker, and printing would spoil the screen.
-    if (isMainThread) process.stderr.write(`${PROVIDER_ID}: ${message}\n`);
-  }
-
+export async function server(input: PluginInput, options: PluginOptions = {}): Promise<Hooks> {
+  const state: HostState = { own: {}, openai: {}, openaiLogin: {}, storedKey: async () => undefined };
   const started: Adapter | Refusal = await import("./adapter.ts")
-    .then(({ createAdapter }) => createAdapter(options, host, show))
-    .catch(startupRefusal);
+    .then(({ createAdapter }) => createAdapter(options, hostOf(input), state))
+    .catch((error: unknown) => explainTrouble(error, RESTART_1));
   const adapter = started instanceof Refusal ? undefined : started;
 
-  const routedFetch: Fetch = async (input, init) => {
+  const providerFetch: Fetch = async (url, init) => {
     if (started instanceof Refusal) return errorResponse(started);
-    return started.fetch(input, init).catch((error: unknown) => {
-      if (error instanceof Refusal) return errorResponse(startupRefusal(error));
+    return started.fetch(url, init).catch((error: unknown) => {
+      if (error instanceof Refusal) return errorResponse(explainTrouble(error, RESTART_1));
       throw error;
     });
   };
 
+  const instance = randomUUID();
+  /** Sessions with a step that was tagged for routing and has not reached the wrapper. */
+  const awaited = new Set<string | undefined>();
+  const unwrap = wrapFetch(instance, async (request) => {
+    if (!request.tags.side) awaited.delete(request.tags.session);
+    return started instanceof Refusal ? errorResponse(started) : started.route(request);
+  });
+
   return {
-    async config(config) {
-      config.provider ??= {};
-      if (block && config.provider[PROVIDER_ID] === block) return;
-      host.own = fields(config.provider[PROVIDER_ID]);
-      block = providerBlock(host.own, routedFetch);
-      config.provider[PROVIDER_ID] = block;
-    },
-    // The one hook that sees the host's catalogue before the configured providers are read.
-    provider: {
-      id: "openai",
-      async models({ models }) {
-        if (block) block.models = providerModels(models, ownModels(host.own));
-        return models;
-      },
-    },
-    auth: {
-      provider: PROVIDER_ID,
-      methods: [{ type: "api", label: "Upstream API key" }],
-      async loader(stored) {
-        host.storedKey = () => stored().then((auth) => (auth?.type === "api" ? auth.key : undefined));
-        return {};
-      },
-    },
-    async "chat.headers"({ sessionID, agent, model, message }, { headers }) {
-      if (model.providerID !== PROVIDER_ID) return;
-      const variant = String(fields(message.model).variant);
-      const pin = [fields(fields(fields(model).variants)[variant]).reasoningEffort, variant].find(isEffort);
-      Object.assign(
-        headers,
-        tagHeaders({ session: sessionID, turn: message.id, side: SIDE_AGENTS.has(agent), pin }),
+    ...configHooks(state, options, providerFetch),
+    async "chat.headers"({ sessionID: session, agent, model, message }, { headers }) {
+      const side = SIDE_AGENTS.has(agent);
+      const ours = model.providerID === PROVIDER_ID;
+      const variant = string(fields(message.model).variant);
+      const choice = choiceOf(
+        model.providerID,
+        variant,
+        fields(fields(fields(model).variants)[`${variant}`]).reasoningEffort,
       );
+      const routable = model.providerID === "openai" && gptModel(model.api.id) !== undefined;
+      // Where the wrapper cannot take a tag off, it would reach the upstream.
+      const wrapped = routable && !usesWebSockets(state) && (adapter || !choice.unchosen);
+      if (ours || wrapped)
+        Object.assign(headers, tagHeaders({ ...choice, instance, session, turn: message.id, side }));
+      if (side || ours) return;
+      if (variant === VARIANT) awaited.add(session);
+      if (!wrapped) adapter?.board.unrouted(session);
     },
     async "tool.execute.after"({ sessionID, callID }, output) {
       // Its exit is null when the command was killed, and other tools have none.
@@ -83,11 +70,25 @@ export async function server({ client }: PluginInput, options: PluginOptions = {
       if (exit !== undefined) adapter?.toolEnded(sessionID, callID, exit !== 0);
     },
     async event({ event }) {
+      if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
+      if (event.type !== "message.part.updated") return;
+      const { part } = event.properties;
       // A tool that throws never reaches `tool.execute.after`.
-      const part = event.type === "message.part.updated" ? event.properties.part : undefined;
-      if (part?.type === "tool" && part.state.status === "error")
+      if (part.type === "tool" && part.state.status === "error")
         adapter?.toolEnded(part.sessionID, part.callID, true);
+      if (part.type === "step-start" && awaited.delete(part.sessionID)) adapter?.bypassed(part.sessionID);
     },
-    dispose: async () => adapter?.close(),
+    async dispose() {
+      unwrap();
+      await adapter?.close();
+    },
   };
+}
+
+/** The host's WebSocket transport comes with a stored login, and goes around every `fetch`. */
+function usesWebSockets({ openaiLogin }: HostState): boolean {
+  return (
+    openaiLogin.type !== undefined &&
+    /^(?:1|true|yes|on)$/i.test(process.env.OPENCODE_EXPERIMENTAL_WEBSOCKETS ?? "")
+  );
 }

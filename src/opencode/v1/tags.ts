@@ -1,31 +1,22 @@
-import { type Effort, isEffort } from "../../routing/effort.ts";
+import type { Origin } from "../../log/trace.ts";
+import { fields } from "../../wires/values.ts";
+import type { Choice } from "../choice.ts";
 
 /** What `chat.headers` knows about a request and the wire does not show. */
-export interface Tags {
-  readonly session?: string | undefined;
-  readonly turn?: string | undefined;
-  readonly side?: boolean;
-  readonly pin?: Effort | undefined;
+export interface Tags extends Origin, Choice {
+  /** The plugin instance that tagged it, of which a process has one for each project. */
+  readonly instance?: string;
 }
 
-export function tagHeaders({ session, turn, side, pin }: Tags): Record<string, string> {
-  return {
-    ...(session && { "x-jev-session-id": session }),
-    ...(turn && { "x-jev-turn-id": turn }),
-    ...(side && { "x-jev-kind": "side" }),
-    ...(pin && { "x-jev-pin": pin }),
-  };
+export const TAG_HEADER = "x-jev-tags";
+
+export function tagHeaders(tags: Tags): Record<string, string> {
+  return { [TAG_HEADER]: JSON.stringify(tags) };
 }
 
 /** Reads the tags, and removes every header of ours. */
 export function takeTags(headers: Headers): Tags {
-  const pin = headers.get("x-jev-pin");
-  const tags = {
-    session: headers.get("x-jev-session-id") ?? undefined,
-    turn: headers.get("x-jev-turn-id") ?? undefined,
-    side: headers.get("x-jev-kind") === "side",
-    pin: isEffort(pin) ? pin : undefined,
-  };
+  const tags = fields(JSON.parse(headers.get(TAG_HEADER) ?? "{}"));
   for (const name of [...headers.keys()]) if (name.startsWith("x-jev-")) headers.delete(name);
   return tags;
 }

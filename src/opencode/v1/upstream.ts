@@ -1,21 +1,26 @@
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
-import { type Fields, fields } from "../../wires/values.ts";
-import { OPENAI_URL, PROVIDER_ID } from "../names.ts";
+import { type Fields, fields, string } from "../../wires/values.ts";
+import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
 import { bypass } from "./provider.ts";
 
 /** What the host has told the plugin's hooks. */
 export interface HostState {
   /** The user's own `provider["jev-router"]` block. */
   own: Fields;
-  /** The key that `opencode auth login` stored for our provider. */
+  /** The user's `provider.openai` block. */
+  openai: Fields;
+  /** What `opencode auth login` stored for OpenAI. */
+  openaiLogin: Fields;
+  /** The key that it stored for our provider. */
   storedKey(): Promise<string | undefined>;
 }
 
 export interface Upstream {
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
+  readonly headers?: Fields;
 }
 
 /** Where the `jev-router` provider sends, and with which key. */
@@ -31,8 +36,22 @@ export async function findUpstream(settings: Settings, host: HostState): Promise
   const apiKey = given ?? (await host.storedKey());
   if (custom) return { baseUrl: custom, apiKey };
 
-  const openaiKey = apiKey ?? process.env.OPENAI_API_KEY?.trim();
-  if (!openaiKey)
-    throw new SettingsError("There is no key for OpenAI. Set OPENAI_API_KEY, or the option upstreamApiKey.");
-  return { baseUrl: OPENAI_URL, apiKey: openaiKey };
+  const openai = fields(host.openai.options);
+  const baseUrl = (string(openai.baseURL) || process.env.OPENAI_BASE_URL || OPENAI_URL).replace(/\/+$/, "");
+  return { baseUrl, apiKey: apiKey ?? openaiKey(host), headers: fields(openai.headers) };
+}
+
+function openaiKey({ openai, openaiLogin }: HostState): string {
+  // A subscriber who also has a key must not be billed for it unawares.
+  if (openaiLogin.type === "oauth") {
+    throw new SettingsError(
+      `${PROVIDER_ID} models cannot use your ChatGPT login on OpenCode 1. Pick your openai model with the variant "${VARIANT}" instead, or set upstreamApiKey.`,
+    );
+  }
+  const found =
+    string(fields(openai.options).apiKey) || string(openaiLogin.key) || process.env.OPENAI_API_KEY?.trim();
+  if (found) return found;
+  throw new SettingsError(
+    'There is no key for OpenAI. Set OPENAI_API_KEY or upstreamApiKey, or run "opencode auth login".',
+  );
 }

@@ -1,5 +1,5 @@
 import type { Event, Item } from "../../routing/wire.ts";
-import { texts, typedText } from "../text.ts";
+import { progressEvents, promptEvents, texts } from "../text.ts";
 import { type Fields, fields, string } from "../values.ts";
 
 export interface Description extends Omit<Item, "hash"> {
@@ -36,13 +36,8 @@ export function events(item: Fields): Event[] {
     return [{ type: "prompt", text: texts(item.content).join("\n") || "(a task from another agent)" }];
   }
   if (type !== "message") return [];
-  if (item.role === "assistant") {
-    const text = texts(item.content).join("\n");
-    return text === "" ? [] : [{ type: "progress", text }];
-  }
-  if (item.role !== "user") return [];
-  const text = typedText(item.content) || (texts(item.content).length === 0 ? "(attachments only)" : "");
-  return text === "" ? [] : [{ type: "prompt", text }];
+  if (item.role === "assistant") return progressEvents(item.content);
+  return item.role === "user" ? promptEvents(item.content) : [];
 }
 
 /** The built-in shell tools report each command as `{stdout, stderr, outcome}`. */

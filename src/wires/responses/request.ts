@@ -4,9 +4,9 @@ import { Refusal } from "../../routing/refusal.ts";
 import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
 import { type Body, readBody } from "../body.ts";
 import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
+import { keeps, slot } from "../placement.ts";
 import { fields, string } from "../values.ts";
 import { type Description, describe, events } from "./items.ts";
-import { keeps, slot } from "./placement.ts";
 
 /** The message that a string `input` stands for, up to the string itself. */
 const USER_MESSAGE = '{"role":"user","content":';
@@ -39,7 +39,10 @@ export function readRequest(bytes: Buffer): Conversation<Buffer[]> | Unroutable 
     // Out of sight the history may end in an update, and only the last place cannot touch that one.
     slot: (sent, updates) => slot(items, detached ? items.length : sent, updates),
     write: (base, updates) =>
-      splice(bytes, body.top, [...insertUpdates(body, updates), setEffort(bytes, body, base)]),
+      splice(bytes, body.top, [
+        ...insertUpdates(body, updates),
+        ...(base ? [setEffort(bytes, body, base)] : []),
+      ]),
   };
 }
 

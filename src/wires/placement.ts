@@ -1,4 +1,4 @@
-import type { Item, Update } from "../../routing/wire.ts";
+import type { Item, Update } from "../routing/wire.ts";
 
 /** The upstream refuses two updates in a row, and the caller's own may turn up where ours stood last. */
 export function keeps(items: readonly Item[], at: number): boolean {

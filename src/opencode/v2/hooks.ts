@@ -1,0 +1,91 @@
+import type { Plugin } from "@opencode/plugin";
+import { watch } from "../../http/watch.ts";
+import { SettingsError } from "../../settings/table.ts";
+import { createResponsesWire } from "../../wires/responses/index.ts";
+import { fields } from "../../wires/values.ts";
+import { PROVIDER_ID } from "../names.ts";
+import { type Runtime, startRuntime } from "../runtime.ts";
+import { explainTrouble, RESTART_2 } from "../trouble.ts";
+import { findAccess } from "./access.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { createRequests, type RequestEvent } from "./requests.ts";
+import { NOTICE_RPC } from "./rpc.ts";
+
+const LANES = { context: "primary", compaction: "compaction", generate: "generate", title: "title" } as const;
+const OURS = { providerID: PROVIDER_ID };
+
+export async function start(context: Plugin.Context): Promise<Runtime> {
+  const { session } = context;
+  const rpc = await context.rpc.register(NOTICE_RPC, {});
+  return startRuntime(context.options, {
+    show: (notice) => void rpc.events.emit("notice", { ...notice }).catch(() => {}),
+    metadata: async (sessionID) => fields((await session.get({ sessionID })).metadata),
+    setMetadata: (sessionID, metadata) => session.update({ sessionID, metadata } as never),
+  });
+}
+
+/** Puts the router into the host's request hooks, until `stopped` aborts. */
+export async function attach(
+  context: Plugin.Context,
+  runtime: Runtime,
+  catalogue: Catalogue,
+  stopped: AbortSignal,
+): Promise<void> {
+  const { session } = context;
+  const requests = createRequests(runtime, catalogue);
+  const replies = createResponsesWire();
+  requests.flights.follow(context, stopped).catch(() => {});
+
+  const accessFor = (model: RequestEvent["model"]) =>
+    findAccess(context, runtime.settings, catalogue, model.id).catch((error: unknown) => {
+      throw error instanceof SettingsError ? explainTrouble(error, RESTART_2) : error;
+    });
+
+  for (const [hook, lane] of Object.entries(LANES)) {
+    await session.hook(hook as keyof typeof LANES, async (event) => {
+      if (event.model.providerID === PROVIDER_ID) {
+        // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
+        if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
+      }
+      await requests.revise(event, lane);
+    });
+  }
+
+  await session.hook("retry", async (event) => {
+    if (await requests.failed(event.sessionID, event.error)) event.decision = { retry: true, delay: 0 };
+  });
+
+  /** A stored login outranks any key in the settings, so the right one is put in place on the way out. */
+  async function authorize(
+    headers: Headers,
+    { model, sessionID }: Pick<RequestEvent, "model" | "sessionID">,
+  ): Promise<void> {
+    const access = await accessFor(model);
+    // The ChatGPT backend keeps its cache by this header.
+    if (access.inherited) headers.set("session-id", headers.get("x-session-affinity") ?? sessionID);
+    else if (access.apiKey) headers.set("authorization", `Bearer ${access.apiKey}`);
+    else headers.delete("authorization");
+  }
+  await session.hook("http.request", (event) => authorize(event.request.headers, event), OURS);
+  await session.hook(
+    "experimental.ws.handshake",
+    async (event) => {
+      const headers = new Headers(event.headers);
+      await authorize(headers, event);
+      event.headers = Object.fromEntries(headers);
+    },
+    OURS,
+  );
+
+  // No event tells how a title or a generated text ended.
+  await session.hook(
+    "http.response",
+    (event) => {
+      const flight = requests.flights.get(event.sessionID, event.kind);
+      if (!flight || (event.kind !== "title" && event.kind !== "generate")) return;
+      const end = requests.flights.end.bind(undefined, event.sessionID, event.kind);
+      event.response = watch(event.response, replies, flight.abort.signal, end);
+    },
+    OURS,
+  );
+}

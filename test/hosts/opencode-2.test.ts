@@ -1,0 +1,136 @@
+import { dirname } from "node:path";
+import { expect, test, vi } from "vitest";
+import { byEvidence } from "../fakes/jev.ts";
+import { isUpdate } from "../fakes/openai-rules.ts";
+import { layout } from "../support/items.ts";
+import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
+import { closing } from "../support/scratch.ts";
+import { ROOT } from "./programs.ts";
+import { MODEL, stage } from "./stage.ts";
+
+const JEV = { model: "openai/gpt-6-astra", variant: "jev" };
+const PATIENT = { timeout: 30_000 };
+
+/** The user's own OpenAI, which talks WebSocket. */
+async function overWebSocket(settings) {
+  const s = closing(await stage("2.2.5"));
+  const { jevApiKey, jevBaseUrl } = s.options;
+  const openai = s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine", ...settings });
+  s.host.configure({ plugins: [{ package: ROOT, options: { jevApiKey, jevBaseUrl } }], ...openai });
+  await s.host.serve();
+  return { ...s, id: await s.host.session() };
+}
+
+test("over WebSocket, later frames hold only what is new", async () => {
+  const { host, upstream, efforts, id } = await overWebSocket();
+  await host.prompt(id, "break things", JEV);
+  await host.prompt(id, "thanks");
+  expect(efforts()).toEqual(["high", "low", "xhigh", "high"]);
+  expect(
+    upstream.steps().map(({ body, socket }) => [socket, "previous_response_id" in body, layout(body.input)]),
+  ).toEqual([
+    [true, false, "high user"],
+    [true, true, "output low"],
+    [true, true, "output xhigh"],
+    [true, true, "high user"],
+  ]);
+});
+
+test.each([
+  ["steer", ["high", "max"]],
+  ["queue", ["high", "low", "max"]],
+])("a prompt delivered by %s", async (delivery, expected) => {
+  const { host, upstream, jev, efforts, id } = await overWebSocket();
+  jev.judge = async (state) => {
+    if (jev.calls.length === 1) await host.submit(id, "one more thing", { delivery });
+    return state.user_request === "one more thing" ? "max" : byEvidence(state);
+  };
+  await host.prompt(id, "list files", JEV);
+  expect(efforts()).toEqual(expected);
+  expectPrefixIntact(upstream.steps());
+});
+
+test("native compaction keeps the prefix, and the effort is stated after it", async () => {
+  const { host, upstream, jev, id } = await overWebSocket({
+    transport: "http",
+    compaction: { type: "native" },
+  });
+  await host.prompt(id, "list files", JEV);
+  await host.compact(id);
+  jev.judge = () => "medium";
+  await host.prompt(id, "go on");
+  const [, , trigger, after] = upstream.steps();
+  expect(layout(trigger.items)).toMatch(/^high user .* low .* compaction_trigger$/);
+  expectCacheHits(upstream.steps().slice(0, 3));
+  expect([layout(after.items), after.error]).toEqual([
+    expect.stringMatching(/compaction medium user$/),
+    undefined,
+  ]);
+});
+
+test("two project directories, and a changed option", async () => {
+  const { host, box, configure, efforts, forget } = closing(await stage("2.2.5"));
+  await host.serve();
+  const ids = [await host.session(), await host.session(dirname(box.write("other/a.txt", "")))];
+  await Promise.all(ids.map((id, n) => host.prompt(id, `list files in project ${n}`)));
+  expect(efforts().sort()).toEqual(["high", "high", "low", "low"]);
+  const steps = (id) => box.log().filter((line) => line.session === id && line.kind === "step");
+  await vi.waitFor(
+    () =>
+      expect(ids.map((id) => steps(id).map((line) => line.outcome))).toEqual(
+        ids.map(() => ["completed", "completed"]),
+      ),
+    PATIENT,
+  );
+
+  configure({ minEffort: "max" });
+  await vi.waitFor(async () => {
+    forget();
+    await host.prompt(ids[0], "again");
+    expect(efforts()).toEqual(["max"]);
+  }, PATIENT);
+  await vi.waitFor(() =>
+    expect(steps(ids[0]).at(-1)).toMatchObject({ source: "pinned", lineage_status: "preserved" }),
+  );
+});
+
+test.each([
+  ["a wrong option", { maxEffort: "huge" }, {}, "maxEffort must be one of"],
+  ["an empty key", { jevApiKey: "{env:UNSET}" }, { OPENAI_API_KEY: "dummy" }, "opencode service stop"],
+  [
+    "no key at all",
+    { upstreamBaseURL: undefined, upstreamApiKey: undefined },
+    {},
+    "There is no key for OpenAI",
+  ],
+])("%s is explained, and the prompt goes to no other provider", async (_, options, env, message) => {
+  const { host, configure, upstream } = closing(await stage("2.2.5"));
+  configure(options);
+  const { code, output } = await host.run(["hello"], { env });
+  expect([code, output, upstream.requests]).toEqual([1, expect.stringContaining(message), []]);
+});
+
+test.each([
+  [
+    "Consecutive 'configuration_update' items are not allowed.",
+    (items) => isUpdate(items.at(-1)),
+    "update_refused",
+  ],
+  [
+    "The 'configuration_update' item type is not supported with this model",
+    (items) => items.some(isUpdate),
+    "updates_unsupported",
+  ],
+])("the 400 %j gets one resend", async (message, refuses, reason) => {
+  const { host, upstream, box } = closing(await stage("2.2.5"));
+  upstream.objection = ({ items }) => (refuses(items) ? { message } : undefined);
+  const { code, output } = await host.run(["-m", MODEL, "list files"]);
+  expect([code, upstream.steps().filter((step) => step.error).length], output).toEqual([0, 1]);
+  expect(
+    upstream
+      .steps()
+      .filter((step) => !step.error)
+      .map((step) => step.effort),
+  ).toEqual(["high", "high"]);
+  expect(box.log().at(-1)).toMatchObject({ reason, outcome: "completed" });
+});
