@@ -10,7 +10,9 @@ import { createGather } from "./routing/evidence.ts";
 import type { FindSecrets } from "./routing/excerpt.ts";
 import { createJudge } from "./routing/judge.ts";
 import { createNotices, type Notice, type Notices } from "./routing/notices.ts";
+import { createPredictor } from "./routing/predictor.ts";
 import { createRouter, type Router } from "./routing/router.ts";
+import type { Notes } from "./routing/store.ts";
 import type { Settings } from "./settings/settings.ts";
 import { createRecords } from "./stores/records.ts";
 import { openSqliteStore } from "./stores/sqlite.ts";
@@ -28,6 +30,7 @@ export interface Engine {
   readonly route: Router;
   readonly tracer: Tracer;
   readonly notices: Notices;
+  readonly notes: Notes;
   /** Keeps a credential that the host came by out of the classifier's evidence. */
   conceal(key: string): void;
   close(): Promise<void>;
@@ -51,7 +54,12 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
 
   const database = join(settings.stateDir, "state.db");
   const records = createRecords(() => openSqliteStore(database), database, notices);
-  const router = createRouter({ controls: settings, judge, gather: createGather(findSecrets) }, records);
+  // The rules answer at once, so there is no wait to save.
+  const predictor = settings.predict && classifier !== rules ? createPredictor(records) : undefined;
+  const router = createRouter(
+    { controls: settings, judge, predictor, gather: createGather(findSecrets) },
+    records,
+  );
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
   const tracer = createTracer({
@@ -68,11 +76,13 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
     route: router,
     tracer,
     notices,
+    notes: records,
     conceal: (key) => void hostKeys.set(key, true),
     async close() {
       process.off("exit", tracer.flush);
       judge.close();
       tracer.flush();
+      await predictor?.save();
       await Promise.all([log?.close(), records.close()]);
     },
   };

@@ -2,33 +2,112 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { program } from "../../test/hosts/programs.ts";
 import { sandbox } from "../../test/hosts/sandbox.ts";
-import { SIZES } from "./conversation.ts";
+import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
+import { added, proxies } from "./proxy.ts";
+import { simulate } from "./verdicts.ts";
 
-console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
-const box = await sandbox();
+// New conversations on every run, so that nothing can be tuned to them.
+let seed = Date.now() % 1e6;
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-async function onBun(task) {
-  const args = [join(import.meta.dirname, "plugin.ts"), task, box.stateDir];
-  const { code, stdout, stderr } = await box
-    .start(program("opencode 1.19.5"), args, { env: { BUN_BE_BUN: "1" } })
-    .exited();
-  if (code !== 0) throw new Error(stderr);
-  return JSON.parse(stdout);
+async function prediction() {
+  const rows = [
+    [
+      "Persistence",
+      "Routine verdicts that repeat",
+      "Steps that wait",
+      "Effort equals the verdict",
+      "Effort below it",
+    ],
+  ];
+  for (const persistence of [0, 0.25, 0.5, 0.8, 0.9, 0.95, 0.975, 0.99]) {
+    rows.push([persistence, ...Object.values(await simulate(persistence, 20_000, seed++)).map(percent)]);
+  }
+  table("Prediction, on simulated verdicts", rows);
 }
 
-try {
-  const steps = await onBun("steps");
+async function proxy(box) {
+  let running = await proxies(box);
+  // Many short conversations, because a long one would outgrow its size.
+  async function small(conversations, options) {
+    const measured = [];
+    for (let n = 0; n < conversations; n++)
+      measured.push(await running.measure(conversation(35e3, seed++), 6, options));
+    return added(...measured);
+  }
+  const large = async (talk, steps, options) => added(await running.measure(talk, steps, options));
+
+  await small(100);
+  const results = [await small(100)];
+  for (const bytes of Object.values(SIZES).slice(1))
+    results.push(await large(conversation(bytes, seed++), 31));
+  results.push(await small(15, { events: 5000 }));
+  const restarts = [];
+  for (const bytes of Object.values(SIZES))
+    restarts.push(await large(conversation(bytes, seed++), 3, { restart: true }));
+  table("Latency that a proxy adds to a plain pipe's", [
+    ["Request", ...Object.keys(SIZES), "Reply of 5,000 events"],
+    ["The pipe's own time", ...results.map((each) => ms(each.pipe))],
+    ["Baseline", ...results.map((each) => ms(each.baseline))],
+    ["Ours", ...results.map((each) => ms(each.ours))],
+    ["Baseline ÷ ours", ...results.map((each) => ratio(each.baseline, each.ours))],
+    ["Ours, first request after a restart", ...restarts.map((each) => ms(each.ours)), ""],
+  ]);
+
+  const growth = [["Request", "Items", "Ours, whole request", "Per MB"]];
+  for (const [bytes, outputBytes] of [
+    [8e6, 3000],
+    [40e6, 3000],
+    [1.9e6, 150],
+    [9.5e6, 150],
+  ]) {
+    const talk = conversation(bytes, seed++, outputBytes);
+    const time = median((await running.measure(talk, 7)).ours);
+    growth.push([`${bytes / 1e6} MB`, talk.input.length, ms(time), ms(time / (bytes / 1e6))]);
+  }
+  table("Growth with size", growth);
+  await running.close();
+
+  running = await proxies(box);
+  await running.measure(conversation(SIZES["8 MB"], seed++), 31);
+  const { pipe, baseline, ours } = await running.close();
+  table("Peak memory over a conversation of 8 MB", [
+    ["Pipe", "Baseline", "Ours", "Baseline ÷ ours"],
+    [...[pipe, baseline, ours].map((peak) => `${Math.round(peak)} MB`), ratio(baseline, ours)],
+  ]);
+}
+
+async function plugin(box) {
+  async function onBun(task) {
+    const args = [join(import.meta.dirname, "plugin.ts"), task, box.stateDir];
+    const { code, stdout, stderr } = await box
+      .start(program("opencode 1.19.5"), args, { env: { BUN_BE_BUN: "1" } })
+      .exited();
+    if (code !== 0) throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+  const [adapter, hook] = [await onBun("adapter"), await onBun("hook")];
   table("Time that the plugin adds to a step, in process on OpenCode's Bun", [
     ["Request", ...Object.keys(SIZES)],
-    ["Parse, hash and serialise", ...steps.map((each) => ms(each.baseline))],
-    ["Plugin", ...steps.map((each) => ms(each.ours))],
-    ["Baseline ÷ plugin", ...steps.map((each) => ratio(each.baseline, each.ours))],
-    ["Plugin, first step after a restart", ...steps.map((each) => ms(each.restart))],
+    ["Parse, hash and serialise alone", ...adapter.map((each) => ms(each.baseline))],
+    ["OpenCode 1 adapter", ...adapter.map((each) => ms(each.ours))],
+    ["The same, first step after a restart", ...adapter.map((each) => ms(each.restart))],
+    ["OpenCode 2 hook", ...hook.map((each) => ms(each.ours))],
+    ["The same, first step after a restart", ...hook.map((each) => ms(each.restart))],
   ]);
   const starts = [];
   for (let run = 0; run < 7; run++) starts.push(await onBun("start"));
   console.log(`\nLoading and starting the plugin: ${ms(median(starts))}`);
+}
+
+const PARTS = { prediction, proxy, plugin };
+const chosen = process.argv.slice(2);
+console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
+const box = await sandbox();
+try {
+  for (const [name, part] of Object.entries(PARTS))
+    if (chosen.length === 0 || chosen.includes(name)) await part(box);
 } finally {
   await box.close();
 }

@@ -12,10 +12,17 @@ globalThis.fetch = async (url) =>
     ? Response.json({ answers: { effort: { choice: asked++ % 3 ? "high" : "low", confidence: 0.9 } } })
     : new Response('event: response.completed\ndata: {"type":"response.completed","response":{}}\n\n');
 
-async function load() {
-  const { default: plugin } = await import("../../src/opencode/plugin.ts");
-  const options = { stateDir, jevBaseUrl: "http://127.0.0.1:1", upstreamBaseURL: "http://127.0.0.1:2" };
-  const hooks = await plugin.server({ client: {} }, options);
+const options = {
+  stateDir,
+  predict: false,
+  jevBaseUrl: "http://127.0.0.1:1",
+  upstreamBaseURL: "http://127.0.0.1:2",
+};
+const loadPlugin = async () => (await import("../../src/opencode/plugin.ts")).default;
+
+/** OpenCode 1's fetch adapter. Its input is one flat string, as JSON.stringify makes it. */
+async function adapter() {
+  const hooks = await (await loadPlugin()).server({ client: {} }, options);
   const config = {};
   await hooks.config(config);
   const { baseURL, fetch } = config.provider["jev-router"].options;
@@ -23,7 +30,46 @@ async function load() {
     const response = await fetch(`${baseURL}/responses`, { method: "POST", headers: {}, body });
     if (!(await response.text()).includes("completed")) throw new Error("The request was not routed.");
   }
-  return { send, close: hooks.dispose };
+  return { send, close: hooks.dispose, input: (_, text) => text };
+}
+
+/** OpenCode 2's `context` hook. The host builds its messages anew for every step. */
+async function hook() {
+  const { startRuntime } = await import("../../src/opencode/runtime.ts");
+  const { createRequests } = await import("../../src/opencode/v2/requests.ts");
+  const runtime = await startRuntime(options, {
+    show: console.error,
+    metadata: async () => ({}),
+    setMetadata() {},
+  });
+  const requests = createRequests(runtime, { model: (_, id) => ({ id, variants: [] }) });
+  async function send(event) {
+    await requests.revise(event, "primary");
+    requests.flights.end("ses_1", "primary", { outcome: "completed" });
+    if (!event.options.reasoningEffort) throw new Error("The request was not routed.");
+  }
+  const model = { providerID: "jev-router", id: "gpt-6-astra" };
+  const input = (talk) => ({
+    sessionID: "ses_1",
+    model,
+    options: {},
+    messages: JSON.parse(JSON.stringify(talk.input.map(message))),
+  });
+  return { send, close: runtime.close, input };
+}
+
+function message({ type, role, content, call_id: id, name, ...item }) {
+  if (type === "function_call_output") {
+    return {
+      role: "tool",
+      content: [{ type: "tool-result", id, result: { type: "text", value: item.output } }],
+    };
+  }
+  if (type) return { role: "assistant", content: [{ type: id ? "tool-call" : type, id, name, input: item }] };
+  return {
+    role: role === "user" ? role : "system",
+    content: [{ type: "text", text: content[0].text ?? content }],
+  };
 }
 
 function reserialise(text) {
@@ -38,14 +84,14 @@ async function timed(work) {
   return performance.now() - started;
 }
 
-async function steps(bytes, seed) {
+async function steps(load, bytes, seed) {
   const talk = conversation(bytes, seed);
   const times = { plain: [], baseline: [], ours: [], restart: [] };
   let plugin = await load();
   for (let step = 0; step < STEPS + 5; step++) {
     talk.grow();
-    // A host's body is one flat string, as JSON.stringify makes it.
     const text = Buffer.from(talk.text()).toString();
+    const input = plugin.input(talk, text);
     // Any request has to be encoded once, with or without a router.
     times.plain.push(await timed(() => Buffer.from(text)));
     times.baseline.push(await timed(() => reserialise(text)));
@@ -53,18 +99,21 @@ async function steps(bytes, seed) {
       await plugin.close();
       plugin = await load();
     }
-    times[step >= STEPS ? "restart" : "ours"].push(await timed(() => plugin.send(text)));
+    times[step >= STEPS ? "restart" : "ours"].push(await timed(() => plugin.send(input)));
   }
   await plugin.close();
-  const added = (name) => median(times[name]) - median(times.plain);
-  return { baseline: added("baseline"), ours: added("ours"), restart: added("restart") };
+  const [plain, baseline, ours, restart] = Object.values(times).map(median);
+  // The adapter does that encoding in the host's place, whereas the hook leaves it to the host.
+  const saved = load === adapter ? plain : 0;
+  return { baseline: baseline - plain, ours: ours - saved, restart: restart - saved };
 }
 
-if (task === "start") console.log(await timed(load));
+if (task === "start") console.log(await timed(adapter));
 else {
-  const seed = Date.now() % 1e6;
-  await steps(SIZES["50 KB"], seed - 1);
+  const load = { adapter, hook }[task];
+  let seed = Date.now() % 1e6;
+  for (let round = 0; round < 5; round++) await steps(load, SIZES["50 KB"], seed++);
   const results = [];
-  for (const [index, bytes] of Object.values(SIZES).entries()) results.push(await steps(bytes, seed + index));
+  for (const bytes of Object.values(SIZES)) results.push(await steps(load, bytes, seed++));
   console.log(JSON.stringify(results));
 }

@@ -1,6 +1,6 @@
 import type { Classifier } from "../routing/classifier.ts";
 import { clamp, type Effort, isEffort } from "../routing/effort.ts";
-import type { Evidence, ToolCall } from "../routing/evidence.ts";
+import { type Evidence, isRoutine, type ToolCall } from "../routing/evidence.ts";
 
 type Activity = "bookkeeping" | "reading" | "editing" | "checking";
 
@@ -30,9 +30,11 @@ function activity(call: ToolCall): Activity | undefined {
 }
 
 /** The table in docs/classifiers.md. */
-function effortFor({ new_user_message, tool_calls }: Evidence): Effort {
+function effortFor(evidence: Evidence): Effort {
+  if (!isRoutine(evidence)) return "high";
+  const { tool_calls } = evidence;
   const latest = tool_calls.filter((call) => call.latest);
-  if (new_user_message || latest.length === 0 || latest.some((call) => call.failed)) return "high";
+
   const only = (...allowed: Activity[]): boolean =>
     latest.every((call) => allowed.some((each) => each === activity(call)));
   if (only("editing", "checking")) return "medium";

@@ -5,7 +5,14 @@ import { fields } from "../wires/values.ts";
 export interface Service {
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
-  readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
+  readonly fetch: (url: string, init: RequestInit) => Promise<Reply>;
+}
+
+/** The part of a `Response` that is used, so that a host may bring a lighter client than `fetch`. */
+export interface Reply {
+  readonly status: number;
+  readonly headers: Pick<Headers, "get">;
+  readonly body: AsyncIterable<Uint8Array> | null;
 }
 
 const MAX_REPLY_BYTES = 1 << 20;
@@ -16,7 +23,7 @@ export function unreachable(): ClassifierError {
 }
 
 /** Posts without following redirects, which would carry the key away, and reads a reply of bounded size. */
-export async function post(service: Service, url: string, init: RequestInit): Promise<[Response, string]> {
+export async function post(service: Service, url: string, init: RequestInit): Promise<string> {
   const response = await service.fetch(url, { ...init, redirect: "manual" });
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -26,11 +33,11 @@ export async function post(service: Service, url: string, init: RequestInit): Pr
     chunks.push(chunk);
   }
   const text = Buffer.concat(chunks).toString();
-  if (!response.ok) throw statusError(response, text);
-  return [response, text];
+  if (response.status >= 300) throw statusError(response, text);
+  return text;
 }
 
-function statusError({ status, headers }: Response, text: string): ClassifierError {
+function statusError({ status, headers }: Reply, text: string): ClassifierError {
   const retryInMs =
     Number(headers.get("retry-after-ms")) || Number(headers.get("retry-after")) * 1000 || RETRY_IN_MS;
   // A firewall answers in HTML when it dislikes a shell command in the evidence. The service answers in JSON.

@@ -9,6 +9,7 @@ const MODEL_BY_HOST: Readonly<Record<string, string>> = {
   "opencode.ai": "jev-1.16",
 };
 
+const NO_HEADERS = new Headers();
 /** The judge's deadline is the only one. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -25,9 +26,16 @@ export function createSystemOne(service: Service, chosenModel: string | undefine
     timeout: NO_TIMEOUT_MS,
     compression: false,
     async fetch(url, init) {
-      const [{ ok, status, headers }, text] = await post(service, String(url), init ?? {});
+      const text = await post(service, String(url), init ?? {});
       // The SDK clones a reply to buffer it, which throws on OpenCode's Bun. This one is buffered already.
-      const buffered = { ok, status, headers, body: null, text: async () => text, clone: () => buffered };
+      const buffered = {
+        ok: true,
+        status: 200,
+        headers: NO_HEADERS,
+        body: null,
+        text: async () => text,
+        clone: () => buffered,
+      };
       return buffered as unknown as Response;
     },
   });
@@ -36,11 +44,9 @@ export function createSystemOne(service: Service, chosenModel: string | undefine
     name: "jev",
     id: `jev ${model}`,
     async ask({ name, instructions, choices, state }, signal) {
-      // The SDK takes this pattern for an attachment, and throws when there is none.
-      const safe = JSON.parse(JSON.stringify(state).replace(/<image:(?=[0-9a-f]{32}>)/g, "<image "));
       try {
         const reply = await client.systemOne(
-          { state: safe, questions: { [name]: choice(instructions, choices) } },
+          { state: state as never, questions: { [name]: choice(instructions, choices) } },
           { signal },
         );
         return readAnswer(fields(fields(reply).answers)[name]);

@@ -5,13 +5,17 @@ import { Refusal } from "../routing/refusal.ts";
 import { withEnvFile } from "../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../settings/proxy.ts";
 
+/** One Ctrl-C arrives twice under `npm start`: from the terminal, and again from npm. */
+const ECHO_MS = 500;
+
 export async function serve(): Promise<void> {
   try {
     Object.assign(process.env, withEnvFile(process.env));
     const settings = readProxySettings(process.env);
     const proxy = await startProxy(settings, {
       show: ({ level, message }) => announce("notice", message, { level }),
-      ended: printRecord,
+      // Not while the reply's last bytes are still to be written.
+      ended: (record) => setImmediate(printRecord, record),
     });
     stopOnSignals(proxy, settings);
     const { upstreamBaseURL: upstream, classifier, jevBaseUrl } = settings;
@@ -30,7 +34,7 @@ export async function serve(): Promise<void> {
 }
 
 function stopOnSignals(proxy: RunningProxy, { shutdownGraceMs }: ProxySettings): void {
-  let started = false;
+  let startedAt: number | undefined;
   let cut = false;
 
   function deadline(): void {
@@ -40,8 +44,8 @@ function stopOnSignals(proxy: RunningProxy, { shutdownGraceMs }: ProxySettings):
   }
 
   async function stop(signal: string): Promise<void> {
-    if (started) return deadline();
-    started = true;
+    if (startedAt !== undefined) return performance.now() - startedAt > ECHO_MS ? deadline() : undefined;
+    startedAt = performance.now();
     announce("shutdown_started", `${signal}: waiting up to ${shutdownGraceMs} ms for open requests.`);
     const timer = setTimeout(deadline, shutdownGraceMs);
     try {

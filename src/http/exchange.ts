@@ -20,8 +20,6 @@ export interface Outbound extends Call, Origin {
   readonly body: Buffer;
   /** Tells upstreams and credentials apart. Only a digest of it is kept. */
   readonly account: string;
-  /** Told the client's request-level effort, when the request is none of the router's business. */
-  leftAlone?(stated: string | undefined): void;
   /** Sends the pieces as one body, or without them the request as it came. */
   send(edited: readonly Buffer[] | undefined): Promise<Response>;
 }
@@ -72,8 +70,7 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
       const fixed = routable && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
       const step = await route(conversation, { ...request, fixed });
       if (!step) {
-        trace.drop();
-        if (routable) request.leftAlone?.(conversation.stated);
+        trace.drop(routable ? conversation.stated : undefined);
         return await request.send(undefined);
       }
 

@@ -19,7 +19,7 @@ export interface Trace {
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
   /** The request is none of the router's business, and gets no line. */
-  drop(): void;
+  drop(stated?: string): void;
 }
 
 export interface Tracer {
@@ -32,7 +32,8 @@ export interface Observer {
   /** A request is going out. Its line has no ending yet. */
   sending?(record: DecisionRecord): void;
   ended?(record: DecisionRecord): void;
-  dropped?(origin: Origin): void;
+  /** `stated` is the request-level effort with which it went out. */
+  dropped?(origin: Origin, stated: string | undefined): void;
 }
 
 /** Clients choose these strings, and the log must never become a place for their text. */
@@ -108,8 +109,8 @@ export function createTracer(observer: Observer): Tracer {
       if (error instanceof RefusedStep) note(error.step);
       end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
     };
-    const drop = (): void => {
-      if (unwritten.delete(commit)) observer.dropped?.({ session, turn, side });
+    const drop = (stated?: string): void => {
+      if (unwritten.delete(commit)) observer.dropped?.({ session, turn, side }, stated);
     };
     return { note, end, fail, drop };
   }

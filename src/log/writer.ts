@@ -21,11 +21,14 @@ const LIMITS: LogLimits = { fileBytes: 32 << 20, rotatedFiles: 8, queuedLines: 1
 const PRIVATE_FILE = { mode: 0o600 };
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
 const NEWLINE = 0x0a;
+/** Lines wait this long for company, and so that the disk is not at work while a reply is being delivered. */
+const GATHER_MS = 25;
 /** A disk that hangs must not hold up the host's exit. */
 const CLOSE_WAIT_MS = 2000;
 
 export function createLogWriter(path: string, notices: Notices, limits: LogLimits = LIMITS): LogWriter {
   let queue: string[] = [];
+  let timer: NodeJS.Timeout | undefined;
   let writing: Promise<void> | undefined;
 
   const take = (): string => {
@@ -64,6 +67,12 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
     writing = undefined;
   }
 
+  function flush(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    if (queue.length > 0) writing ??= drain();
+  }
+
   function flushAtExit(): void {
     if (queue.length === 0) return;
     try {
@@ -79,9 +88,10 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
     append(line) {
       if (queue.length < limits.queuedLines) queue.push(line);
       else notices.raise("log behind", `The decision log ${path} cannot keep up, so some lines are dropped.`);
-      writing ??= drain();
+      timer ??= setTimeout(flush, GATHER_MS).unref();
     },
     async close() {
+      flush();
       await Promise.race([writing, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
       process.off("exit", flushAtExit);
     },

@@ -1,5 +1,5 @@
 import type { Call } from "../routing/decision.ts";
-import { isEffort, UNSTATED } from "../routing/effort.ts";
+import { isEffort } from "../routing/effort.ts";
 import { PROVIDER_ID, VARIANT } from "./names.ts";
 
 export type Choice = Pick<Call, "pin" | "unchosen">;
@@ -8,5 +8,5 @@ export type Choice = Pick<Call, "pin" | "unchosen">;
 export function choiceOf(provider: string, variant: string | undefined, effort: unknown): Choice {
   if (variant === VARIANT) return {};
   const pin = [effort, variant].find(isEffort);
-  return provider === PROVIDER_ID ? { pin } : { pin: pin ?? UNSTATED, unchosen: true };
+  return provider === PROVIDER_ID ? { pin } : { pin, unchosen: true };
 }

@@ -1,9 +1,9 @@
-import { LRUCache } from "lru-cache";
 import { createEngine, type Engine } from "../engine.ts";
 import type { Notice } from "../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../settings/settings.ts";
 import type { Fields } from "../wires/values.ts";
 import { type Board, createBoard, type Sessions } from "./board.ts";
+import { createSessionNotes, type SessionNotes } from "./session-notes.ts";
 
 /** What either host generation lends the plugin. */
 export interface Host extends Sessions {
@@ -14,8 +14,7 @@ export interface Runtime {
   readonly settings: Settings;
   readonly engine: Engine;
   readonly board: Board;
-  /** The request-level effort that each unrouted conversation last used, for when it switches to `jev`. */
-  readonly unroutedBases: LRUCache<string, string>;
+  readonly notes: SessionNotes;
   close(): Promise<void>;
 }
 
@@ -31,15 +30,26 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   const engine: Engine = await createEngine(settings, {
     fetch: (url, init) => fetch(url, init),
     show: host.show,
-    sending: board.sending,
+    sending(record) {
+      board.sending(record);
+      // From here on the lineage knows the base. A conversation held at one effort has no other memory of it.
+      const tracked = record.history_updates_replayed !== null && record.reason !== "updates_unsupported";
+      if (record.session && record.kind === "step" && tracked)
+        void notes.change(record.session, { unroutedBase: undefined });
+    },
     ended: board.ended,
-    dropped: ({ session, side }) => session && !side && board.unrouted(session),
+    dropped({ session, side }, stated) {
+      if (!session || side) return;
+      board.unrouted(session);
+      void notes.change(session, { unroutedBase: stated ?? "" });
+    },
   });
+  const notes = createSessionNotes(engine.notes);
   return {
     settings,
     engine,
     board,
-    unroutedBases: new LRUCache({ max: 1000 }),
+    notes,
     async close() {
       await engine.close();
       await Promise.race([

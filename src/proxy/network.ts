@@ -1,8 +1,11 @@
 import { connect } from "node:net";
 import { getProxyForUrl } from "proxy-from-env";
-import { Agent, type Dispatcher, ProxyAgent } from "undici";
+import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
+import type { Service } from "../classifiers/service.ts";
 import { isLoopback } from "../settings/address.ts";
 
+/** Steps come 5 to 15 s apart, and Node's default of 4 or 5 s would make each pay for a new handshake. */
+export const KEEP_ALIVE_MS = 120_000;
 const PROBE_TIMEOUT_MS = 500;
 const PROBE_LIFE_MS = 2000;
 
@@ -14,7 +17,16 @@ function proxyFor(url: string): string | undefined {
 /** A connection pool for one service. */
 export function dispatcherFor(url: string): Dispatcher {
   const uri = proxyFor(url);
-  return uri ? new ProxyAgent({ uri }) : new Agent();
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+  return uri ? new ProxyAgent({ ...options, uri }) : new Agent(options);
+}
+
+/** A classifier call without undici's `fetch`, which costs more than all the rest of the call. */
+export function lightFetch(dispatcher: Dispatcher): Service["fetch"] {
+  return async (url, init) => {
+    const { statusCode, headers, body } = await request(url, { ...(init as object), dispatcher });
+    return { status: statusCode, headers: { get: (name) => headers[name]?.toString() ?? null }, body };
+  };
 }
 
 /** Whether the first hop to `url` takes a TCP connection. It sends nothing, so it spends nothing. */

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { fetch } from "undici";
 import { createEngine, type Surroundings } from "../engine.ts";
 import { errorResponse } from "../http/errors.ts";
 import { errorLabel } from "../routing/notices.ts";
@@ -9,7 +8,7 @@ import { Refusal } from "../routing/refusal.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
 import { SettingsError } from "../settings/table.ts";
 import { refuseBrowsers, takeToken } from "./guard.ts";
-import { createProbe, dispatcherFor } from "./network.ts";
+import { createProbe, dispatcherFor, KEEP_ALIVE_MS, lightFetch } from "./network.ts";
 import { createRelay } from "./relay.ts";
 import { respond } from "./respond.ts";
 import { createUpstream } from "./upstream.ts";
@@ -34,7 +33,7 @@ export async function startProxy(
   const dispatcher = dispatcherFor(settings.jevBaseUrl);
   const engine = await createEngine(settings, {
     ...surroundings,
-    fetch: (url, init) => fetch(url, { ...(init as object), dispatcher }) as Promise<Response>,
+    fetch: lightFetch(dispatcher),
   });
   if (settings.token) engine.conceal(settings.token);
   const relay = createRelay(settings, engine, upstream);
@@ -69,7 +68,7 @@ export async function startProxy(
     return relay(request, url, signal);
   }
 
-  const server = createServer(async (request, response) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const client = new AbortController();
     response.once("close", () => response.writableFinished || client.abort());
     const reply = await answer(request, response, client.signal).catch((error: unknown) =>

@@ -24,6 +24,7 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
+const WORTH_A_WRITE = 64 << 10;
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
 
 export function createUpstream(settings: ProxySettings): Upstream {
@@ -53,7 +54,8 @@ export function createUpstream(settings: ProxySettings): Upstream {
         path: prefix + path,
         method,
         headers,
-        body: length > 0 ? Readable.from(body) : null,
+        // Each piece is a write of its own, which for small pieces costs more than one copy of them all.
+        body: length < body.length * WORTH_A_WRITE ? Buffer.concat(body) : Readable.from(body),
         signal,
         headersTimeout: headerTimeoutMs,
         // undici does not count time during which a slow client has paused the read.

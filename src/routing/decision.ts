@@ -1,13 +1,23 @@
 import { between, clamp, type Effort, isEffort, UNSTATED } from "./effort.ts";
-import type { Gather, ToolFailed } from "./evidence.ts";
+import { type Gather, isRoutine, type ToolFailed } from "./evidence.ts";
 import { callerChange, clientEffort } from "./history.ts";
 import type { Judge, Judgement } from "./judge.ts";
 import type { Past } from "./lineage.ts";
+import type { Predictor } from "./predictor.ts";
 import { effortQuestion } from "./question.ts";
 import type { Verdict } from "./store.ts";
 import type { Conversation } from "./wire.ts";
 
-export const SOURCES = ["jev", "rules", "pinned", "repeat", "held", "fallback", "shadow"] as const;
+export const SOURCES = [
+  "jev",
+  "rules",
+  "predicted",
+  "pinned",
+  "repeat",
+  "held",
+  "fallback",
+  "shadow",
+] as const;
 
 /** What the user chose about deciding. */
 export interface Controls {
@@ -51,6 +61,8 @@ export interface Deciders {
   readonly controls: Controls;
   readonly judge: Judge;
   readonly gather: Gather;
+  /** Absent when every step is to wait. */
+  readonly predictor?: Predictor | undefined;
 }
 
 export function verdictOf(judgement: Judgement | undefined): Verdict | undefined {
@@ -69,7 +81,7 @@ export function allowedEfforts(
 
 /** The first line that applies wins. */
 export async function decide(
-  { controls, judge, gather }: Deciders,
+  { controls, judge, gather, predictor }: Deciders,
   conversation: Conversation,
   past: Past,
   call: Call,
@@ -79,18 +91,33 @@ export async function decide(
 
   const allowed = allowedEfforts(controls, conversation);
   const variant = call.pin && clamp(call.pin, conversation.model.efforts);
-  const pin = variant ?? callerChange(conversation) ?? (allowed.length === 1 ? allowed[0] : undefined);
+  const own = clientEffort(conversation) ?? UNSTATED;
+  const pin =
+    variant ??
+    (call.unchosen ? own : callerChange(conversation)) ??
+    (allowed.length === 1 ? allowed[0] : undefined);
   if (pin) return { effort: pin, source: "pinned" };
 
   const question = () => effortQuestion(gather(conversation, call.toolFailed), allowed);
-  if (controls.shadow) {
-    const effort = clientEffort(conversation) ?? UNSTATED;
-    return { effort, source: "shadow", pending: judge.askInBackground(question()) };
-  }
+  if (controls.shadow) return { effort: own, source: "shadow", pending: judge.askInBackground(question()) };
   if (conversation.slot(past.sent, past.lineage.updates) === undefined)
     return { source: "held", reason: "no_slot" };
 
-  const judgement = await judge.ask(question(), call.signal);
+  const asked = question();
+  const basis =
+    isRoutine(asked.state) && past.basis && allowed.includes(past.basis.effort) ? past.basis : undefined;
+  const record = basis && (await predictor?.trackRecord(judge.id, conversation.model.id));
+  const scored = <J extends Judgement | undefined>(judgement: J): J => {
+    const next = verdictOf(judgement);
+    if (basis && next) record?.score(basis, next.effort);
+    return judgement;
+  };
+  if (basis && record?.trusts(basis) && judge.dependable()) {
+    call.signal.throwIfAborted();
+    return { effort: basis.effort, source: "predicted", pending: judge.askInBackground(asked).then(scored) };
+  }
+
+  const judgement = scored(await judge.ask(asked, call.signal));
   const verdict = verdictOf(judgement);
   if (verdict) return { effort: verdict.effort, source: judge.name, judgement };
   const previous = controls.fallback === "previous" ? past.lineage.verdict?.effort : undefined;

@@ -93,6 +93,12 @@ function recentCalls(conversation: Conversation, glanceAt: GlanceAt, toolFailed?
   return crowdedOut ? [...calls.slice(0, MAX_CALLS - 1), crowdedOut] : calls.slice(0, MAX_CALLS);
 }
 
+/** A step that answers tool results, with no new text from the user and no failure among them. */
+export function isRoutine({ new_user_message, tool_calls }: Evidence): boolean {
+  const latest = tool_calls.filter((call) => call.latest);
+  return !new_user_message && latest.length > 0 && !latest.some((call) => call.failed);
+}
+
 /** Counted here, because classifiers count badly. */
 function summarise(calls: readonly ToolCall[]): string {
   const failed = calls.filter((call) => call.failed);

@@ -1,38 +1,33 @@
-/** The `[start, end)` ranges of `text` that hold secrets, in any order. They may overlap. */
-export type FindSecrets = (text: string) => readonly (readonly [number, number])[];
+/** A half-open range of a text. */
+export type Range = readonly [start: number, end: number];
 
-/** How far beyond a cut to look, so that a secret which straddles it is still recognised. */
-const MARGIN = 4096;
+/** The secrets that touch `range`, in any order. It looks beyond the range, since one may straddle its edge. */
+export type FindSecrets = (text: string, range: Range) => readonly Range[];
 
 /**
  * The head and tail of `text`, about `limit` characters in all, with secrets masked. Secrets are found
  * before the cut is made, and the work does not grow with the part that is left out.
  */
 export function excerpt(text: string, limit: number, findSecrets: FindSecrets): string {
+  const part = (...range: Range): string => masked(text, range, findSecrets(text, range));
   const half = limit >> 1;
-  const whole = text.length <= limit + 2 * MARGIN ? findSecrets(text) : undefined;
-  const part = (start: number, end: number): string => {
-    if (whole) return masked(text, start, end, whole);
-    const offset = Math.max(0, start - MARGIN);
-    return masked(text.slice(offset, end + MARGIN), start - offset, end - offset);
-  };
-  const masked = (window: string, start: number, end: number, secrets = findSecrets(window)): string => {
-    let result = "";
-    let at = start;
-    for (const [from, to] of secrets.toSorted((a, b) => a[0] - b[0])) {
-      if (to <= at || from >= end) continue;
-      if (from >= at || result === "") result += `${window.slice(at, from)}[redacted]`;
-      at = to;
-    }
-    return result + window.slice(at, end);
-  };
-
   const kept =
     text.length <= limit
       ? part(0, text.length)
       : `${part(0, boundary(text, half))} […] ${part(boundary(text, text.length - half), text.length)}`;
   // A copy through UTF-8 mends lone surrogates, and lets go of the large string that slices point into.
   return Buffer.from(kept).toString();
+}
+
+function masked(text: string, [start, end]: Range, secrets: readonly Range[]): string {
+  let result = "";
+  let at = start;
+  for (const [from, to] of secrets.toSorted((a, b) => a[0] - b[0])) {
+    if (to <= at || from >= end) continue;
+    if (from >= at || result === "") result += `${text.slice(at, from)}[redacted]`;
+    at = to;
+  }
+  return result + text.slice(at, end);
 }
 
 /** `index`, moved back if it would split a surrogate pair. */

@@ -28,6 +28,8 @@ export interface Judge {
   ask(question: Question, signal: AbortSignal): Promise<Judgement>;
   /** Never rejects. Yields nothing if too many calls are out, or if the judge closes first. */
   askInBackground(question: Question): Promise<Judgement | undefined>;
+  /** The last call succeeded, and there is room for another in the background. */
+  dependable(): boolean;
   close(): void;
 }
 
@@ -54,6 +56,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
   const { name, id } = classifier;
   const breaker = new Breaker();
   const background = new Set<AbortController>();
+  let lastFailed = false;
   let outage: ErrorCategory | undefined;
 
   async function attempts(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
@@ -79,6 +82,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
     try {
       const answer = await attempts(question, limit.signal, started + limits.jevTimeoutMs);
       breaker.succeeded();
+      lastFailed = false;
       notices.clear(`${name} down`, `The ${name} classifier is answering again.`);
       return { answer, latencyMs: performance.now() - started };
     } catch (error) {
@@ -92,6 +96,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
   }
 
   function failure(error: unknown): Judgement {
+    lastFailed = true;
     const known = error instanceof ClassifierError ? error : undefined;
     const cause = error === "timeout" ? error : (known?.category ?? "unknown");
     const trouble = `The ${name} classifier ${TROUBLE[cause]}.`;
@@ -133,6 +138,7 @@ export function createJudge(classifier: Classifier, limits: JudgeLimits, notices
     ask,
     askInBackground: async (question) =>
       background.size < MAX_BACKGROUND_CALLS ? detached((own) => ask(question, own)) : undefined,
+    dependable: () => !lastFailed && background.size < MAX_BACKGROUND_CALLS,
     close() {
       for (const controller of background) controller.abort();
     },

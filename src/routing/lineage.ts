@@ -1,7 +1,7 @@
 import { digest } from "./digest.ts";
 import { clamp, type Effort } from "./effort.ts";
 import { isUnderWay } from "./history.ts";
-import type { Entry, Lineage, Store } from "./store.ts";
+import type { Entry, Lineage, Store, Verdict } from "./store.ts";
 import type { Conversation, Item } from "./wire.ts";
 
 export const LINEAGE_STATUSES = ["new", "preserved", "branched", "untracked"] as const;
@@ -26,14 +26,16 @@ export interface Past {
   /** How many of the items have gone out before, and so cannot take a new update among them. */
   readonly sent: number;
   readonly status: (typeof LINEAGE_STATUSES)[number];
+  /** The verdict on the step just before, if this one may be guessed from it. */
+  readonly basis?: Verdict | undefined;
   /** This very history was decided under this policy. */
   readonly decided: boolean;
   /** False after a failed read. A record built on that would win as the longest prefix, so none is made. */
   readonly complete: boolean;
   /** Stores the decision, and returns the one that stands: a duplicate request may have come first. */
   record(next: Lineage): Promise<Lineage>;
-  /** Overwrites the stored decision. */
-  amend(next: Lineage): Promise<void>;
+  /** Changes part of the stored decision. */
+  amend(change: Partial<Lineage>): Promise<void>;
 }
 
 export interface Lookup {
@@ -41,6 +43,8 @@ export interface Lookup {
   readonly baseEffort: Effort;
   /** The client's request-level effort, where earlier requests may have carried it to the upstream. */
   readonly stated: string | undefined;
+  /** This conversation has not been routed, though another that opens with the same prompt may have been. */
+  readonly stranger: boolean;
   /** The base after a failed read with nothing remembered, when no update may carry the user's wish. */
   readonly blindEffort: Effort;
 }
@@ -58,7 +62,8 @@ export async function recall(records: Records, conversation: Conversation, looku
   const opening = digest(first.hash, `${stated} ${base}`);
   const hashes = items.map((item) => item.hash);
 
-  const { entry, complete } = await records.find(differs ? [opening, ...hashes] : hashes, policy);
+  const sought = lookup.stranger ? fromFirstReply(items) : differs ? [opening, ...hashes] : hashes;
+  const { entry, complete } = await records.find(sought, policy);
   const sent = entry ? hashes.lastIndexOf(entry.hash) + 1 : 0;
   const decided = sent === items.length && entry?.policy === policy;
   const fresh = complete ? base : clamp(lookup.blindEffort, conversation.model.efforts);
@@ -68,17 +73,32 @@ export async function recall(records: Records, conversation: Conversation, looku
   const entries = (next: Lineage): [Entry, ...Entry[]] => [
     { hash: last.hash, policy, lineage: next },
     ...waypoints(items, sent, next),
-    ...(differs && !entry ? [{ hash: opening, policy: WAYPOINT, lineage: found }] : []),
+    ...(differs && !entry && !lookup.stranger ? [{ hash: opening, policy: WAYPOINT, lineage: found }] : []),
   ];
+  const status = complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked";
+  let standing = decided ? found : { base: found.base, updates, verdict: found.verdict };
   return {
-    lineage: decided ? found : { base: found.base, updates, verdict: found.verdict },
+    lineage: standing,
     sent,
-    status: complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked",
+    status,
+    basis: status === "preserved" && found.settled ? found.verdict : undefined,
     decided,
     complete,
-    record: async (next) => (complete ? records.add(entries(next)) : next),
-    amend: async (next) => (complete ? records.replace(entries(next)) : undefined),
+    async record(next) {
+      standing = complete ? await records.add(entries(next)) : next;
+      return standing;
+    },
+    async amend(change) {
+      standing = { ...standing, ...change };
+      if (complete) await records.replace(entries(standing));
+    },
   };
+}
+
+/** The hashes that no other conversation can share, since no two replies are alike. */
+function fromFirstReply(items: readonly Item[]): string[] {
+  const first = items.findIndex((item) => item.kind === "model");
+  return first === -1 ? [] : items.slice(first).map((item) => item.hash);
 }
 
 function untracked(base: Effort): Past {

@@ -8,8 +8,8 @@ import {
   verdictOf,
 } from "./decision.ts";
 import { digest } from "./digest.ts";
-import { clamp, isEffort, UNSTATED } from "./effort.ts";
-import { clientEffort, effortInForce } from "./history.ts";
+import { clamp, isEffort, rank, UNSTATED } from "./effort.ts";
+import { clientEffort, effortInForce, isUnderWay } from "./history.ts";
 import { type Lookup, type Past, type Records, recall } from "./lineage.ts";
 import { RefusedStep, type Step, spliced, untouched } from "./step.ts";
 import type { Lineage } from "./store.ts";
@@ -31,7 +31,7 @@ export function createRouter(deciders: Deciders, records: Records): Router {
     if ("unroutable" in conversation) return call.unchosen ? undefined : pass(controls, conversation, call);
 
     const past = await recall(records, conversation, lookup(deciders, conversation, call));
-    if (call.unchosen && past.sent === 0) return undefined;
+    if (call.unchosen && (past.sent === 0 || call.fixed)) return undefined;
     if (call.side || conversation.side) return replay(conversation, past, call);
     if (call.fixed) return fix(controls, conversation, past, call);
 
@@ -45,17 +45,23 @@ export function createRouter(deciders: Deciders, records: Records): Router {
 
     const proposed = apply(conversation, past, decision);
     const lineage = past.decided ? past.lineage : await past.record(proposed);
+    if (lineage === proposed && decision.source === "predicted") void settle(past, decision);
     return explain(spliced(conversation, past, lineage), decision, past.decided || lineage === proposed);
   };
 }
 
-function lookup({ controls, judge }: Deciders, conversation: Conversation, { pin, joinedAt }: Call): Lookup {
+function lookup(
+  { controls, judge }: Deciders,
+  conversation: Conversation,
+  { pin, unchosen, joinedAt }: Call,
+): Lookup {
   const { baseEffort, minEffort, maxEffort, shadow } = controls;
   return {
-    policy: digest(JSON.stringify([judge.id, pin, minEffort, maxEffort, shadow])),
+    policy: digest(JSON.stringify([judge.id, pin, unchosen, minEffort, maxEffort, shadow])),
     baseEffort,
     // A variant shows as the client's request-level effort, but never reached the upstream as one.
     stated: joinedAt ?? (pin && !shadow ? undefined : conversation.stated),
+    stranger: isUnderWay(conversation.items) ? joinedAt !== undefined : unchosen === true,
     blindEffort: pin ?? clamp(baseEffort, allowedEfforts(controls, conversation)),
   };
 }
@@ -86,16 +92,16 @@ async function fix<Sent>(
   call: Call,
 ): Promise<Step<Sent>> {
   const reason = "updates_unsupported";
-  if (controls.shadow || call.unchosen) return { ...untouched(conversation, past), source: "held", reason };
+  if (controls.shadow) return { ...untouched(conversation, past), source: "held", reason };
   const base = call.pin
     ? clamp(call.pin, conversation.model.efforts)
-    : clamp(controls.fallbackEffort, allowedEfforts(controls, conversation));
+    : (call.joinedAt ?? clamp(controls.fallbackEffort, allowedEfforts(controls, conversation)));
   // Recorded, so that after a restart the conversation goes on at this base.
-  const lineage = { base, updates: [] };
+  const lineage = { base, updates: [], added: false };
   await past.amend(lineage);
   return {
     ...spliced(conversation, past, lineage),
-    effort: base,
+    effort: base || undefined,
     source: call.pin ? "pinned" : "fallback",
     reason,
   };
@@ -118,11 +124,19 @@ function changesNothing(conversation: Conversation, past: Past, { effort }: Deci
 
 /** The lineage with the decision in it. An effort already in force needs no update, where it can be seen. */
 function apply(conversation: Conversation, past: Past, { effort, judgement }: Decision): Lineage {
-  const next = { ...past.lineage, verdict: verdictOf(judgement) ?? past.lineage.verdict };
+  const verdict = verdictOf(judgement);
+  const next = verdict ? { ...past.lineage, verdict, settled: true } : { ...past.lineage };
   if (!isEffort(effort)) return next;
   if (!conversation.detached && effort === effortInForce(conversation.items, next)) return next;
   const at = conversation.slot(past.sent, next.updates);
   return at === undefined ? next : { ...next, updates: [...next.updates, { at, effort }], added: true };
+}
+
+/** Leaves a predicted step's verdict for the next step, which waits if the guess was too low. */
+async function settle(past: Past, { effort, pending }: Decision): Promise<void> {
+  const verdict = verdictOf(await pending);
+  if (verdict && isEffort(effort))
+    await past.amend({ verdict, settled: rank(effort) >= rank(verdict.effort) });
 }
 
 /** Says where the step's effort came from, which is not the decision if that could not be applied. */

@@ -47,9 +47,13 @@ export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, line
 
   async function retract(index: number | undefined): Promise<Step<Sent>> {
     // `indexOf` gives -1 for an index that is not ours, which is the last to `toSpliced`.
-    const without = { ...lineage, updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false };
-    await past.amend(without);
-    return { ...spliced(conversation, past, without), source: "held", reason: "update_refused" };
+    const change = { updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false };
+    await past.amend(change);
+    return {
+      ...spliced(conversation, past, { ...lineage, ...change }),
+      source: "held",
+      reason: "update_refused",
+    };
   }
 
   return {

@@ -15,6 +15,8 @@ export interface Lineage {
   readonly added?: boolean | undefined;
   /** The conversation's latest verdict. */
   readonly verdict?: Verdict | undefined;
+  /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
+  readonly settled?: boolean | undefined;
 }
 
 export interface Entry {
@@ -27,7 +29,14 @@ type Awaitable<T> = T | Promise<T>;
 
 export const LINEAGE_LIFE_MS: number = 180 * 24 * 60 * 60 * 1000;
 
-export interface Store {
+/** Small JSON values that belong to no history. */
+export interface Notes {
+  read(key: string): Awaitable<unknown>;
+  /** `undefined` removes the note. */
+  write(key: string, value: unknown): Awaitable<void>;
+}
+
+export interface Store extends Notes {
   /**
    * The entry at the last of `hashes` that has any: the one under `policy`, else the one used last.
    * Finding an entry counts as using it.

@@ -68,6 +68,12 @@ export const SETTINGS = {
     default: "max",
     about: "The highest effort to choose.",
   },
+  predict: {
+    kind: flag,
+    variable: "JEV_PREDICT",
+    default: true,
+    about: "Let routine steps go without waiting, where guessing has proved reliable.",
+  },
   shadow: {
     kind: flag,
     variable: "JEV_SHADOW",

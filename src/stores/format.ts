@@ -24,3 +24,7 @@ export function decode(text: string): Lineage {
   });
   return { ...stored, updates };
 }
+
+export function decodeNote(text: unknown): unknown {
+  return typeof text === "string" ? JSON.parse(text) : undefined;
+}

@@ -1,7 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Entry, Lineage, Store } from "../routing/store.ts";
 
+import { decodeNote } from "./format.ts";
+
 const MAX_BYTES = 16 << 20;
+const MAX_NOTES = 10_000;
 
 /** A store that answers at once. */
 export interface MemoryStore extends Store {
@@ -17,6 +20,8 @@ export function createMemoryStore(): MemoryStore {
     sizeCalculation: (entries) =>
       entries.reduce((sum, entry) => sum + 400 + 48 * entry.lineage.updates.length, 0),
   });
+
+  const notes = new LRUCache<string, string>({ max: MAX_NOTES });
 
   function use(entry: Entry): Entry {
     const others = byHash.get(entry.hash)?.filter((each) => each.policy !== entry.policy) ?? [];
@@ -40,6 +45,8 @@ export function createMemoryStore(): MemoryStore {
       return (rival ?? first).lineage;
     },
     replace: (entries) => entries.forEach(use),
+    read: (key) => decodeNote(notes.get(key)),
+    write: (key, value) => void notes.set(key, JSON.stringify(value)),
     close: () => byHash.clear(),
   };
 }

@@ -10,10 +10,12 @@ export function createRecords(
   open: () => Store,
   where: string,
   notices: Notices,
-): Records & Pick<Store, "close"> {
+): Records & Pick<Store, "read" | "write" | "close"> {
   const memory = createMemoryStore();
   let durable: Store | undefined;
   let openAt = 0;
+  /** The notes of which memory has the newer value. */
+  const unsaved = new Set<string>();
 
   function unwritable(error: unknown): void {
     notices.raise(
@@ -93,6 +95,22 @@ export function createRecords(
     async replace(entries) {
       memory.replace(entries);
       await write((store) => store.replace(entries));
+    },
+    async read(key) {
+      try {
+        const store = connected();
+        return await (store && !unsaved.has(key) ? store : memory).read(key);
+      } catch {
+        return memory.read(key);
+      }
+    },
+    async write(key, value) {
+      memory.write(key, value);
+      unsaved.add(key);
+      await write(async (store) => {
+        await store.write(key, value);
+        unsaved.delete(key);
+      });
     },
     close,
   };

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { Database } from "#sqlite";
 import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/store.ts";
 
-import { decode, encode } from "./format.ts";
+import { decode, decodeNote, encode } from "./format.ts";
 
 /** `PRAGMA user_version`. Raising it takes a migration from every released format. */
 const FORMAT = 1;
@@ -17,6 +17,7 @@ const SCHEMA = `
     PRIMARY KEY (hash, policy)
   ) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used);
+  CREATE TABLE IF NOT EXISTS note (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   PRAGMA user_version = ${FORMAT};`;
 
 /** Later than any rival at the same hash, even within one millisecond or after the clock was set back. */
@@ -25,10 +26,13 @@ const NOW = "max(?3, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?1
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** The wait for another process's lock blocks this one's event loop. */
 const LOCK_WAIT_MS = 500;
+/** Each query takes and drops file locks, which costs more than its look-ups. */
+const HASHES_AT_ONCE = 32;
 /** Rows removed at a time, so that no step waits for a large clean-up. */
 const SWEEP_ROWS = 1000;
 
 interface Row {
+  readonly hash: string;
   readonly policy: string;
   readonly lineage: string;
   readonly used: number;
@@ -69,7 +73,9 @@ function useWal(db: Connection, attempts = 20): void {
 
 export function openSqliteStore(path: string): Store {
   const db = connect(path);
-  const select = db.prepare("SELECT policy, lineage, used FROM lineage WHERE hash = ?1 ORDER BY used DESC");
+  const select = db.prepare(
+    "SELECT hash, policy, lineage, used FROM json_each(?1) CROSS JOIN lineage ON hash = value ORDER BY key DESC, used DESC",
+  );
   const values = `INTO lineage (hash, policy, used, lineage) VALUES (?1, ?2, ${NOW}, ?4)`;
   const insert = db.prepare(`INSERT OR IGNORE ${values}`);
   const overwrite = db.prepare(`INSERT OR REPLACE ${values}`);
@@ -77,9 +83,22 @@ export function openSqliteStore(path: string): Store {
   const expire = db.prepare(
     `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ?1 LIMIT ${SWEEP_ROWS})`,
   );
+  const readNote = db.prepare("SELECT value FROM note WHERE key = ?1");
+  const writeNote = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?1, ?2)");
+  const removeNote = db.prepare("DELETE FROM note WHERE key = ?1");
   let sweepAt = 0;
 
-  const rowsAt = (hash: string): Row[] => select.all(hash) as unknown as Row[];
+  /** The rows of the last hash that has any, the one used last first. */
+  function longest(hashes: readonly string[]): Row[] {
+    for (let end = hashes.length; end > 0; end -= HASHES_AT_ONCE) {
+      const rows = select.all(
+        JSON.stringify(hashes.slice(Math.max(0, end - HASHES_AT_ONCE), end)),
+      ) as unknown as Row[];
+      if (rows.length > 0) return rows.filter((row) => row.hash === rows[0]?.hash);
+    }
+    return [];
+  }
+
   const put = (statement: typeof insert, { hash, policy, lineage }: Entry): boolean =>
     statement.run(hash, policy, Date.now(), encode(lineage)).changes > 0;
 
@@ -103,13 +122,10 @@ export function openSqliteStore(path: string): Store {
 
   return {
     find(hashes, policy) {
-      let rows: Row[] = [];
-      const hash = hashes.findLast((each) => {
-        rows = rowsAt(each);
-        return rows.length > 0;
-      });
+      const rows = longest(hashes);
       const row = rows.find((each) => each.policy === policy) ?? rows[0];
-      if (hash === undefined || !row) return undefined;
+      if (!row) return undefined;
+      const { hash } = row;
       // Most reads change neither order nor life. On a full disk, the read is still good without the write.
       if (row !== rows[0] || Date.now() - row.used > DAY_MS)
         ignoringErrors(() => touch.run(hash, row.policy, Date.now()));
@@ -122,13 +138,16 @@ export function openSqliteStore(path: string): Store {
           for (const entry of rest) put(insert, entry);
           return first.lineage;
         }
-        const rival = rowsAt(first.hash).find((row) => row.policy === first.policy);
+        const rival = longest([first.hash]).find((row) => row.policy === first.policy);
         return rival ? decode(rival.lineage) : first.lineage;
       }),
     replace: (entries) =>
       transaction(() => {
         for (const entry of entries) put(overwrite, entry);
       }),
+    read: (key) => decodeNote(readNote.get(key)?.value),
+    write: (key, value) =>
+      void (value === undefined ? removeNote.run(key) : writeNote.run(key, JSON.stringify(value))),
     close: () => db.close(),
   };
 }

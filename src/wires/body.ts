@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import { Refusal } from "../routing/refusal.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
+import { createRecent, type Recent } from "./recent.ts";
 import { type Fields, isFields } from "./values.ts";
 
 /** A request body with its history located but not held as objects. */
@@ -11,32 +13,85 @@ export interface Body<T> {
   readonly history: readonly (T & Span)[];
 }
 
-/** Checks that `bytes` is a JSON request, and describes each item of its member `historyName`. */
-export function readBody<T>(bytes: Buffer, historyName: string, describe: (item: Fields) => T): Body<T> {
-  const settings = new Map<string, unknown>();
-  let history: (T & Span)[] = [];
+/** How one wire reads the items of its history. */
+export interface HistoryFormat<Draft, T> {
+  /** The top-level member that holds them. */
+  readonly name: string;
+  /** Takes what it needs from an item, which is then let go. */
+  describe(item: Fields): Draft;
+  /** Finishes an item once the model is known, which may be named after the history. */
+  link(draft: Draft, bytes: Buffer, before: T | undefined, model: string): T;
+}
 
-  const top = document(bytes, (name, start) => {
-    if (name === historyName) {
-      history = [];
-      settings.delete(name);
-    }
-    if (name === historyName && bytes[start] === OPEN_ARRAY) {
-      return elements(bytes, start, (span) => {
-        const item = parse(bytes, span);
-        if (!isFields(item))
-          throw new Refusal("invalid_item", `${name}[${history.length}] must be an object.`);
-        history.push({ ...describe(item), ...span });
-      });
-    }
-    const end = valueEnd(bytes, start);
-    settings.set(name, parse(bytes, { start, end }));
-    return end;
+/** Members at least this large, such as `tools`, are remembered and not parsed again. */
+const LARGE_BYTES = 1024;
+const MAX_LARGE_BYTES = 2 << 20;
+
+/** Makes a reader that checks a JSON request and describes its history, with work in proportion to what is new. */
+export function createBodyReader<Draft, T extends object>(
+  format: HistoryFormat<Draft, T>,
+): (bytes: Buffer) => Body<T> {
+  const recent = createRecent<T & Span>();
+  const large = new LRUCache<string, { readonly bytes: Buffer; readonly value: unknown }>({
+    maxSize: MAX_LARGE_BYTES,
+    sizeCalculation: (member, name) => member.bytes.length + name.length,
   });
 
-  const model = settings.get("model");
-  if (typeof model !== "string" || model === "") {
-    throw new Refusal("missing_model", 'The request body must name a "model", as a string.');
+  function readSetting(bytes: Buffer, name: string, start: number): [value: unknown, end: number] {
+    const known = large.get(name);
+    if (known?.bytes.equals(bytes.subarray(start, start + known.bytes.length)))
+      return [known.value, start + known.bytes.length];
+    const end = valueEnd(bytes, start);
+    const value = parse(bytes, { start, end });
+    // A number has no closing mark, so equal bytes would not prove an equal value.
+    if (end - start >= LARGE_BYTES && end - start < MAX_LARGE_BYTES && typeof value !== "number") {
+      large.set(name, { bytes: Buffer.from(bytes.subarray(start, end)), value });
+    }
+    return [value, end];
   }
-  return { top, settings, model, history };
+
+  function read(bytes: Buffer, reuse: boolean): Body<T> {
+    const settings = new Map<string, unknown>();
+    let drafts: [Draft, Span][] = [];
+    let match: ReturnType<Recent<T & Span>["match"]>;
+
+    const top = document(bytes, (name, start) => {
+      if (name === format.name) {
+        [drafts, match] = [[], undefined];
+        settings.delete(name);
+      }
+      if (name !== format.name || bytes[start] !== OPEN_ARRAY) {
+        const [value, end] = readSetting(bytes, name, start);
+        settings.set(name, value);
+        return end;
+      }
+      match = reuse ? recent.match(bytes, start) : undefined;
+      const known = match?.count ?? 0;
+      const visit = (span: Span): void => {
+        const item = parse(bytes, span);
+        if (!isFields(item))
+          throw new Refusal("invalid_item", `${name}[${known + drafts.length}] must be an object.`);
+        drafts.push([format.describe(item), span]);
+      };
+      return elements(bytes, start, visit, match?.seen.history[known - 1]?.end);
+    });
+
+    const model = settings.get("model");
+    if (typeof model !== "string" || model === "") {
+      throw new Refusal("missing_model", 'The request body must name a "model", as a string.');
+    }
+    if (match && match.seen.model !== model) return read(bytes, false);
+
+    const history = match?.seen.history.slice(0, match.count) ?? [];
+    for (const [draft, span] of drafts) {
+      history.push(
+        Object.assign(format.link(draft, bytes.subarray(span.start, span.end), history.at(-1), model), span),
+      );
+    }
+    const start = top.values.get(format.name)?.start;
+    if (start !== undefined && history.length > 0) recent.remember({ bytes, model, start, history }, match);
+    return { top, settings, model, history };
+  }
+
+  return (bytes) => read(bytes, true);
 }

@@ -33,7 +33,7 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
 
     const head = [body.model, body.prompt_cache_key, body.tools, body.reasoning?.effort, body.instructions];
     const isEnding = (item, index) => item.role === "user" || (isResult(item) && !isResult(items[index + 1]));
-    const { total, cached, write } = cache(head, items, isEnding);
+    const { total, cached, write } = cache(head, items.map(rendered), isEnding);
     const reasoning = REASONING_TOKENS[request.effort ?? "medium"] ?? 0;
     const move = fake.model({ ...request, turns: items.map(turnOf) });
     request.usage = {
@@ -128,4 +128,19 @@ function outputOf(move, id, body, items) {
   if (move.tool) return [reasoning, { type: "function_call", ...call, arguments: JSON.stringify(move.args) }];
   const content = [{ type: "output_text", text: move.text, annotations: [] }];
   return [reasoning, { type: "message", id: `msg_${id}`, role: "assistant", status: "completed", content }];
+}
+
+/** What the model reads of an item, which is the same whether the server stored it or the client sent it back. */
+function rendered({ type = "message", role, content, call_id, name, output, reasoning, ...rest }) {
+  const parts = Array.isArray(content) ? content.map((part) => part.text ?? part) : content;
+  return {
+    type,
+    role,
+    parts,
+    call_id,
+    name,
+    output,
+    reasoning,
+    data: rest.arguments ?? rest.input ?? rest.encrypted_content ?? rest.tools,
+  };
 }

@@ -62,12 +62,17 @@ describe.each(["1.19.5", "2.2.5"])("the user's own OpenAI in OpenCode %s", (vers
       raw.toString().replace(/ses_\w+|_\d+\b|Thought \d+/g, ""),
       Object.keys(headers).sort(),
     ];
+    // Another conversation, which is routed, opens with the same prompt.
+    await host.prompt(await host.session(), "list files", JEV);
+    await vi.waitFor(() => expect(box.log()).toHaveLength(2));
+    upstream.requests.length = 0;
     const id = await play();
     const withPlugin = upstream.steps().map(shape);
-    expect(box.log()).toEqual([]);
+    expect(box.log()).toHaveLength(2);
     expect(await host.variants(OWN)).toContain("jev");
     expect(await host.variants("openai/gpt-6-astra-pro")).not.toContain("jev");
 
+    await host.serve();
     await host.prompt(id, "list files routed", JEV);
     expect(efforts()).toEqual(["xhigh", "xhigh", "high", "low"]);
     expectCacheHits(upstream.steps());
@@ -162,4 +167,29 @@ test("on OpenCode 2, the token-sharing login keeps one effort, and says so", asy
     const { metadata } = await host.api("GET", `/session/${id}`);
     expect(metadata["jev-router"].warnings).toEqual([expect.stringContaining("Effort stays at high")]);
   });
+});
+
+test("on OpenCode 2, upstreamApiKey goes to the API and not to a ChatGPT login's backend", async () => {
+  const plugin = [[ROOT, { upstreamApiKey: "platform-key" }]];
+  const { host, upstream, id } = await loggedIn("2.2.5", CHATGPT, { model: MODEL, plugin });
+  await host.prompt(id, "hello");
+  expect(upstream.steps()[0].headers).toMatchObject({
+    host: "api.openai.com",
+    authorization: "Bearer platform-key",
+  });
+  expect(JSON.stringify(upstream.requests.map((each) => each.headers))).not.toContain("dummy");
+});
+
+test("on OpenCode 2, a model's own address gets no login, even first thing after a restart", async () => {
+  const { host, upstream } = closing(await stage("2.2.5"));
+  const models = { "gpt-6-astra": { settings: { baseURL: upstream.baseUrl } } };
+  host.configure({ plugin: [ROOT], model: MODEL, ...host.provider("jev-router", {}, models) });
+  await host.login(CHATGPT);
+  const id = await host.session();
+  await host.prompt(id, "list files");
+  await host.serve();
+  await host.compact(id);
+  const own = upstream.requests.filter(({ body }) => body.model === "gpt-6-astra");
+  expect(own).toHaveLength(3);
+  expect(JSON.stringify(own.map((each) => each.headers))).not.toMatch(/dummy|authorization/);
 });

@@ -1,5 +1,6 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { listen, sse } from "../fakes/server.ts";
 import { ROOT } from "../hosts/programs.ts";
@@ -87,6 +88,7 @@ test.each([
 ])("%s cuts what is open", async (_, SHUTDOWN_GRACE_MS, signals) => {
   const { proxy, log } = await streaming({ SHUTDOWN_GRACE_MS });
   for (let n = 0; n < signals; n++) {
+    await sleep(700 * n);
     proxy.process.child.kill("SIGTERM");
     await proxy.process.printed(/shutdown_started/);
   }

@@ -37,6 +37,14 @@ describe.each(Object.entries(STORES))("%s", (_, open) => {
     expect((await store.find(["a"], "other")).policy).toBe("p");
   });
 
+  test("keeps notes", async () => {
+    const store = closing(await open());
+    await store.write("key", { a: [1] });
+    expect([await store.read("key"), await store.read("other")]).toEqual([{ a: [1] }, undefined]);
+    await store.write("key", undefined);
+    expect(await store.read("key")).toBeUndefined();
+  });
+
   test("lets the first writer win, until it is replaced", async () => {
     const store = closing(await open());
     const first = entry("a", "p", "high");

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readBody } from "../../src/wires/body.ts";
+import { createBodyReader } from "../../src/wires/body.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 
 const item = fc.dictionary(fc.string({ unit: "binary" }), fc.jsonValue({ maxDepth: 3 }), { maxKeys: 3 });
@@ -8,9 +8,12 @@ const texts = fc
   .tuple(fc.array(item, { maxLength: 4 }), item, fc.constantFrom("", "\t", " \r\n"))
   .map(([input, rest, space]) => JSON.stringify({ ...rest, model: "m", input, last: 1 }, null, space));
 
+// One reader for all cases, so that what it remembers is put to the test as well.
+const readBody = createBodyReader({ name: "input", describe: () => ({}), link: () => ({}) });
+
 /** What the scanner makes of a text, in the shape that `JSON.parse` gives. */
 function scanned(bytes) {
-  const { settings, history } = readBody(bytes, "input", () => ({}));
+  const { settings, history } = readBody(bytes);
   const input = history.map(({ start, end }) => JSON.parse(bytes.toString("utf8", start, end)));
   return { input, ...Object.fromEntries(settings) };
 }
@@ -23,6 +26,7 @@ test("refuses what JSON.parse refuses", () => {
   const noise = fc.constantFrom("", ...'"\\,:[]{} 1x\n');
   fc.assert(
     fc.property(texts, fc.nat(), fc.nat(2), noise, (text, place, removed, added) => {
+      scanned(Buffer.from(text));
       const at = place % text.length;
       const bytes = Buffer.from(text.slice(0, at) + added + text.slice(at + removed));
       let expected;
@@ -62,5 +66,29 @@ test.each([
 ])("sets the effort in %s", (text, expected) => {
   expect(Buffer.concat(createResponsesWire().read(Buffer.from(text)).write("low", [])).toString()).toBe(
     expected,
+  );
+});
+
+test("a reader with a memory sees what a new one sees", () => {
+  const edit = fc.record({
+    at: fc.nat(),
+    drop: fc.nat(3),
+    add: fc.nat(9),
+    model: fc.constantFrom("gpt-6-sol", "gpt-6-luna"),
+  });
+  fc.assert(
+    fc.property(fc.array(edit, { maxLength: 20 }), (edits) => {
+      const wire = createResponsesWire();
+      let input = [];
+      for (const [n, { at, drop, add, model }] of edits.entries()) {
+        const added = Array.from({ length: add }, () => ({
+          role: "user",
+          content: `${n % 3}${".".repeat(80)}`,
+        }));
+        input = input.toSpliced(at % 2 ? input.length : at % (input.length + 1), drop, ...added);
+        const bytes = Buffer.from(JSON.stringify({ input, tools: [`${".".repeat(2000)}${drop}`], model }));
+        expect(wire.read(bytes).items).toEqual(createResponsesWire().read(bytes).items);
+      }
+    }),
   );
 });

@@ -21,7 +21,7 @@ export interface Adapter extends Runtime {
 
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
-  const { settings, engine, unroutedBases } = runtime;
+  const { settings, engine, notes } = runtime;
   const wire = createResponsesWire();
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
@@ -33,7 +33,7 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
     );
   }
 
-  function route({ url, init, tags, next }: Intercepted): Promise<Response> {
+  async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
     const { body, headers } = init;
     const { session = "" } = tags;
     if (
@@ -52,9 +52,9 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
       body: Buffer.from(body),
       signal: init.signal ?? new AbortController().signal,
       account: `${url} ${credential}`,
-      joinedAt: unroutedBases.get(session),
+      joinedAt: (await notes.read(session)).unroutedBase,
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
-      leftAlone: (stated) => tags.side || unroutedBases.set(session, stated ?? ""),
+
       send: (edited) =>
         next(url, {
           ...init,

@@ -71,6 +71,7 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
     },
     async event({ event }) {
       if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
+      if (event.type === "session.deleted") await adapter?.notes.forget(event.properties.info.id);
       if (event.type !== "message.part.updated") return;
       const { part } = event.properties;
       // A tool that throws never reaches `tool.execute.after`.

@@ -2,20 +2,15 @@ import type { Plugin } from "@opencode/plugin";
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
-import { fields, string } from "../../wires/values.ts";
+import { fields } from "../../wires/values.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { type Catalogue, PACKAGE } from "./catalogue.ts";
+import { type Catalogue, PACKAGE, storedKey } from "./catalogue.ts";
 
 /** Which credential a `jev-router` request carries: the one from the host's OpenAI, or this key, or none. */
 export type Access =
   { readonly inherited: true } | { readonly inherited: false; readonly apiKey: string | undefined };
 
 const WHERE = `providers["${PROVIDER_ID}"]`;
-
-async function storedKey({ integration }: Plugin.Context): Promise<string | undefined> {
-  const connection = await integration.connection.active(PROVIDER_ID);
-  return string(fields(connection && (await integration.connection.resolve(connection))).key);
-}
 
 /** Throws a `SettingsError` if the `jev-router` provider is set up so that it cannot work. */
 export async function findAccess(

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Plugin } from "@opencode/plugin";
 import { GPT_MODELS, gptModel, type KnownModel } from "../../routing/models.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { type Fields, fields } from "../../wires/values.ts";
-import { PROVIDER_ID, PROVIDER_NAME, VARIANT } from "../names.ts";
+import { type Fields, fields, string } from "../../wires/values.ts";
+import { OPENAI_URL, PROVIDER_ID, PROVIDER_NAME, VARIANT } from "../names.ts";
 
 type ModelEditor = Parameters<Parameters<Plugin.Context["model"]["transform"]>[0]>[0];
 
@@ -29,6 +29,8 @@ export interface Catalogue {
   readonly provider: (id: string) => Fields | undefined;
   /** The address that the user gave one of our models, as opposed to one inherited from OpenAI. */
   readonly ownUrl: (id: string) => unknown;
+  /** Resolves once the user's own model entries are in view. */
+  readonly complete: () => Promise<void>;
 }
 
 /** What a variant sets besides an effort. Without it a routed step would show no reasoning. */
@@ -78,9 +80,25 @@ function inherit(
   model.headers = { ...fields(openai?.headers), ...fields(source?.headers), ...fields(model.headers) };
 }
 
+function apiUrl(catalogue: Catalogue): string {
+  const configured = string(fields(catalogue.provider("openai")?.settings).baseURL) ?? OPENAI_URL;
+  return URL.parse(configured)?.hostname === "chatgpt.com" ? OPENAI_URL : configured;
+}
+
+/** The key that `opencode auth login` stored for our provider. */
+export async function storedKey({ integration }: Plugin.Context): Promise<string | undefined> {
+  try {
+    const connection = await integration.connection.active(PROVIDER_ID);
+    return string(fields(connection && (await integration.connection.resolve(connection))).key);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Adds the `jev-router` provider and the `jev` variant. `settings` is absent when they are in error. */
 export async function register(context: Plugin.Context, settings: Settings | undefined): Promise<Catalogue> {
   const custom = settings?.upstreamBaseURL;
+  const keyGiven = settings?.upstreamApiKey !== undefined || (await storedKey(context)) !== undefined;
   const templates = new Map<string, Listed>();
   const ownUrls = new Map<string, unknown>();
   let models = new Map<string, Listed>();
@@ -89,6 +107,7 @@ export async function register(context: Plugin.Context, settings: Settings | und
     model: (provider, id) => models.get(`${provider}/${id}`),
     provider: (id) => providers.get(id),
     ownUrl: (id) => ownUrls.get(id),
+    complete: () => move(),
   };
 
   await context.provider.transform((editor) => {
@@ -117,11 +136,21 @@ export async function register(context: Plugin.Context, settings: Settings | und
     providers = new Map(available.map((id) => [id, fields(editor.provider.get(id)?.provider)]));
 
     const sources = new Map(list("openai").map((model) => [model.id, plain(model)]));
+    const own = fields(catalogue.provider(PROVIDER_ID)?.settings);
+    // The host empties the prices under either kind of ChatGPT login.
+    const subscribed = [...sources.values()].some(
+      (model) => isRoutable(model) && templates.has(model.id) && isDeepStrictEqual(model.cost, []),
+    );
     for (const each of list(PROVIDER_ID)) {
       update(each, (model) => {
-        const ownUrl = model.settings?.baseURL ?? fields(catalogue.provider(PROVIDER_ID)?.settings).baseURL;
+        const ownUrl = model.settings?.baseURL ?? own.baseURL;
         ownUrls.set(model.id, ownUrl);
-        if (ownUrl === undefined) inherit(model, templates.get(model.id), sources.get(model.id), catalogue);
+        const ownKey = keyGiven || own.apiKey !== undefined;
+        // A key of the user's is for the API, which has its own address, prices and limits.
+        if (ownKey && subscribed)
+          model.settings = { baseURL: ownUrl ?? apiUrl(catalogue), ...model.settings };
+        else if (ownUrl === undefined)
+          inherit(model, templates.get(model.id), sources.get(model.id), catalogue);
         model.settings = { ...SUMMARIES, ...model.settings };
       });
     }
@@ -143,7 +172,10 @@ export async function register(context: Plugin.Context, settings: Settings | und
   const early = await context.model.transform(editModels);
   let moved: Promise<void> | undefined;
   const move = (): Promise<void> => {
-    moved ??= context.model.transform(editModels).then(early.dispose);
+    moved ??= context.model
+      .transform(editModels)
+      .then(early.dispose)
+      .then(async () => void (await context.model.list()));
     return moved;
   };
   await context.session.hook("prompt", move);

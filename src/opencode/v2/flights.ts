@@ -1,8 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Plugin } from "@opencode/plugin";
 import type { Ending } from "../../http/wire.ts";
 import type { Trace } from "../../log/trace.ts";
 import { count, fields, string } from "../../wires/values.ts";
+
+interface HostEvent {
+  readonly type: string;
+  readonly created: number;
+  readonly data?: unknown;
+}
 
 /** One request between its hook and its end. */
 export interface Flight {
@@ -16,8 +21,8 @@ export interface Flights<T extends Flight> {
   start(session: string, lane: string, flight: T): Promise<void>;
   get(session: string, lane: string): T | undefined;
   end(session: string, lane: string, ending: Ending): void;
-  /** Ends flights from the host's events until `signal` aborts. Its hooks show no reply and no interrupt. */
-  follow(context: Plugin.Context, signal: AbortSignal): Promise<void>;
+  /** Ends flights by the host's events. Its hooks show no reply and no interrupt. */
+  see(event: HostEvent): void;
 }
 
 const EVENT_LAG_MS = 20;
@@ -49,27 +54,25 @@ export function createFlights<T extends Flight>(): Flights<T> {
     flight?.abort.abort();
   }
 
-  async function follow(context: Plugin.Context, signal: AbortSignal): Promise<void> {
-    for await (const event of context.event.subscribe({ signal })) {
-      const data = fields(fields(event).data);
-      const session = string(data.sessionID) ?? "";
-      const usage = usageOf(data.tokens);
-      // An event older than the flight belongs to the one before, and must not abort this one.
-      const land = (lane: string, ending: Ending): void => {
-        const startedAt = flights.get(`${session} ${lane}`)?.startedAt;
-        if (startedAt !== undefined && startedAt < event.created) end(session, lane, ending);
-      };
-      const failure = fields(data.error).type === "aborted" ? "cancelled" : "failed";
-      if (event.type === "session.step.ended") {
-        const cut = data.finish === "length" || data.finish === "content-filter";
-        land("primary", { outcome: cut ? "incomplete" : "completed", usage });
-      } else if (event.type === "session.step.failed") land("primary", { outcome: failure, usage });
-      else if (event.type === "session.compaction.ended") land("compaction", { outcome: "completed", usage });
-      else if (event.type === "session.compaction.failed") land("compaction", { outcome: failure, usage });
-      else if (event.type === "session.execution.interrupted" || event.type === "session.execution.failed") {
-        const outcome = event.type === "session.execution.failed" ? "failed" : "cancelled";
-        for (const lane of ["primary", "compaction"]) land(lane, { outcome });
-      }
+  function see(event: HostEvent): void {
+    const data = fields(event.data);
+    const session = string(data.sessionID) ?? "";
+    const usage = usageOf(data.tokens);
+    // An event older than the flight belongs to the one before, and must not abort this one.
+    const land = (lane: string, ending: Ending): void => {
+      const startedAt = flights.get(`${session} ${lane}`)?.startedAt;
+      if (startedAt !== undefined && startedAt < event.created) end(session, lane, ending);
+    };
+    const failure = fields(data.error).type === "aborted" ? "cancelled" : "failed";
+    if (event.type === "session.step.ended") {
+      const cut = data.finish === "length" || data.finish === "content-filter";
+      land("primary", { outcome: cut ? "incomplete" : "completed", usage });
+    } else if (event.type === "session.step.failed") land("primary", { outcome: failure, usage });
+    else if (event.type === "session.compaction.ended") land("compaction", { outcome: "completed", usage });
+    else if (event.type === "session.compaction.failed") land("compaction", { outcome: failure, usage });
+    else if (event.type === "session.execution.interrupted" || event.type === "session.execution.failed") {
+      const outcome = event.type === "session.execution.failed" ? "failed" : "cancelled";
+      for (const lane of ["primary", "compaction"]) land(lane, { outcome });
     }
   }
 
@@ -83,6 +86,6 @@ export function createFlights<T extends Flight>(): Flights<T> {
     },
     get: (session, lane) => flights.get(`${session} ${lane}`),
     end,
-    follow,
+    see,
   };
 }

@@ -34,7 +34,14 @@ export async function attach(
   const { session } = context;
   const requests = createRequests(runtime, catalogue);
   const replies = createResponsesWire();
-  requests.flights.follow(context, stopped).catch(() => {});
+  const follow = async (): Promise<void> => {
+    for await (const event of context.event.subscribe({ signal: stopped })) {
+      requests.flights.see(event);
+      if (event.type === "plugin.updated") catalogue.complete().catch(() => {});
+      if (event.type === "session.deleted") void runtime.notes.forget(event.data.sessionID);
+    }
+  };
+  follow().catch(() => {});
 
   const accessFor = (model: RequestEvent["model"]) =>
     findAccess(context, runtime.settings, catalogue, model.id).catch((error: unknown) => {
@@ -43,6 +50,7 @@ export async function attach(
 
   for (const [hook, lane] of Object.entries(LANES)) {
     await session.hook(hook as keyof typeof LANES, async (event) => {
+      await catalogue.complete();
       if (event.model.providerID === PROVIDER_ID) {
         // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
         if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
@@ -62,9 +70,14 @@ export async function attach(
   ): Promise<void> {
     const access = await accessFor(model);
     // The ChatGPT backend keeps its cache by this header.
-    if (access.inherited) headers.set("session-id", headers.get("x-session-affinity") ?? sessionID);
-    else if (access.apiKey) headers.set("authorization", `Bearer ${access.apiKey}`);
+    if (access.inherited) return headers.set("session-id", headers.get("x-session-affinity") ?? sessionID);
+    if (access.apiKey) headers.set("authorization", `Bearer ${access.apiKey}`);
     else headers.delete("authorization");
+    if (catalogue.ownUrl(model.id) === undefined) return;
+    // The host may have resolved the model before the user's address for it came into view.
+    for (const [name, value] of Object.entries(fields(catalogue.provider("openai")?.headers))) {
+      if (headers.get(name) === value) headers.delete(name);
+    }
   }
   await session.hook("http.request", (event) => authorize(event.request.headers, event), OURS);
   await session.hook(

@@ -42,7 +42,7 @@ function dropsMarkers({ compatibility, body }: Listed, settings: Record<string, 
   return pro || compatibility?.supportsEffortUpdates === false || settings.contextManagement !== undefined;
 }
 
-export function createRequests({ engine, board, unroutedBases }: Runtime, catalogue: Catalogue): Requests {
+export function createRequests({ engine, board, notes }: Runtime, catalogue: Catalogue): Requests {
   const wire = createOpenCode2Wire();
   const flights = createFlights<Routed>();
   const takesNoUpdates = new Set<string>();
@@ -57,9 +57,14 @@ export function createRequests({ engine, board, unroutedBases }: Runtime, catalo
 
     const variantSettings = listed.variants.find((each) => each.id === variant)?.settings;
     const settings = { ...listed.settings, ...variantSettings, ...options };
-    const choice = choiceOf(provider, variant, variantSettings?.reasoningEffort);
+    const choice = choiceOf(
+      provider,
+      variant,
+      (provider === PROVIDER_ID ? variantSettings : settings)?.reasoningEffort,
+    );
     const messages = event.messages as Message[];
     const draft = {
+      stream: `${session} ${lane === "title"}`,
       provider,
       model: listed.modelID ?? id,
       messages,
@@ -81,11 +86,10 @@ export function createRequests({ engine, board, unroutedBases }: Runtime, catalo
     // Nothing would tell how it ends.
     if (lane === "generate" && provider !== PROVIDER_ID) flight.trace.drop();
     try {
-      const call = { ...choice, signal, side, fixed, joinedAt: unroutedBases.get(session) };
+      const call = { ...choice, signal, side, fixed, joinedAt: (await notes.read(session)).unroutedBase };
       const step = await engine.route(wire.read(draft), call);
       if (!step) {
-        if (!side) unroutedBases.set(session, statedIn(draft) ?? "");
-        flight.trace.drop();
+        flight.trace.drop(statedIn(draft));
         return flights.end(session, lane, { outcome: "completed" });
       }
       flight.step = step;

@@ -1,13 +1,16 @@
+import { LRUCache } from "lru-cache";
 import { digest } from "../../routing/digest.ts";
-import { UNSTATED } from "../../routing/effort.ts";
 import { gptModel } from "../../routing/models.ts";
 import type { Item, Update, Wire } from "../../routing/wire.ts";
 import { keeps, slot } from "../placement.ts";
 import { string } from "../values.ts";
-import { describe, events, type Message, marker, markerIn } from "./messages.ts";
+import { type Chained, chain } from "./chain.ts";
+import { events, type Message, marker, markerIn } from "./messages.ts";
 
 /** A request as the host is about to build it. */
 export interface Draft {
+  /** Names requests that tend to extend one another. It affects only speed. */
+  readonly stream: string;
   readonly provider: string;
   /** The id that goes on the wire. */
   readonly model: string;
@@ -22,13 +25,25 @@ export interface Revision {
   readonly effort: string | undefined;
 }
 
+const REMEMBERED_BYTES = 96 << 20;
+
 /** OpenCode 2's own messages. The host writes the updates itself, on any transport and under any login. */
 export function createOpenCode2Wire(): Wire<Draft, Revision> {
+  const recent = new LRUCache<string, Chained>({
+    maxSize: REMEMBERED_BYTES,
+    sizeCalculation: ({ messages }) => messages.at(-1)?.bytes ?? 1,
+  });
   return {
     read(draft) {
       const model = gptModel(draft.model);
       if (!model) return { model: draft.model, unroutable: "unsupported_model" };
-      const items = chain(draft);
+      const chained = chain(
+        digest(`opencode-2 ${draft.provider}/${draft.model}`),
+        draft.messages,
+        recent.get(draft.stream),
+      );
+      recent.set(draft.stream, chained);
+      const items = chained.messages;
       return {
         model,
         stated: statedIn(draft),
@@ -48,15 +63,6 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
 export function statedIn({ messages, effort }: Pick<Draft, "messages" | "effort">): string | undefined {
   const markers = messages.map(markerIn).filter((each) => each !== undefined);
   return markers.length > 0 ? string(markers[0]?.previous) : effort;
-}
-
-/** Leaves out message ids, which a fork renews. */
-function chain({ provider, model, messages }: Draft): Item[] {
-  let hash = digest(`opencode-2 ${provider}/${model}`);
-  return messages.map((message) => {
-    hash = digest(hash, JSON.stringify([message.role, message.content]));
-    return { ...describe(message, UNSTATED), hash };
-  });
 }
 
 function revise(

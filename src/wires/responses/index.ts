@@ -1,8 +1,8 @@
 import type { HttpWire } from "../../http/wire.ts";
 import { mayEnd, readEvent, readObjection, readReply } from "./reply.ts";
-import { readRequest } from "./request.ts";
+import { createRequestReader } from "./request.ts";
 
 /** OpenAI's Responses API. */
 export function createResponsesWire(): HttpWire {
-  return { read: readRequest, mayEnd, readEvent, readReply, readObjection };
+  return { read: createRequestReader(), mayEnd, readEvent, readReply, readObjection };
 }

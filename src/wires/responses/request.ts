@@ -2,7 +2,7 @@ import { digest } from "../../routing/digest.ts";
 import { gptModel } from "../../routing/models.ts";
 import { Refusal } from "../../routing/refusal.ts";
 import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
-import { type Body, readBody } from "../body.ts";
+import { type Body, createBodyReader } from "../body.ts";
 import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
 import { keeps, slot } from "../placement.ts";
 import { fields, string } from "../values.ts";
@@ -11,8 +11,16 @@ import { type Description, describe, events } from "./items.ts";
 /** The message that a string `input` stands for, up to the string itself. */
 const USER_MESSAGE = '{"role":"user","content":';
 
-export function readRequest(bytes: Buffer): Conversation<Buffer[]> | Unroutable {
-  const body = readBody(bytes, "input", describe);
+export function createRequestReader(): (bytes: Buffer) => Conversation<Buffer[]> | Unroutable {
+  const readBody = createBodyReader<Description, Description & Item>({
+    name: "input",
+    describe,
+    link: (item, bytes, before, model) => ({ ...item, hash: digest(before?.hash ?? digest(model), bytes) }),
+  });
+  return (bytes) => conversationIn(bytes, readBody(bytes));
+}
+
+function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversation<Buffer[]> | Unroutable {
   const { settings, history } = body;
   const model = gptModel(body.model);
   const unroutable = obstacle(settings);
@@ -23,7 +31,7 @@ export function readRequest(bytes: Buffer): Conversation<Buffer[]> | Unroutable 
   if (prompt !== undefined && typeof prompt !== "string") {
     throw new Refusal("invalid_input", '"input" must be a string or an array of items.');
   }
-  const items = prompt === undefined ? chain(bytes, body) : [promptItem(bytes, body)];
+  const items = prompt === undefined ? history : [promptItem(bytes, body)];
   const detached = settings.get("previous_response_id") != null || settings.get("conversation") != null;
   return {
     model,
@@ -56,14 +64,6 @@ function obstacle(settings: ReadonlyMap<string, unknown>): string | undefined {
   if (settings.get("temperature") != null || settings.get("top_p") != null) return "sampling_parameters";
   if (fields(reasoning.experimental).persistent) return "persistent_reasoning";
   return undefined;
-}
-
-function chain(bytes: Buffer, { model, history }: Body<Description>): Item[] {
-  let hash = digest(model);
-  return history.map(({ kind, speaks, effort, start, end }) => {
-    hash = digest(hash, bytes.subarray(start, end));
-    return { kind, speaks, effort, hash };
-  });
 }
 
 /** Hashed as the message that it stands for, so that a follow-up which spells it out finds its record. */

@@ -1,0 +1,107 @@
+import { once } from "node:events";
+import { Agent, createServer, request } from "node:http";
+import { join } from "node:path";
+import { sse } from "../../test/fakes/server.ts";
+import { ROOT } from "../../test/hosts/programs.ts";
+import { median } from "./figures.ts";
+
+const RIVALS = join(import.meta.dirname, "rivals.ts");
+const COMMANDS = { pipe: [RIVALS, "pipe"], baseline: [RIVALS, "baseline"], ours: [join(ROOT, "bin/cli.js")] };
+const REPORT_PEAK =
+  'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+
+const delta = (n) =>
+  sse({
+    type: "response.output_text.delta",
+    sequence_number: n,
+    item_id: "msg_1",
+    output_index: 1,
+    content_index: 0,
+    delta: " word",
+  });
+const completed = sse({ type: "response.completed", response: { usage: { input_tokens: 1 } } });
+
+/** A plain pipe, the baseline and our proxy, each a process, before services that answer at once. */
+export async function proxies(box) {
+  let chunks = [];
+  let asked = 0;
+  const services = createServer({ keepAliveTimeout: 120_000 }, async (incoming, response) => {
+    await once(incoming.resume(), "end");
+    if (incoming.url.endsWith("/systemone")) {
+      return response.end(
+        JSON.stringify({ answers: { effort: { choice: asked++ % 5 ? "high" : "low", confidence: 0.9 } } }),
+      );
+    }
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const chunk of chunks) response.write(chunk);
+    response.end(completed);
+  });
+  await once(services.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${services.address().port}`;
+  const env = { JEV_PORT: "0", JEV_PREDICT: "false", JEV_BASE_URL: url, UPSTREAM_BASE_URL: `${url}/v1` };
+  const agent = new Agent({ keepAlive: true });
+  const running = {};
+
+  async function launch(name) {
+    const started = box.start(process.execPath, ["--import", REPORT_PEAK, ...COMMANDS[name]], { env });
+    running[name] = { started, url: (await started.printed(/"url":"([^"]+)"/))[1] };
+    // Or the harness's own reading of our decision lines would count against us.
+    started.child.stdout.removeAllListeners("data").resume();
+  }
+  for (const name of Object.keys(COMMANDS)) await launch(name);
+
+  async function time(name, body) {
+    const started = performance.now();
+    const [reply] = await once(
+      request(`${running[name].url}/v1/responses`, { method: "POST", agent }).end(body),
+      "response",
+    );
+    await once(reply.resume(), "end");
+    if (reply.statusCode !== 200) throw new Error(`${name} answered ${reply.statusCode}`);
+    return performance.now() - started;
+  }
+
+  async function stop(name) {
+    await running[name].started.stop("SIGTERM");
+    return Number(/peak (\d+)/.exec((await running[name].started.exited()).stderr)[1]) / 1024;
+  }
+
+  return {
+    /** Times over a growing conversation. The three take turns in a rotating order. */
+    async measure(talk, steps, { events = 1, restart = false } = {}) {
+      const deltas = Array.from({ length: events }, (_, n) => delta(n));
+      chunks = Array.from({ length: Math.ceil(events / 50) }, (_, n) =>
+        deltas.slice(50 * n, 50 * n + 50).join(""),
+      );
+      const times = { pipe: [], baseline: [], ours: [] };
+      const names = Object.keys(times);
+      for (let step = 0; step <= steps; step++) {
+        talk.grow();
+        const body = Buffer.from(talk.text());
+        if (restart) await stop("ours").then(() => launch("ours"));
+        for (const [turn] of names.entries()) {
+          const name = names[(step + turn) % names.length];
+          const taken = await time(name, body);
+          // The first request only introduces the conversation.
+          if (step > 0) times[name].push(taken);
+        }
+      }
+      return times;
+    },
+    /** Stops them, and gives each one's peak resident memory in MB. */
+    async close() {
+      const peaks = {};
+      for (const name of Object.keys(running)) peaks[name] = await stop(name);
+      services.close().closeAllConnections();
+      return peaks;
+    },
+  };
+}
+
+/** What the baseline and ours add to the pipe's time, over one or more measurements. */
+export function added(...measurements) {
+  const [pipe, baseline, ours] = ["pipe", "baseline", "ours"].map((name) =>
+    median(measurements.flatMap((times) => times[name])),
+  );
+  return { pipe, baseline: baseline - pipe, ours: ours - pipe };
+}

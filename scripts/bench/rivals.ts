@@ -1,0 +1,48 @@
+// The two proxies that ours is measured against, both on bare node:http with kept-alive connections.
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { Agent, createServer, request } from "node:http";
+import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
+import { createParser } from "eventsource-parser";
+import { effortQuestion } from "../../src/routing/question.ts";
+
+const { UPSTREAM_BASE_URL, JEV_BASE_URL } = process.env;
+const agent = new Agent({ keepAlive: true });
+const jev = new TypeSafeClient({ baseURL: JEV_BASE_URL, apiKey: "none", compression: false });
+const { instructions, choices } = effortQuestion(undefined, ["low", "medium", "high", "xhigh", "max"]);
+const questions = { effort: choice(instructions, choices) };
+const whole = async (stream) => Buffer.concat(await stream.toArray()).toString();
+
+async function post(url, body) {
+  const [reply] = await once(request(url, { method: "POST", agent }).end(body), "response");
+  return reply;
+}
+
+function pipe(incoming, response) {
+  const options = { method: "POST", agent, headers: incoming.headers };
+  incoming.pipe(
+    request(`${UPSTREAM_BASE_URL}/responses`, options, (reply) =>
+      reply.pipe(response.writeHead(200, reply.headers)),
+    ),
+  );
+}
+
+/** Parses the body, asks the classifier, hashes each item, serialises, and parses each event. */
+async function baseline(incoming, response) {
+  const body = JSON.parse(await whole(incoming));
+  const state = body.input.slice(-16).map((item) => JSON.stringify(item).slice(0, 700));
+  const { answers } = await jev.systemOne({ state, questions });
+  for (const item of body.input) createHash("sha256").update(JSON.stringify(item)).digest();
+  body.input.push({ type: "configuration_update", reasoning: { effort: answers.effort.choice } });
+
+  const reply = await post(`${UPSTREAM_BASE_URL}/responses`, JSON.stringify(body));
+  const parser = createParser({ onEvent: ({ data }) => JSON.parse(data) });
+  const decoder = new TextDecoder();
+  reply.on("data", (chunk) => parser.feed(decoder.decode(chunk, { stream: true })));
+  reply.pipe(response.writeHead(200, reply.headers));
+}
+
+const server = createServer({ keepAliveTimeout: 120_000 }, { pipe, baseline }[process.argv[2]]);
+await once(server.listen(0, "127.0.0.1"), "listening");
+console.error(JSON.stringify({ url: `http://127.0.0.1:${server.address().port}` }));
+process.on("SIGTERM", () => process.exit());
