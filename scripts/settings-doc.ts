@@ -1,5 +1,6 @@
 // Writes docs/settings.md from the source. A test checks that the page is current.
 import { writeFileSync } from "node:fs";
+import { AUTO_SETTINGS } from "../src/settings/auto.ts";
 import { PROXY_SETTINGS } from "../src/settings/proxy.ts";
 import { SETTINGS } from "../src/settings/settings.ts";
 
@@ -19,6 +20,15 @@ An unknown option or a wrong value is an error. So is an empty key option, which
 ${table(
   ["Option", ...HEAD],
   Object.entries(SETTINGS).map(([name, each]) => [code(name), ...cells(each)]),
+)}
+
+## Auto
+
+These go in the option \`auto\`.
+
+${table(
+  ["Option", ...HEAD.slice(1)],
+  Object.entries(AUTO_SETTINGS).map(([name, each]) => [code(name), ...cells(each).slice(1)]),
 )}
 
 ## Proxy only

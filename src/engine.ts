@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
-import { rules } from "./classifiers/rules.ts";
+import { loadClassifier, loadFindSecrets } from "./classifiers/load.ts";
 import type { Service } from "./classifiers/service.ts";
 import { createExchange, type Exchange } from "./http/exchange.ts";
 import { createTracer, type Observer, type Tracer } from "./log/trace.ts";
 import { createLogWriter } from "./log/writer.ts";
-import type { Classifier } from "./routing/classifier.ts";
+import { createWeigher, type Weigher } from "./routing/auto.ts";
+import type { Classifier, ClassifierName } from "./routing/classifier.ts";
 import { createGather } from "./routing/evidence.ts";
-import type { FindSecrets } from "./routing/excerpt.ts";
-import { createJudge } from "./routing/judge.ts";
+import { createJudge, type Judge } from "./routing/judge.ts";
 import { createNotices, type Notice, type Notices } from "./routing/notices.ts";
 import { createPredictor } from "./routing/predictor.ts";
 import { createRouter, type Router } from "./routing/router.ts";
@@ -29,6 +29,7 @@ export interface Engine {
   /** For a host that sends the request itself. */
   readonly route: Router;
   readonly tracer: Tracer;
+  readonly weigher: Weigher;
   readonly notices: Notices;
   readonly notes: Notes;
   /** Keeps a credential that the host came by out of the classifier's evidence. */
@@ -39,23 +40,24 @@ export interface Engine {
 export async function createEngine(settings: Settings, surroundings: Surroundings): Promise<Engine> {
   const notices = createNotices(surroundings.show);
   const hostKeys = new LRUCache<string, true>({ max: 64 });
-  const ownKeys = () => [
-    settings.jevApiKey,
-    settings.upstreamApiKey,
-    process.env.OPENAI_API_KEY,
-    ...hostKeys.keys(),
-  ];
-  const [classifier, findSecrets] = await loadClassifier(settings, surroundings, ownKeys);
-  const judge = createJudge(
-    settings.keyless ? announced(classifier, notices) : classifier,
-    settings,
-    notices,
-  );
+  const judgeOf = async (name: ClassifierName): Promise<Judge> => {
+    const classifier = await loadClassifier(name, settings, surroundings.fetch);
+    return createJudge(
+      settings.keyless && name === "rules" ? announced(classifier, notices) : classifier,
+      settings,
+      notices,
+    );
+  };
+  const [judge, findSecrets] = await Promise.all([
+    judgeOf(settings.classifier),
+    loadFindSecrets(settings, () => hostKeys.keys()),
+  ]);
+  const tierJudge = settings.auto.classifier === judge.name ? judge : await judgeOf(settings.auto.classifier);
 
   const database = join(settings.stateDir, "state.db");
   const records = createRecords(() => openSqliteStore(database), database, notices);
   // The rules answer at once, so there is no wait to save.
-  const predictor = settings.predict && classifier !== rules ? createPredictor(records) : undefined;
+  const predictor = settings.predict && judge.name !== "rules" ? createPredictor(records) : undefined;
   const router = createRouter(
     { controls: settings, judge, predictor, gather: createGather(findSecrets) },
     records,
@@ -64,6 +66,7 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
   const tracer = createTracer({
     ...surroundings,
+    modelChosen: (record) => log?.append(JSON.stringify(record)),
     ended(record) {
       log?.append(JSON.stringify(record));
       surroundings.ended?.(record);
@@ -74,6 +77,14 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
   return {
     exchange: createExchange(router, notices, tracer),
     route: router,
+    weigher: createWeigher({
+      controls: settings,
+      limits: settings.auto,
+      tierJudge,
+      effortJudge: judge,
+      findSecrets,
+      notices,
+    }),
     tracer,
     notices,
     notes: records,
@@ -81,28 +92,12 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
     async close() {
       process.off("exit", tracer.flush);
       judge.close();
+      tierJudge.close();
       tracer.flush();
       await predictor?.save();
       await Promise.all([log?.close(), records.close()]);
     },
   };
-}
-
-/** The SDK and the secret rules are loaded only when text is going to leave the process. */
-async function loadClassifier(
-  { classifier, jevBaseUrl, jevApiKey, jevModel }: Settings,
-  { fetch }: Surroundings,
-  ownKeys: () => (string | undefined)[],
-): Promise<[Classifier, FindSecrets]> {
-  if (classifier === "rules") return [rules, () => []];
-  const [{ createSystemOne }, { createFindSecrets }] = await Promise.all([
-    import("./classifiers/system-one.ts"),
-    import("./classifiers/secrets.ts"),
-  ]);
-  return [
-    createSystemOne({ baseUrl: jevBaseUrl, apiKey: jevApiKey, fetch }, jevModel),
-    createFindSecrets(ownKeys),
-  ];
 }
 
 /** Says so at first use, because a host shows no notice while it is still starting. */

@@ -43,12 +43,15 @@ function effortFor(evidence: Evidence): Effort {
   return only("bookkeeping", "reading", "editing", "checking") ? "medium" : "high";
 }
 
-/** A heuristic that needs no key and no network. */
+/** A heuristic that needs no key and no network. It cannot weigh a prompt. */
 export const rules: Classifier = {
   name: "rules",
   id: "rules",
-  ask: async ({ state, choices }) => ({
-    choice: clamp(effortFor(state), Object.keys(choices).filter(isEffort)),
+  ask: async (question) => ({
+    choice:
+      question.name === "tier"
+        ? "medium"
+        : clamp(effortFor(question.state), Object.keys(question.choices).filter(isEffort)),
     confidence: null,
   }),
 };

@@ -1,3 +1,4 @@
+import { classifierUrl } from "../classifiers/load.ts";
 import { announce, printRecord } from "../proxy/output.ts";
 import { type RunningProxy, startProxy } from "../proxy/server.ts";
 import { errorLabel } from "../routing/notices.ts";
@@ -18,8 +19,8 @@ export async function serve(): Promise<void> {
       ended: (record) => setImmediate(printRecord, record),
     });
     stopOnSignals(proxy, settings);
-    const { upstreamBaseURL: upstream, classifier, jevBaseUrl } = settings;
-    const judge = classifier === "jev" ? `jev at ${jevBaseUrl}` : classifier;
+    const { upstreamBaseURL: upstream, classifier } = settings;
+    const judge = [classifier, classifierUrl(classifier, settings)].filter(Boolean).join(" at ");
     announce("listening", `Listening on ${proxy.url}/v1, sending to ${upstream}, judged by ${judge}.`, {
       url: proxy.url,
       upstream,

@@ -4,6 +4,7 @@ import { SOURCES } from "../routing/decision.ts";
 import { FALLBACKS } from "../routing/judge.ts";
 import { LINEAGE_STATUSES } from "../routing/lineage.ts";
 import { KINDS } from "../routing/step.ts";
+import { TIERS } from "../routing/tiers.ts";
 
 const text = z.string().nullable();
 const amount = z.number().nonnegative().nullable();
@@ -40,3 +41,20 @@ export const decisionRecord = z.object({
 });
 
 export type DecisionRecord = z.infer<typeof decisionRecord>;
+
+/** The line for a prompt under Auto. */
+export const modelRecord = z.object({
+  v: z.literal(1),
+  ts: z.iso.datetime(),
+  event: z.literal("JevModelDecision"),
+  session: text,
+  turn_id: text,
+  tier: z.enum(TIERS).nullable(),
+  confidence: amount,
+  model: text,
+  fallback: z.enum(FALLBACKS).nullable(),
+  reason: text,
+  jev_latency_ms: amount,
+});
+
+export type ModelRecord = z.infer<typeof modelRecord>;

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Ending } from "../http/wire.ts";
+import type { Weighed } from "../routing/auto.ts";
 import type { Judgement } from "../routing/judge.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { RefusedStep, type Step } from "../routing/step.ts";
-import type { DecisionRecord } from "./record.ts";
+import type { DecisionRecord, ModelRecord } from "./record.ts";
 
 /** The host's names for a request. */
 export interface Origin {
@@ -24,6 +25,8 @@ export interface Trace {
 
 export interface Tracer {
   start(origin: Origin): Trace;
+  /** Logs the choice of a model for a prompt. */
+  model(choice: Origin & Partial<Weighed> & { readonly model: string | undefined }): void;
   /** Ends the requests still open, and writes the lines that wait for a background verdict without it. */
   flush(): void;
 }
@@ -31,6 +34,7 @@ export interface Tracer {
 export interface Observer {
   /** A request is going out. Its line has no ending yet. */
   sending?(record: DecisionRecord): void;
+  modelChosen?(record: ModelRecord): void;
   ended?(record: DecisionRecord): void;
   /** `stated` is the request-level effort with which it went out. */
   dropped?(origin: Origin, stated: string | undefined): void;
@@ -38,7 +42,7 @@ export interface Observer {
 
 /** Clients choose these strings, and the log must never become a place for their text. */
 function label(value: string | null | undefined): string | null {
-  return value && /^[\w.:/@~+-]{1,128}$/.test(value) ? value : null;
+  return value && /^[\w.:/@#~+-]{1,128}$/.test(value) ? value : null;
 }
 
 function milliseconds(value: number | undefined): number | null {
@@ -75,7 +79,9 @@ export function createTracer(observer: Observer): Tracer {
         verdict: judgement?.answer?.choice ?? null,
         confidence: judgement?.answer?.confidence ?? null,
         jev_latency_ms: milliseconds(judgement?.latencyMs),
-        waited_ms: milliseconds(facts.judgement?.latencyMs ?? (facts.source ? 0 : undefined)),
+        waited_ms: milliseconds(
+          facts.judgement?.waitedMs ?? facts.judgement?.latencyMs ?? (facts.source ? 0 : undefined),
+        ),
         duration_ms: milliseconds(duration ?? performance.now() - started),
         fallback: judgement?.fallback ?? null,
         jev_error_category: judgement?.category ?? null,
@@ -117,6 +123,20 @@ export function createTracer(observer: Observer): Tracer {
 
   return {
     start,
+    model: ({ session, turn, tier, model, reason, judgement }) =>
+      observer.modelChosen?.({
+        v: 1,
+        ts: new Date().toISOString(),
+        event: "JevModelDecision",
+        session: label(session),
+        turn_id: label(turn),
+        tier: tier ?? null,
+        confidence: judgement?.answer?.confidence ?? null,
+        model: label(model),
+        fallback: judgement?.fallback ?? null,
+        reason: reason ?? null,
+        jev_latency_ms: milliseconds(judgement?.latencyMs),
+      }),
     flush() {
       for (const commit of unwritten) commit();
     },

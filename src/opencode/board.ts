@@ -16,6 +16,7 @@ export interface Board {
   ended(record: DecisionRecord): void;
   /** The conversation has taken a step that was not routed. */
   unrouted(session: string): void;
+  tier(session: string, tier: string | null): void;
   /** Resolves when the changes so far are saved. */
   settled(): Promise<unknown>;
 }
@@ -56,6 +57,7 @@ export function createBoard(sessions: Sessions, context: () => Pick<Tally, "log"
         change(record.session, (tally) => withStep(tally, record));
     },
     unrouted,
+    tier: (session, tier) => change(session, (tally) => ({ ...tally, tier })),
     settled: () => Promise.all(saving.values()),
   };
 }

@@ -9,9 +9,9 @@ function sourceOf({ source, reason }: Shown): string {
 /** The few words beside the prompt, such as `jev · high`. */
 export function footer(tally: Tally | undefined): string {
   const step = tally?.current;
-  if (!step) return "";
-  const words = [sourceOf(step), step.effort ?? "default"].join(" · ");
-  return step.source === "shadow" ? `${words} (not routed)` : words;
+  const effort = step ? [sourceOf(step), step.effort ?? "default"] : [];
+  const words = [...(tally?.tier ? [`auto: ${tally.tier}`] : []), ...effort].join(" · ");
+  return step?.source === "shadow" ? `${words} (not routed)` : words;
 }
 
 const percent = (part: number | null, whole: number | null): string =>
@@ -27,7 +27,7 @@ const row = (cells: readonly string[]): string =>
 
 /** What `/jev` shows. */
 export function summary(tally: Tally | undefined): string {
-  if (!tally?.current && !tally?.recent.length) {
+  if (!tally?.current && !tally?.tier && !tally?.recent.length) {
     return "No step of this conversation has been routed.\nPick a Jev Router model, or a model's jev variant.";
   }
   const mix = [...EFFORTS, "default"].filter((effort) => tally.efforts[effort]);
@@ -43,6 +43,7 @@ export function summary(tally: Tally | undefined): string {
       ]),
     ),
     "",
+    ...(tally.tier ? [`Auto tier: ${tally.tier}`] : []),
     `Effort mix: ${mix.map((effort) => `${tally.efforts[effort]} ${effort}`).join(", ") || "-"}`,
     `Cached input: ${percent(tally.cachedTokens, tally.inputTokens)}`,
     `Classifier wait: ${duration(tally.waitedMs)}`,

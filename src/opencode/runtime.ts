@@ -2,6 +2,7 @@ import { createEngine, type Engine } from "../engine.ts";
 import type { Notice } from "../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../settings/settings.ts";
 import type { Fields } from "../wires/values.ts";
+import { type Auto, createAuto } from "./auto/auto.ts";
 import { type Board, createBoard, type Sessions } from "./board.ts";
 import { createSessionNotes, type SessionNotes } from "./session-notes.ts";
 
@@ -15,6 +16,7 @@ export interface Runtime {
   readonly engine: Engine;
   readonly board: Board;
   readonly notes: SessionNotes;
+  readonly auto: Auto;
   close(): Promise<void>;
 }
 
@@ -45,12 +47,15 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     },
   });
   const notes = createSessionNotes(engine.notes);
+  const auto = createAuto(settings, engine, notes, board);
   return {
     settings,
     engine,
     board,
     notes,
+    auto,
     async close() {
+      auto.close();
       await engine.close();
       await Promise.race([
         board.settled(),

@@ -5,6 +5,17 @@ import { fields } from "../wires/values.ts";
 export interface SessionNote {
   /** While the session is not routed: the request-level effort that it uses, or empty for none. */
   readonly unroutedBase?: string | undefined;
+  /** Present while Auto is on. */
+  readonly auto?: AutoNote | undefined;
+}
+
+interface AutoNote {
+  /** Auto's latest choice. */
+  readonly model: string;
+  /** An earlier choice that the host has put in its picker, and so sends in Auto's stead. */
+  readonly shown?: string | undefined;
+  /** The effort variant that the user picked with Auto. */
+  readonly pin?: string | undefined;
 }
 
 export interface SessionNotes {
@@ -16,12 +27,17 @@ export interface SessionNotes {
 export function createSessionNotes(notes: Notes): SessionNotes {
   const read = async (session: string): Promise<SessionNote> =>
     fields(await notes.read(`session ${session}`));
+  // One at a time, or two changes to one note would each undo the other.
+  let changing: Promise<void> = Promise.resolve();
   return {
-    read,
-    async change(session, change) {
-      const before = await read(session);
-      const after = { ...before, ...change };
-      if (JSON.stringify(after) !== JSON.stringify(before)) await notes.write(`session ${session}`, after);
+    read: (session) => changing.then(() => read(session)),
+    change(session, change) {
+      changing = changing.then(async () => {
+        const before = await read(session);
+        const after = { ...before, ...change };
+        if (JSON.stringify(after) !== JSON.stringify(before)) await notes.write(`session ${session}`, after);
+      });
+      return changing;
     },
     async forget(session) {
       if (Object.keys(await read(session)).length > 0) await notes.write(`session ${session}`, undefined);

@@ -13,6 +13,8 @@ export interface Tally {
   readonly session: string;
   /** The latest step, or null while the conversation is not routed. */
   readonly current: Shown | null;
+  /** The weight that Auto gave the latest prompt. */
+  readonly tier: string | null;
   readonly recent: readonly Shown[];
   readonly efforts: Readonly<Record<string, number>>;
   readonly inputTokens: number;
@@ -26,7 +28,7 @@ const RECENT_STEPS = 8;
 
 export function emptyTally(session: string): Tally {
   const totals = { inputTokens: 0, cachedTokens: 0, waitedMs: 0 };
-  return { session, current: null, recent: [], efforts: {}, ...totals, warnings: [], log: false };
+  return { session, current: null, tier: null, recent: [], efforts: {}, ...totals, warnings: [], log: false };
 }
 
 export function tallyIn(metadata: unknown, session: string | undefined): Tally | undefined {

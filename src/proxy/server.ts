@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { classifierUrl } from "../classifiers/load.ts";
 import { createEngine, type Surroundings } from "../engine.ts";
 import { errorResponse } from "../http/errors.ts";
 import { errorLabel } from "../routing/notices.ts";
@@ -30,7 +31,7 @@ export async function startProxy(
 ): Promise<RunningProxy> {
   const upstream = createUpstream(settings);
   const reachable = createProbe(settings.upstreamBaseURL);
-  const dispatcher = dispatcherFor(settings.jevBaseUrl);
+  const dispatcher = dispatcherFor(classifierUrl(settings.classifier, settings) ?? settings.upstreamBaseURL);
   const engine = await createEngine(settings, {
     ...surroundings,
     fetch: lightFetch(dispatcher),

@@ -1,19 +1,23 @@
 import type { Evidence } from "./evidence.ts";
+import type { PromptEvidence } from "./tiers.ts";
 
 /** One multiple-choice question. The order of the choices matters to Jev, which leans to the first. */
-export interface Question {
-  readonly name: "effort";
+export type Question = {
   readonly instructions: string;
   readonly choices: Readonly<Record<string, string>>;
-  readonly state: Evidence;
-}
+} & (
+  | { readonly name: "effort"; readonly state: Evidence }
+  | { readonly name: "tier"; readonly state: PromptEvidence }
+);
 
 export interface Answer {
   readonly choice: string;
   readonly confidence: number | null;
 }
 
-export type ClassifierName = "jev" | "rules";
+export const CLASSIFIERS = ["jev", "openai", "rules"] as const;
+
+export type ClassifierName = (typeof CLASSIFIERS)[number];
 
 export interface Classifier {
   readonly name: ClassifierName;

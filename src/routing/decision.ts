@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { CLASSIFIERS } from "./classifier.ts";
 import { between, clamp, type Effort, isEffort, UNSTATED } from "./effort.ts";
 import { type Gather, isRoutine, type ToolFailed } from "./evidence.ts";
 import { callerChange, clientEffort } from "./history.ts";
@@ -9,8 +11,7 @@ import type { Verdict } from "./store.ts";
 import type { Conversation } from "./wire.ts";
 
 export const SOURCES = [
-  "jev",
-  "rules",
+  ...CLASSIFIERS,
   "predicted",
   "pinned",
   "repeat",
@@ -43,6 +44,8 @@ export interface Call {
   readonly joinedAt?: string | undefined;
   /** Updates cannot reach the model on this path. */
   readonly fixed?: boolean | undefined;
+  /** This step's verdict, if it was asked for ahead of time. */
+  readonly foreseen?: Promise<Judgement | undefined> | undefined;
   readonly toolFailed?: ToolFailed | undefined;
 }
 
@@ -117,9 +120,22 @@ export async function decide(
     return { effort: basis.effort, source: "predicted", pending: judge.askInBackground(asked).then(scored) };
   }
 
-  const judgement = scored(await judge.ask(asked, call.signal));
+  const judgement = scored(
+    (call.foreseen && (await awaitForeseen(call.foreseen, call.signal))) ??
+      (await judge.ask(asked, call.signal)),
+  );
   const verdict = verdictOf(judgement);
-  if (verdict) return { effort: verdict.effort, source: judge.name, judgement };
+  if (verdict) return { effort: clamp(verdict.effort, allowed), source: judge.name, judgement };
   const previous = controls.fallback === "previous" ? past.lineage.verdict?.effort : undefined;
   return { effort: clamp(previous ?? controls.fallbackEffort, allowed), source: "fallback", judgement };
+}
+
+async function awaitForeseen(
+  foreseen: NonNullable<Call["foreseen"]>,
+  signal: AbortSignal,
+): Promise<Judgement | undefined> {
+  const started = performance.now();
+  signal.throwIfAborted();
+  const judgement = await Promise.race([foreseen, once(signal, "abort").then(() => undefined)]);
+  return judgement && { ...judgement, waitedMs: performance.now() - started };
 }

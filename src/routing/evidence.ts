@@ -1,6 +1,6 @@
-import type { FindSecrets } from "./excerpt.ts";
+import { excerpt, type FindSecrets } from "./excerpt.ts";
 import { showsFailure } from "./failure.ts";
-import { createGlances, type Glance, type GlanceAt } from "./glances.ts";
+import { createGlances, type Glance, type GlanceAt, MAX_CHARS } from "./glances.ts";
 import { stepStart } from "./history.ts";
 import type { Conversation, Item } from "./wire.ts";
 
@@ -91,6 +91,18 @@ function recentCalls(conversation: Conversation, glanceAt: GlanceAt, toolFailed?
   // A failure in a wide batch of parallel calls must show, so it takes the last place.
   const crowdedOut = calls.slice(MAX_CALLS - 1).find((call) => call.latest && call.failed);
   return crowdedOut ? [...calls.slice(0, MAX_CALLS - 1), crowdedOut] : calls.slice(0, MAX_CALLS);
+}
+
+/** The evidence for a turn's first step, from before the host has built its request or chosen its model. */
+export function promptOnlyEvidence(prompt: string, progress: string, findSecrets: FindSecrets): Evidence {
+  return {
+    model: "not chosen yet",
+    new_user_message: true,
+    failures: summarise([]),
+    user_request: excerpt(prompt, MAX_CHARS.prompt, findSecrets),
+    assistant_progress: excerpt(progress, MAX_CHARS.progress, findSecrets),
+    tool_calls: [],
+  };
 }
 
 /** A step that answers tool results, with no new text from the user and no failure among them. */

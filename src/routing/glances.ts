@@ -9,7 +9,12 @@ export type Glance = Event & { readonly symptom?: Symptom | undefined };
 /** The glances of one item. */
 export type GlanceAt = (conversation: Conversation, index: number) => readonly Glance[];
 
-const MAX_CHARS: Record<Event["type"], number> = { prompt: 2400, progress: 800, call: 240, result: 700 };
+export const MAX_CHARS: Record<Event["type"], number> = {
+  prompt: 2400,
+  progress: 800,
+  call: 240,
+  result: 700,
+};
 const MAX_NAME_CHARS = 80;
 const REMEMBERED_BYTES = 4 << 20;
 

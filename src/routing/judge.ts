@@ -18,6 +18,8 @@ export interface Judgement {
   readonly fallback?: (typeof FALLBACKS)[number];
   readonly category?: ErrorCategory;
   readonly latencyMs?: number;
+  /** The part of that which held the step up, if not all of it. */
+  readonly waitedMs?: number;
 }
 
 /** A classifier behind a deadline, retries and a circuit breaker. */

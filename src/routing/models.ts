@@ -51,3 +51,7 @@ export function gptModel(id: string): Model | undefined {
   if (!/^gpt-6(?:[.-][\w.:-]{1,64})?$/.test(name) || /-pro\b/.test(name)) return undefined;
   return GPT_MODELS.find((model) => model.id === name) ?? { id: name, efforts: LOW_TO_MAX };
 }
+
+export function listPrices(id: string): Prices | undefined {
+  return GPT_MODELS.find((model) => model.id === bare(id))?.prices;
+}

@@ -1,7 +1,9 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
+import { CLASSIFIERS } from "../routing/classifier.ts";
 import { EFFORTS, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
+import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, url, word } from "./kinds.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
@@ -10,7 +12,7 @@ const TYPESAFE_URL = "https://api.typesafe.ai";
 
 export const SETTINGS = {
   classifier: {
-    kind: oneOf(["jev", "rules"]),
+    kind: oneOf(CLASSIFIERS),
     variable: "JEV_CLASSIFIER",
     about: "Who judges each step. Default: jev given a Jev key or URL, else rules.",
   },
@@ -25,6 +27,13 @@ export const SETTINGS = {
     about: `Any System One server. Default: ${TYPESAFE_URL}.`,
   },
   jevModel: { kind: word, variable: "JEV_MODEL", about: "Default: the name that Jev has at that server." },
+  openaiApiKey: { kind: key, variable: "OPENAI_API_KEY", about: "The key for the openai classifier." },
+  openaiBaseUrl: {
+    kind: url,
+    variable: "JEV_OPENAI_BASE_URL",
+    default: "https://api.openai.com/v1",
+    about: "Where the openai classifier runs.",
+  },
   jevTimeoutMs: {
     kind: integer(1, 600_000),
     variable: "JEV_TIMEOUT_MS",
@@ -86,6 +95,7 @@ export const SETTINGS = {
     default: "pass",
     about: "Send a request that cannot be routed as it is, or refuse it.",
   },
+  auto: { kind: group, about: "How Auto chooses models." },
   upstreamBaseURL: {
     kind: url,
     variable: "UPSTREAM_BASE_URL",
@@ -106,7 +116,8 @@ export const SETTINGS = {
 
 type Given = Values<typeof SETTINGS>;
 
-export interface Settings extends Given {
+export interface Settings extends Omit<Given, "auto"> {
+  readonly auto: AutoSettings;
   readonly classifier: NonNullable<Given["classifier"]>;
   /** `rules` runs only because no key was given. */
   readonly keyless: boolean;
@@ -122,7 +133,13 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
   const jevBaseUrl = given.jevBaseUrl?.replace(/\/v1(?:\/systemone)?$/, "") ?? TYPESAFE_URL;
   const stateDir = given.stateDir ?? join(stateHome(variables), "opencode-jev-router");
 
-  if (classifier === "jev" && !given.jevApiKey && !isLoopback(new URL(jevBaseUrl).hostname)) {
+  const auto = readAutoSettings(given.auto ?? {}, classifier);
+  const used = [classifier, auto.classifier];
+
+  if (used.includes("openai") && !given.openaiApiKey && !isLoopback(new URL(given.openaiBaseUrl).hostname)) {
+    throw new SettingsError("The openai classifier needs openaiApiKey (OPENAI_API_KEY).");
+  }
+  if (used.includes("jev") && !given.jevApiKey && !isLoopback(new URL(jevBaseUrl).hostname)) {
     throw new SettingsError(
       'The jev classifier needs jevApiKey (JEV_API_KEY). Set it, or set classifier to "rules".',
     );
@@ -133,6 +150,7 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
   return {
     ...given,
     classifier,
+    auto,
     keyless: classifier === "rules" && !given.classifier,
     jevBaseUrl,
     stateDir,

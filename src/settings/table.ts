@@ -43,12 +43,17 @@ export function readTable<T extends Table>(
   table: T,
   options: Readonly<Record<string, unknown>>,
   variables: Variables,
+  prefix = "",
 ): Values<T> {
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(table, name));
-  if (unknown !== undefined) throw unknownOption(unknown, Object.keys(table));
+  if (unknown !== undefined)
+    throw unknownOption(
+      prefix + unknown,
+      Object.keys(table).map((name) => prefix + name),
+    );
 
   const read = (name: string, { kind, variable, default: fallback }: Setting): unknown => {
-    if (options[name] !== undefined) return readValue(name, kind, options[name]);
+    if (options[name] !== undefined) return readValue(prefix + name, kind, options[name]);
     const text = variable && variables[variable]?.trim();
     return variable && text ? readValue(variable, kind, text) : fallback;
   };

@@ -1,7 +1,10 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { createDecisions } from "../../src/classifiers/decisions.ts";
 import { rules } from "../../src/classifiers/rules.ts";
 import { createSystemOne } from "../../src/classifiers/system-one.ts";
 import { effortQuestion } from "../../src/routing/question.ts";
+import { TIERS, tierQuestion } from "../../src/routing/tiers.ts";
+import { fakeDecisions } from "../fakes/decisions.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { request, toolRound, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
@@ -18,6 +21,10 @@ const state = (rest) => ({
 
 const CLASSIFIERS = {
   rules: async () => rules,
+  async openai() {
+    const openai = closing(await fakeDecisions({ judge: (_, labels) => labels.at(-1) }));
+    return createDecisions({ baseUrl: `${openai.url}/v1`, apiKey: openai.key, fetch });
+  },
   async jev() {
     const jev = closing(await fakeJev({ judge: (_, labels) => labels.at(-1) }));
     return createSystemOne({ baseUrl: jev.url, apiKey: jev.key, fetch });
@@ -32,6 +39,14 @@ describe.each(Object.entries(CLASSIFIERS))("%s", (name, create) => {
     expect(confidence ?? 1).toBeLessThanOrEqual(1);
     expect(classifier.name).toBe(name);
     expect(classifier.id).not.toContain("dummy-key");
+  });
+
+  test("names a tier", async () => {
+    const { choice } = await (await create()).ask(
+      tierQuestion({ prompt: "go", attachments: 0, earlier: [] }),
+      signal,
+    );
+    expect(choice).toBe(name === "rules" ? "medium" : TIERS.at(-1));
   });
 });
 
@@ -63,6 +78,49 @@ describe("jev", () => {
     const [url, init] = fetch.mock.calls[0];
     expect([url, JSON.parse(init.body).model]).toEqual([`${baseUrl}/v1/systemone`, model]);
     expect(JSON.stringify(init)).not.toContain("other");
+  });
+});
+
+describe("openai", () => {
+  async function withDecisions(options) {
+    const openai = closing(await fakeDecisions());
+    return {
+      ...(await rig({
+        classifier: "openai",
+        openaiApiKey: openai.key,
+        openaiBaseUrl: `${openai.url}/v1`,
+        ...options,
+      })),
+      openai,
+    };
+  }
+
+  test("judges redacted evidence, and pays for no cache write", async () => {
+    const { send, openai, jev } = await withDecisions();
+    const { line } = await send(
+      request([user(`${openai.key} ${"word ".repeat(900)}`), ...toolRound(1, "out ".repeat(900))]),
+    );
+    expect(line).toMatchObject({ source: "openai", effort: "low", confidence: 0.9 });
+    expect(openai.calls).toMatchObject([
+      { cacheWrite: false, state: { user_request: expect.stringMatching(/^\[redacted/) } },
+    ]);
+    expect(jev.calls).toEqual([]);
+  });
+
+  test("a refusal falls back without opening the breaker, and silence opens it", async () => {
+    const { send, openai, lines } = await withDecisions({ jevTimeoutMs: 300 });
+    openai.judge = () => undefined;
+    for (const text of "abc") await send(request([user(text)]));
+    openai.judge = () => new Promise(() => {});
+    for (const text of "def") await send(request([user(text)]));
+    expect(lines.map((line) => line.jev_error_category ?? line.fallback)).toEqual([
+      "blocked",
+      "blocked",
+      "blocked",
+      "jev_timeout",
+      "jev_timeout",
+      "jev_circuit_open",
+    ]);
   });
 });
 

@@ -193,3 +193,11 @@ test("on OpenCode 2, a model's own address gets no login, even first thing after
   expect(own).toHaveLength(3);
   expect(JSON.stringify(own.map((each) => each.headers))).not.toMatch(/dummy|authorization/);
 });
+
+test("on OpenCode 1, Auto reaches a ChatGPT login through the variant", async () => {
+  const { host, upstream, id } = await loggedIn("1.19.5", CHATGPT, { model: "jev-router/gpt-auto" });
+  await host.prompt(id, "list files");
+  expect(
+    upstream.steps().map(({ body, effort, headers }) => `${headers.host} ${body.model} ${effort}`),
+  ).toEqual(["chatgpt.com gpt-6.1-sol high", "chatgpt.com gpt-6.1-sol low"]);
+});

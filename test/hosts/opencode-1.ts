@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { program } from "./programs.ts";
 
 const DISABLED = [
@@ -69,6 +70,12 @@ export function opencode1(box, version) {
     /** Resolves when the host has taken the prompt. */
     submit: (id, text, options) => api("POST", `/session/${id}/prompt_async`, promptBody(text, options)),
     messages: (id) => api("GET", `/session/${id}/message`),
+    async idle(id) {
+      while ((await api("GET", "/session/status"))[id]) await sleep(50);
+    },
+    remove: (id) => api("DELETE", `/session/${id}`),
+    models: async (provider) =>
+      Object.keys((await api("GET", "/config/providers")).providers.find(({ id }) => id === provider).models),
     interrupt: (id) => api("POST", `/session/${id}/abort`),
     fork: async (id) => (await api("POST", `/session/${id}/fork`, {})).id,
     async undo(id) {

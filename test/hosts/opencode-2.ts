@@ -78,6 +78,9 @@ export function opencode2(box, version) {
       await host.idle(id);
     },
     messages: (id) => api("GET", `/session/${id}/context`),
+    remove: (id) => api("DELETE", `/session/${id}`),
+    models: async (provider) =>
+      (await api("GET", "/model")).filter((each) => each.providerID === provider).map(({ id }) => id),
     interrupt: (id) => api("POST", `/session/${id}/interrupt`),
     fork: async (id) => (await api("POST", `/session/${id}/fork`, {})).id,
     async undo(id) {

@@ -1,10 +1,8 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { byEvidence } from "../fakes/jev.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
-import { MODEL, stage, UPSTREAM_KEY } from "./stage.ts";
+import { MODEL, PIXEL, stage, UPSTREAM_KEY } from "./stage.ts";
 
-const PIXEL =
-  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const PATIENT = { timeout: 30_000 };
 
 describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (version) => {

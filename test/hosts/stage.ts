@@ -7,6 +7,8 @@ import { ROOT } from "./programs.ts";
 import { sandbox } from "./sandbox.ts";
 
 export const MODEL = "jev-router/gpt-6-astra";
+export const PIXEL =
+  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 export const UPSTREAM_KEY = "upstream-dummy-key";
 
 /** Real OpenCode with the plugin, between a fake Jev and a fake OpenAI. */

@@ -55,6 +55,10 @@ test.each([
   [{ jevBaseUrl: "http://jev.example" }, {}, "jevBaseUrl must be an https:// URL"],
   [{ upstreamBaseURL: "https://me:s3cret@api.example" }, {}, "upstreamBaseURL must be"],
   [{ jevBaseUrl: "https://jev.example" }, {}, "needs jevApiKey"],
+  [{ classifier: "openai" }, {}, "needs openaiApiKey"],
+  [{ auto: { classifier: "jev" } }, {}, "needs jevApiKey"],
+  [{ auto: { models: { simple: "gpt-6-luna" } } }, {}, "auto.models.simple must be provider/model"],
+  [{ auto: { maxconcurrent: 1 } }, {}, 'Did you mean "auto.maxConcurrent"?'],
   [{ minEffort: "max", maxEffort: "low" }, {}, "must not be above"],
 ])("refuses %j %j", (options, variables, message) => {
   expect(() => read(options, variables)).toThrow(message);

@@ -53,6 +53,7 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
       signal: init.signal ?? new AbortController().signal,
       account: `${url} ${credential}`,
       joinedAt: (await notes.read(session)).unroutedBase,
+      foreseen: tags.side ? undefined : runtime.auto.foreseen(session, tags.turn),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
 
       send: (edited) =>

@@ -1,7 +1,8 @@
 import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
 import { fields } from "../../wires/values.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { addVariants, type Catalogue, providerModels, withVariants } from "./models.ts";
+import { addVariants, type Catalogue, merge, providerModels, withVariants } from "./models.ts";
 import { type Fetch, ownModels, providerBlock } from "./provider.ts";
 import type { HostState } from "./upstream.ts";
 
@@ -16,7 +17,16 @@ export function configHooks(
   function describeModels(catalogue: Catalogue): void {
     const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
     const overrides = custom ? {} : ownModels(state.openai);
-    if (block) block.models = providerModels(catalogue, overrides, ownModels(state.own));
+    const models = providerModels(catalogue, overrides, ownModels(state.own));
+    const medium = tierModel("medium", fields(fields(options.auto).models).medium, false);
+    // The host shows us no other provider's catalogue, so a model there is taken on trust.
+    const known = { [PROVIDER_ID]: models, openai: { ...catalogue, ...ownModels(state.openai) } }[
+      medium.provider
+    ];
+    const alias = medium.id in models ? medium.id : DEFAULT_MODELS.medium;
+    const auto = merge({ id: alias }, models[alias], { name: AUTO_NAME }, ownModels(state.own)[AUTO_ID]);
+    const { [AUTO_ID]: _, ...others } = models;
+    if (block) block.models = !known || medium.id in known ? { ...others, [AUTO_ID]: auto } : others;
   }
 
   return {

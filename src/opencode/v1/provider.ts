@@ -1,5 +1,6 @@
 import { type Fields, fields } from "../../wires/values.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
+import type { HostState } from "./upstream.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -43,4 +44,13 @@ export function providerBlock(own: Fields, fetch: Fetch): Record<string, unknown
     npm: SDK,
     options: { ...fields(own.options), baseURL: PLACEHOLDER_URL, apiKey: PLACEHOLDER_KEY, fetch },
   };
+}
+
+/** Whether only the user's ChatGPT login could serve, which on this host our provider cannot use. */
+export function needsLogin(options: Fields, { own, openaiLogin }: HostState): boolean {
+  const { baseURL, apiKey } = fields(own.options);
+  return (
+    openaiLogin.type === "oauth" &&
+    [options.upstreamBaseURL, options.upstreamApiKey, baseURL, apiKey].every((each) => each === undefined)
+  );
 }

@@ -8,9 +8,10 @@ import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
 import { explainTrouble, RESTART_1 } from "../trouble.ts";
 import type { Adapter } from "./adapter.ts";
+import { autoHook } from "./auto.ts";
 import { configHooks } from "./config.ts";
 import { hostOf } from "./host.ts";
-import type { Fetch } from "./provider.ts";
+import { type Fetch, needsLogin } from "./provider.ts";
 import { tagHeaders } from "./tags.ts";
 import type { HostState } from "./upstream.ts";
 import { wrapFetch } from "./wrapper.ts";
@@ -44,8 +45,12 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
     return started instanceof Refusal ? errorResponse(started) : started.route(request);
   });
 
+  const busy = new Set<string>();
+  const loginOnly = async (): Promise<boolean> => needsLogin(options, state) && !(await state.storedKey());
+
   return {
     ...configHooks(state, options, providerFetch),
+    "chat.message": adapter && autoHook(input.client, adapter.auto, busy, loginOnly),
     async "chat.headers"({ sessionID: session, agent, model, message }, { headers }) {
       const side = SIDE_AGENTS.has(agent);
       const ours = model.providerID === PROVIDER_ID;
@@ -70,6 +75,11 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
       if (exit !== undefined) adapter?.toolEnded(sessionID, callID, exit !== 0);
     },
     async event({ event }) {
+      if (event.type === "session.status") {
+        const { sessionID, status } = event.properties;
+        if (status.type === "idle") busy.delete(sessionID);
+        else busy.add(sessionID);
+      }
       if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
       if (event.type === "session.deleted") await adapter?.notes.forget(event.properties.info.id);
       if (event.type !== "message.part.updated") return;

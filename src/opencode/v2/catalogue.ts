@@ -3,6 +3,7 @@ import type { Plugin } from "@opencode/plugin";
 import { GPT_MODELS, gptModel, type KnownModel } from "../../routing/models.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { type Fields, fields, string } from "../../wires/values.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { OPENAI_URL, PROVIDER_ID, PROVIDER_NAME, VARIANT } from "../names.ts";
 
 type ModelEditor = Parameters<Parameters<Plugin.Context["model"]["transform"]>[0]>[0];
@@ -154,6 +155,15 @@ export async function register(context: Plugin.Context, settings: Settings | und
         model.settings = { ...SUMMARIES, ...model.settings };
       });
     }
+    const medium = tierModel("medium", settings?.auto.models.medium, false);
+    const alias =
+      list(PROVIDER_ID).find(({ id }) => id === medium.id) ??
+      list(PROVIDER_ID).find(({ id }) => id === DEFAULT_MODELS.medium);
+    if (alias && list(medium.provider).some(({ id }) => id === medium.id)) {
+      const copy = { ...plain(alias), id: AUTO_ID, name: AUTO_NAME };
+      ownUrls.set(AUTO_ID, ownUrls.get(alias.id));
+      update(copy, (model) => Object.assign(model, copy));
+    } else editor.remove(PROVIDER_ID, AUTO_ID);
     for (const each of list("openai").filter(isRoutable)) {
       update(each, (model) => {
         model.variants = [

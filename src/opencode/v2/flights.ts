@@ -3,7 +3,7 @@ import type { Ending } from "../../http/wire.ts";
 import type { Trace } from "../../log/trace.ts";
 import { count, fields, string } from "../../wires/values.ts";
 
-interface HostEvent {
+export interface HostEvent {
   readonly type: string;
   readonly created: number;
   readonly data?: unknown;

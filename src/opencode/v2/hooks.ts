@@ -7,6 +7,7 @@ import { PROVIDER_ID } from "../names.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
 import { explainTrouble, RESTART_2 } from "../trouble.ts";
 import { findAccess } from "./access.ts";
+import { attachAuto } from "./auto.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { createRequests, type RequestEvent } from "./requests.ts";
 import { NOTICE_RPC } from "./rpc.ts";
@@ -34,9 +35,11 @@ export async function attach(
   const { session } = context;
   const requests = createRequests(runtime, catalogue);
   const replies = createResponsesWire();
+  const autoSees = await attachAuto(context, runtime);
   const follow = async (): Promise<void> => {
     for await (const event of context.event.subscribe({ signal: stopped })) {
       requests.flights.see(event);
+      void autoSees(event);
       if (event.type === "plugin.updated") catalogue.complete().catch(() => {});
       if (event.type === "session.deleted") void runtime.notes.forget(event.data.sessionID);
     }

@@ -42,7 +42,7 @@ function dropsMarkers({ compatibility, body }: Listed, settings: Record<string, 
   return pro || compatibility?.supportsEffortUpdates === false || settings.contextManagement !== undefined;
 }
 
-export function createRequests({ engine, board, notes }: Runtime, catalogue: Catalogue): Requests {
+export function createRequests({ engine, board, notes, auto }: Runtime, catalogue: Catalogue): Requests {
   const wire = createOpenCode2Wire();
   const flights = createFlights<Routed>();
   const takesNoUpdates = new Set<string>();
@@ -86,7 +86,14 @@ export function createRequests({ engine, board, notes }: Runtime, catalogue: Cat
     // Nothing would tell how it ends.
     if (lane === "generate" && provider !== PROVIDER_ID) flight.trace.drop();
     try {
-      const call = { ...choice, signal, side, fixed, joinedAt: (await notes.read(session)).unroutedBase };
+      const call = {
+        ...choice,
+        signal,
+        side,
+        fixed,
+        foreseen: side ? undefined : auto.foreseen(session, turn),
+        joinedAt: (await notes.read(session)).unroutedBase,
+      };
       const step = await engine.route(wire.read(draft), call);
       if (!step) {
         flight.trace.drop(statedIn(draft));
