@@ -9,8 +9,11 @@ function withoutRetryWords(message: string): string {
   return message.replace(RETRY_WORDS, (word) => `${word[0]}\u2060${word.slice(1)}`);
 }
 
+const MALFORMED = /^(?:invalid_(?:json|item|input|encoding)|missing_model)$/;
+
 /** The one error shape that every client displays. */
-export function errorResponse({ code, message, status }: Refusal): Response {
+export function errorResponse({ code, message, status: given }: Refusal, refusalStatus = 400): Response {
+  const status = given === 400 && !MALFORMED.test(code) ? refusalStatus : given;
   const error =
     status < 500
       ? { type: "invalid_request_error", code, message: withoutRetryWords(message) }

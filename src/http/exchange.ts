@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { Origin, Tracer } from "../log/trace.ts";
+import type { Origin, Trace, Tracer } from "../log/trace.ts";
 import type { Call } from "../routing/decision.ts";
 import { digest } from "../routing/digest.ts";
-import { type Notices, noteFixedEffort, noteRetraction } from "../routing/notices.ts";
+import { type Notices, noteFixedEffort, noteLostThinking, noteRetraction } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { Router } from "../routing/router.ts";
 import type { Step } from "../routing/step.ts";
@@ -12,7 +12,7 @@ import { errorResponse } from "./errors.ts";
 import { parseFields } from "./meter.ts";
 import { peek } from "./peek.ts";
 import { watch } from "./watch.ts";
-import type { HttpWire } from "./wire.ts";
+import type { Edited, Ending, HttpWire, Objection } from "./wire.ts";
 
 /** One model request, and the way to its upstream. */
 export interface Outbound extends Call, Origin {
@@ -20,8 +20,10 @@ export interface Outbound extends Call, Origin {
   readonly body: Buffer;
   /** Tells upstreams and credentials apart. Only a digest of it is kept. */
   readonly account: string;
-  /** Sends the pieces as one body, or without them the request as it came. */
-  send(edited: readonly Buffer[] | undefined): Promise<Response>;
+  /** The store knows this session, so whatever it lacks was not lost. */
+  readonly remembered?: boolean;
+  /** Sends the edited request, or without one the request as it came. */
+  send(edited: Edited | undefined): Promise<Response>;
 }
 
 /** Routes a request, sends it and returns the reply. Rejects as `fetch` does: on abort, or if `send` does. */
@@ -31,61 +33,94 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
   const takesNoUpdates = new LRUCache<string, true>({ max: 10_000 });
   const keyOf = ({ account }: Outbound, { model }: Conversation): string => digest(account, "\n", model.id);
 
-  /** What to send instead, if the 400 in `text` objects to our updates. */
-  async function secondStep(
-    text: string,
-    { updates }: Step<Buffer[]>,
-    conversation: Conversation<Buffer[]>,
+  /** What to send instead of `step`, after the upstream objected to it. */
+  async function mend(
+    objection: Objection,
+    step: Step<Edited>,
+    conversation: Conversation<Edited>,
     request: Outbound,
-  ): Promise<Step<Buffer[]> | undefined> {
+  ): Promise<Step<Edited> | undefined> {
+    if (objection.to === "history") {
+      const lenient = await step.relent?.();
+      if (lenient) noteLostThinking(notices, request.session);
+      return lenient && { ...step, ...lenient, kind: step.kind, reason: "record_lost" };
+    }
+    if (!step.updates) return undefined;
+    if (objection.to === "one") {
+      noteRetraction(notices);
+      return { ...(await step.updates.retract(objection.index)), kind: step.kind };
+    }
+    const key = keyOf(request, conversation);
+    takesNoUpdates.set(key, true);
+    const fixed = await route(conversation, { ...request, fixed: true });
+    noteFixedEffort(notices, key, conversation.model.id, fixed?.effort);
+    return fixed ?? { kind: step.kind, model: step.model, reason: "updates_unsupported" };
+  }
+
+  /** Sends `step`. A 400 that is our doing gets one resend, or two if a lost record is the other cause. */
+  async function deliver(
+    step: Step<Edited>,
+    conversation: Conversation<Edited> | undefined,
+    request: Outbound,
+    trace: Trace,
+    mended = false,
+  ): Promise<Response> {
+    trace.note(step);
+    request.signal.throwIfAborted();
+    const response = await request.send(step.body);
+    if (response.status !== 400 || !conversation || !(step.updates || step.relent)) return response;
+
+    const [text, unread] = await peek(response);
     const objection = request.wire.readObjection(
       fields(parseFields(text)?.error),
       text,
-      updates?.indexes ?? [],
+      step.updates?.indexes ?? [],
     );
-    if (objection?.to === "one") {
-      noteRetraction(notices);
-      return updates?.retract(objection.index);
-    }
-    if (objection?.to !== "all") return undefined;
-    const key = keyOf(request, conversation);
-    takesNoUpdates.set(key, true);
-    const step = await route(conversation, { ...request, fixed: true });
-    noteFixedEffort(notices, key, conversation.model.id, step?.effort);
-    return step;
+    const aboutUpdates = objection?.to !== "history";
+    const next =
+      objection && !(mended && aboutUpdates) ? await mend(objection, step, conversation, request) : undefined;
+    if (!next) return unread;
+    await unread.body?.cancel();
+    return deliver(next, conversation, request, trace, mended || aboutUpdates);
   }
 
   return async (request) => {
     const { wire, signal } = request;
     const trace = tracer.start(request);
-    const send = (step: Step<Buffer[]>): Promise<Response> => {
-      trace.note(step);
-      signal.throwIfAborted();
-      return request.send(step.body);
-    };
-
     try {
-      const conversation = wire.read(request.body);
-      const routable = !("unroutable" in conversation);
-      const fixed = routable && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
-      const step = await route(conversation, { ...request, fixed });
+      const read = wire.read(request.body);
+      const conversation = "unroutable" in read ? undefined : read;
+      const fixed =
+        conversation && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
+      const step = await route(read, { ...request, fixed });
       if (!step) {
-        trace.drop(routable ? conversation.stated : undefined);
+        trace.drop(conversation?.stated);
         return await request.send(undefined);
       }
-
-      let response = await send(step);
-      if (response.status === 400 && routable && step.updates) {
-        const [text, unread] = await peek(response);
-        const second = await secondStep(text, step, conversation, request);
-        if (second) await unread.body?.cancel();
-        response = second ? await send(second) : unread;
-      }
-      return watch(response, wire, signal, trace.end);
+      return watch(
+        await deliver(step, conversation, request, trace),
+        wire,
+        signal,
+        reporter(trace, step.status === "new" && !request.remembered, notices, request.session),
+      );
     } catch (error) {
       trace.fail(error, signal);
-      if (error instanceof Refusal && !signal.aborted) return errorResponse(error);
+      if (error instanceof Refusal && !signal.aborted) return errorResponse(error, wire.refusalStatus);
       throw error;
     }
+  };
+}
+
+/** Made apart, so that a long reply does not keep its request in memory. */
+function reporter(
+  trace: Trace,
+  mayBeLost: boolean,
+  notices: Notices,
+  session: string | undefined,
+): (ending: Ending) => void {
+  return (ending) => {
+    // A host that asks for the drop itself gets no 400, and this is then the only sign of a lost record.
+    if (ending.thinkingDropped && mayBeLost) noteLostThinking(notices, session);
+    trace.end(ending);
   };
 }

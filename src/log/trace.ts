@@ -56,7 +56,7 @@ export function createTracer(observer: Observer): Tracer {
     const started = performance.now();
     const ts = new Date().toISOString();
     // Only the facts are kept: a step also holds the whole request.
-    let facts: Omit<Step, "body" | "updates"> = { kind: side ? "side" : "step", model: null };
+    let facts: Omit<Step, "body" | "updates" | "relent"> = { kind: side ? "side" : "step", model: null };
     let ending: Ending | undefined;
     let duration: number | undefined;
 
@@ -100,7 +100,7 @@ export function createTracer(observer: Observer): Tracer {
     };
     unwritten.add(commit);
 
-    const note = ({ body: _body, updates: _updates, ...next }: Step): void => {
+    const note = ({ body: _body, updates: _updates, relent: _relent, ...next }: Step): void => {
       facts = { judgement: facts.judgement, pending: facts.pending, ...next };
       observer.sending?.(line());
     };

@@ -37,7 +37,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
       // From here on the lineage knows the base. A conversation held at one effort has no other memory of it.
       const tracked = record.history_updates_replayed !== null && record.reason !== "updates_unsupported";
       if (record.session && record.kind === "step" && tracked)
-        void notes.change(record.session, { unroutedBase: undefined });
+        void notes.change(record.session, { unroutedBase: undefined, routed: true });
     },
     ended: board.ended,
     dropped({ session, side }, stated) {

@@ -5,6 +5,7 @@ import { fields } from "../wires/values.ts";
 export interface SessionNote {
   /** While the session is not routed: the request-level effort that it uses, or empty for none. */
   readonly unroutedBase?: string | undefined;
+  readonly routed?: boolean;
   /** Present while Auto is on. */
   readonly auto?: AutoNote | undefined;
 }

@@ -36,6 +36,7 @@ export function endToEnd(headers: IncomingHttpHeaders): HeaderMap {
 
 const SESSION_HEADERS = [
   "x-jev-session-id",
+  "x-claude-code-session-id",
   "session-id",
   "session_id",
   "x-opencode-session-id",
@@ -49,7 +50,9 @@ export function describeCall(headers: IncomingHttpHeaders): Origin {
   const codex = metadata ? parseFields(metadata) : undefined;
   return {
     session: string(SESSION_HEADERS.map((name) => headers[name]).find(Boolean)),
-    turn: string(headers["x-jev-turn-id"] ?? codex?.turn_id),
-    side: codex?.request_kind === "compaction",
+    turn: string(headers["x-jev-turn-id"] ?? headers["x-claude-code-prompt-id"] ?? codex?.turn_id),
+    side:
+      codex?.request_kind === "compaction" ||
+      /^(?:compaction|auxiliary)$/.test(String(headers["x-claude-code-request-class"])),
   };
 }

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import type { Engine } from "../engine.ts";
-import type { HttpWire } from "../http/wire.ts";
+import { addedHeaders, type HttpWire } from "../http/wire.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
+import { createMessagesWire } from "../wires/messages/index.ts";
 import { createResponsesWire } from "../wires/responses/index.ts";
 import { decode, receive } from "./body.ts";
 import { credentialIn } from "./guard.ts";
@@ -13,7 +14,10 @@ import type { Upstream } from "./upstream.ts";
 export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<Response>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
-  const wires = new Map<string, HttpWire>([["/v1/responses", createResponsesWire()]]);
+  const wires = new Map<string, HttpWire>([
+    ["/v1/responses", createResponsesWire()],
+    ["/v1/messages", createMessagesWire()],
+  ]);
 
   return async (request, { pathname, search }, signal) => {
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
@@ -48,8 +52,10 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       send: (edited) =>
         upstream.send({
           ...target,
-          headers: edited ? plain : headers,
-          body: edited ?? [raw],
+          headers: edited
+            ? { ...plain, ...addedHeaders(edited, (name) => plain[name]?.toString()) }
+            : headers,
+          body: edited?.pieces ?? [raw],
           readable: true,
         }),
     });

@@ -24,6 +24,7 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
+const ANTHROPIC = "https://api.anthropic.com";
 const WORTH_A_WRITE = 64 << 10;
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
 
@@ -45,8 +46,10 @@ export function createUpstream(settings: ProxySettings): Upstream {
     const headers: HeaderMap = { ...request.headers, "content-length": String(length) };
     if (readable) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
-      delete headers["x-api-key"];
-      headers.authorization = `Bearer ${upstreamApiKey}`;
+      for (const name of ["x-api-key", "authorization"]) delete headers[name];
+      // Anthropic takes a key only in its own header. Gateways before it take one or the other.
+      if (origin === ANTHROPIC || path.startsWith("/messages")) headers["x-api-key"] = upstreamApiKey;
+      if (origin !== ANTHROPIC) headers.authorization = `Bearer ${upstreamApiKey}`;
     }
     try {
       const reply = await dispatcher.request({

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { CLASSIFIERS } from "./classifier.ts";
 import { between, clamp, type Effort, isEffort, UNSTATED } from "./effort.ts";
 import { type Gather, isRoutine, type ToolFailed } from "./evidence.ts";
-import { callerChange, clientEffort } from "./history.ts";
+import { callerChange, clientEffort, hasNewInput } from "./history.ts";
 import type { Judge, Judgement } from "./judge.ts";
 import type { Past } from "./lineage.ts";
 import type { Predictor } from "./predictor.ts";
@@ -92,6 +92,9 @@ export async function decide(
   if (past.decided) return { source: "repeat" };
   if (!past.complete) return { source: "held", reason: "store_unavailable" };
 
+  if (conversation.perTurn && !hasNewInput(conversation.items))
+    return { source: "held", reason: "tool_loop" };
+
   const allowed = allowedEfforts(controls, conversation);
   const variant = call.pin && clamp(call.pin, conversation.model.efforts);
   const own = clientEffort(conversation) ?? UNSTATED;
@@ -101,7 +104,7 @@ export async function decide(
     (allowed.length === 1 ? allowed[0] : undefined);
   if (pin) return { effort: pin, source: "pinned" };
 
-  const question = () => effortQuestion(gather(conversation, call.toolFailed), allowed);
+  const question = () => effortQuestion(gather(conversation, call.toolFailed), allowed, conversation.perTurn);
   if (controls.shadow) return { effort: own, source: "shadow", pending: judge.askInBackground(question()) };
   if (conversation.slot(past.sent, past.lineage.updates) === undefined)
     return { source: "held", reason: "no_slot" };
@@ -121,7 +124,7 @@ export async function decide(
   }
 
   const judgement = scored(
-    (call.foreseen && (await awaitForeseen(call.foreseen, call.signal))) ??
+    (call.foreseen && !conversation.perTurn ? await awaitForeseen(call.foreseen, call.signal) : undefined) ??
       (await judge.ask(asked, call.signal)),
   );
   const verdict = verdictOf(judgement);

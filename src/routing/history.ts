@@ -6,6 +6,10 @@ export function stepStart(items: readonly Item[]): number {
   return items.findLastIndex((item) => item.kind === "model") + 1;
 }
 
+export function hasNewInput(items: readonly Item[]): boolean {
+  return items.slice(stepStart(items)).some((item) => item.kind === "user");
+}
+
 /** Whether the model has spoken since the history began, or was rebuilt by a compaction. */
 export function isUnderWay(items: readonly Item[]): boolean {
   return items.findLast((item) => item.kind === "model" || item.kind === "compaction")?.kind === "model";

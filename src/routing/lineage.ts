@@ -16,7 +16,9 @@ const WAYPOINT = "";
 const MAX_WAYPOINTS = 128;
 
 /** A store that also tells when its answer is only what this process remembers. */
-export interface Records extends Pick<Store, "add" | "replace"> {
+export interface Records extends Pick<Store, "replace"> {
+  /** As a store's, but yields nothing if the first entry is to last and could not be saved. */
+  add(entries: readonly [Entry, ...Entry[]]): Promise<Lineage | undefined>;
   find(hashes: readonly string[], policy: string): Promise<{ entry: Entry | undefined; complete: boolean }>;
 }
 
@@ -32,7 +34,10 @@ export interface Past {
   readonly decided: boolean;
   /** False after a failed read. A record built on that would win as the longest prefix, so none is made. */
   readonly complete: boolean;
-  /** Stores the decision, and returns the one that stands: a duplicate request may have come first. */
+  /**
+   * Stores the decision, and returns the one that stands: a duplicate request may have come first. If a
+   * binding update cannot be saved, that is this past's own `lineage`.
+   */
   record(next: Lineage): Promise<Lineage>;
   /** Changes part of the stored decision. */
   amend(change: Partial<Lineage>): Promise<void>;
@@ -50,49 +55,64 @@ export interface Lookup {
 }
 
 export async function recall(records: Records, conversation: Conversation, lookup: Lookup): Promise<Past> {
-  const { items } = conversation;
+  const { items, clientBase } = conversation;
   const { policy, stated } = lookup;
-  const base = clamp(lookup.baseEffort, conversation.model.efforts);
   const [first, last] = [items[0], items.at(-1)];
+  const baseFor = (effort: Effort): string =>
+    clientBase ? (stated ?? "") : clamp(effort, conversation.model.efforts);
+  const base = baseFor(lookup.baseEffort);
   if (conversation.detached || !first || !last) return untracked(base);
 
   // A conversation joined midway keeps the client's effort, and a new one gets ours. An edit of the first
   // prompt makes either look like the other, so the choice is recorded for the opening that they share.
   const differs = stated !== undefined && stated !== base;
-  const opening = digest(first.hash, `${stated} ${base}`);
+  const opening = differs && !lookup.stranger ? [digest(first.hash, `${stated} ${base}`)] : [];
   const hashes = items.map((item) => item.hash);
+  const { entry, complete } = await records.find(
+    lookup.stranger ? fromFirstReply(items) : opening.concat(hashes),
+    policy,
+  );
 
-  const sought = lookup.stranger ? fromFirstReply(items) : differs ? [opening, ...hashes] : hashes;
-  const { entry, complete } = await records.find(sought, policy);
   const sent = entry ? hashes.lastIndexOf(entry.hash) + 1 : 0;
   const decided = sent === items.length && entry?.policy === policy;
-  const fresh = complete ? base : clamp(lookup.blindEffort, conversation.model.efforts);
-  const found = entry?.lineage ?? { base: differs && isUnderWay(items) ? stated : fresh, updates: [] };
-  const updates = found.updates.filter((update) => conversation.keeps(update));
+  const status = complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked";
+  const freshBase = differs && isUnderWay(items) ? stated : complete ? base : baseFor(lookup.blindEffort);
+  const found = entry?.lineage ?? { base: freshBase, updates: [] };
+  const lineage = {
+    ...(decided ? found : inherited(found, conversation)),
+    ...(clientBase === "always" && { base: conversation.stated ?? "" }),
+  };
 
   const entries = (next: Lineage): [Entry, ...Entry[]] => [
-    { hash: last.hash, policy, lineage: next },
+    // Later records add nothing that a replay needs, so they may expire.
+    {
+      hash: last.hash,
+      policy,
+      lineage: next,
+      lasting: conversation.binding && (next.added || next.lenient !== lineage.lenient),
+    },
     ...waypoints(items, sent, next),
-    ...(differs && !entry && !lookup.stranger ? [{ hash: opening, policy: WAYPOINT, lineage: found }] : []),
+    ...(entry ? [] : opening.map((hash) => ({ hash, policy: WAYPOINT, lineage: found }))),
   ];
-  const status = complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked";
-  let standing = decided ? found : { base: found.base, updates, verdict: found.verdict };
-  return {
-    lineage: standing,
-    sent,
-    status,
-    basis: status === "preserved" && found.settled ? found.verdict : undefined,
-    decided,
-    complete,
-    async record(next) {
-      standing = complete ? await records.add(entries(next)) : next;
-      return standing;
-    },
-    async amend(change) {
-      standing = { ...standing, ...change };
-      if (complete) await records.replace(entries(standing));
-    },
-  };
+  let standing: Lineage = lineage;
+  async function amend(change: Partial<Lineage>): Promise<void> {
+    standing = { ...standing, ...change };
+    if (complete) await records.replace(entries(standing));
+  }
+  async function record(next: Lineage): Promise<Lineage> {
+    const stored = complete ? await records.add(entries(next)) : next;
+    // A write that was given up on may yet land, and must then be overwritten with what really went out.
+    if (!stored) await amend({});
+    standing = stored ?? lineage;
+    return standing;
+  }
+  const basis = status === "preserved" && found.settled ? found.verdict : undefined;
+  return { lineage, sent, status, basis, decided, complete, record, amend };
+}
+
+/** What a longer history takes over from a shorter one's record. */
+function inherited({ base, updates, verdict, lenient }: Lineage, conversation: Conversation): Lineage {
+  return { base, updates: updates.filter((update) => conversation.keeps(update)), verdict, lenient };
 }
 
 /** The hashes that no other conversation can share, since no two replies are alike. */
@@ -101,7 +121,7 @@ function fromFirstReply(items: readonly Item[]): string[] {
   return first === -1 ? [] : items.slice(first).map((item) => item.hash);
 }
 
-function untracked(base: Effort): Past {
+function untracked(base: string): Past {
   return {
     lineage: { base, updates: [] },
     sent: 0,
@@ -117,7 +137,11 @@ function untracked(base: Effort): Past {
  * Entries for both edges of each new user message, which is where hosts undo and edit, and for the first new
  * item, which settles which of several records for the matched history this branch continues.
  */
-function waypoints(items: readonly Item[], sent: number, { base, updates, verdict }: Lineage): Entry[] {
+function waypoints(
+  items: readonly Item[],
+  sent: number,
+  { base, updates, verdict, lenient }: Lineage,
+): Entry[] {
   const entries: Entry[] = [];
   // Unrelated conversations share whatever precedes their first user message.
   const floor = Math.max(
@@ -127,7 +151,7 @@ function waypoints(items: readonly Item[], sent: number, { base, updates, verdic
   for (let length = items.length - 1; length > floor && entries.length < MAX_WAYPOINTS; length--) {
     const item = items[length - 1];
     if (!item || !(item.kind === "user" || items[length]?.kind === "user" || length === sent + 1)) continue;
-    const lineage = { base, updates: updates.filter((update) => update.at < length), verdict };
+    const lineage = { base, updates: updates.filter((update) => update.at < length), verdict, lenient };
     entries.push({ hash: item.hash, policy: WAYPOINT, lineage });
   }
   return entries;

@@ -25,8 +25,11 @@ const GPT_LIMIT = { context: 1_050_000, input: 922_000, output: 128_000 };
 type PriceRow = readonly [input: number, cached: number, write: number, output: number];
 
 function gpt(id: string, name: string, efforts: readonly Effort[], row: PriceRow): KnownModel {
-  const [input, cached, write, output] = row;
-  return { id, name, efforts, prices: { input, cached, write, output }, limit: GPT_LIMIT };
+  return { id, name, efforts, prices: priced(row), limit: GPT_LIMIT };
+}
+
+function priced([input, cached, write, output]: PriceRow): Prices {
+  return { input, cached, write, output };
 }
 
 export const GPT_MODELS: readonly KnownModel[] = [
@@ -40,6 +43,20 @@ export const GPT_MODELS: readonly KnownModel[] = [
   gpt("gpt-6.3-astra", "GPT-6.3 Astra", LOW_TO_MAX, [8, 0.4, 10, 40]),
 ];
 
+/** The Claude models that take per-message effort, and their prices where known. */
+export const CLAUDE_MODELS: ReadonlyMap<string, Prices | undefined> = new Map([
+  ["claude-opus-5", priced([5, 0.5, 6.25, 25])],
+  ["claude-opus-5-5", priced([4, 0.2, 5, 20])],
+  ["claude-opus-5-6", priced([4, 0.2, 5, 20])],
+  ["claude-sonnet-5-5", priced([2, 0.1, 2.5, 10])],
+  ["claude-sonnet-5-6", priced([2, 0.1, 2.5, 10])],
+  ["claude-haiku-5-5", priced([0.1, 0.01, 0.125, 0.5])],
+  ["claude-fable-5-1", priced([10, 0.25, 12.5, 50])],
+  ["claude-fable-5-2", priced([8, 0.2, 10, 40])],
+  ["claude-mythos-5-1", undefined],
+  ["claude-mythos-5-2", undefined],
+]);
+
 /** Gateways put their own namespace first, as in `openai/gpt-6-astra`. */
 function bare(id: string): string {
   return id.slice(id.lastIndexOf("/") + 1);
@@ -52,6 +69,16 @@ export function gptModel(id: string): Model | undefined {
   return GPT_MODELS.find((model) => model.id === name) ?? { id: name, efforts: LOW_TO_MAX };
 }
 
+/** The Claude model behind `id`, which may be dated, or written with a dot as some gateways do. */
+export function claudeModel(id: string): Model | undefined {
+  const name = bare(id)
+    .replace(/-\d{8}$/, "")
+    .replace(".", "-");
+  return CLAUDE_MODELS.has(name) ? { id: name, efforts: LOW_TO_MAX } : undefined;
+}
+
 export function listPrices(id: string): Prices | undefined {
-  return GPT_MODELS.find((model) => model.id === bare(id))?.prices;
+  return (
+    GPT_MODELS.find((model) => model.id === bare(id))?.prices ?? CLAUDE_MODELS.get(claudeModel(id)?.id ?? "")
+  );
 }

@@ -12,16 +12,23 @@ export interface Notices {
   warnings(): string[];
 }
 
+const MAX_CAUSES = 200;
+
 export function createNotices(show: (notice: Notice) => void): Notices {
   const raised = new Map<string, Notice>();
   return {
     raise(cause, message, level = "warning") {
       if (raised.has(cause)) return;
       raised.set(cause, { level, message });
+      // Some causes belong to one conversation, and never end.
+      if (raised.size > MAX_CAUSES) raised.delete(raised.keys().next().value ?? "");
       show({ level, message });
     },
-    warnings: () =>
-      [...raised.values()].flatMap(({ level, message }) => (level === "warning" ? [message] : [])),
+    warnings: () => [
+      ...new Set(
+        [...raised.values()].flatMap(({ level, message }) => (level === "warning" ? [message] : [])),
+      ),
+    ],
     clear(cause, message) {
       const ended = [...raised.keys()].filter((each) => each.startsWith(cause));
       for (const each of ended) raised.delete(each);
@@ -50,4 +57,11 @@ export function noteFixedEffort(
 
 export function noteRetraction(notices: Notices): void {
   notices.raise("update refused", "The upstream refused an effort update, so it was withdrawn.");
+}
+
+export function noteLostThinking(notices: Notices, session: string | undefined): void {
+  notices.raise(
+    `lost thinking ${session?.slice(0, 128)}`,
+    "Claude's earlier thinking no longer matches this conversation, because the client rewrote its history or the router's record of it is gone. That thinking is dropped from now on, which costs the prompt cache once.",
+  );
 }

@@ -24,6 +24,9 @@ export type Router = <Sent>(
   call: Call,
 ) => Promise<Step<Sent> | undefined>;
 
+const UNSAVED: Decision = { source: "held", reason: "store_unavailable" };
+const OVERTAKEN: Decision = { source: "repeat" };
+
 export function createRouter(deciders: Deciders, records: Records): Router {
   const { controls } = deciders;
 
@@ -46,7 +49,9 @@ export function createRouter(deciders: Deciders, records: Records): Router {
     const proposed = apply(conversation, past, decision);
     const lineage = past.decided ? past.lineage : await past.record(proposed);
     if (lineage === proposed && decision.source === "predicted") void settle(past, decision);
-    return explain(spliced(conversation, past, lineage), decision, past.decided || lineage === proposed);
+    const lost =
+      lineage === proposed || past.decided ? undefined : lineage === past.lineage ? UNSAVED : OVERTAKEN;
+    return explain(spliced(conversation, past, lineage), decision, lost);
   };
 }
 
@@ -77,7 +82,7 @@ function pass(controls: Controls, { model, unroutable }: Unroutable, call: Call)
 }
 
 function replay<Sent>(conversation: Conversation<Sent>, past: Past, { fixed }: Call): Step<Sent> {
-  const lineage = fixed ? { base: past.lineage.base, updates: [] } : past.lineage;
+  const lineage = fixed ? { ...past.lineage, updates: [] } : past.lineage;
   return {
     ...(past.sent > 0 ? spliced(conversation, past, lineage) : untouched(conversation, past)),
     kind: "side",
@@ -129,7 +134,13 @@ function apply(conversation: Conversation, past: Past, { effort, judgement }: De
   if (!isEffort(effort)) return next;
   if (!conversation.detached && effort === effortInForce(conversation.items, next)) return next;
   const at = conversation.slot(past.sent, next.updates);
-  return at === undefined ? next : { ...next, updates: [...next.updates, { at, effort }], added: true };
+  if (at === undefined) return next;
+  // Where a wire offers a place that is taken, the update there has not been answered, and gives way.
+  return {
+    ...next,
+    updates: [...next.updates.filter((update) => update.at !== at), { at, effort }],
+    added: true,
+  };
 }
 
 /** Leaves a predicted step's verdict for the next step, which waits if the guess was too low. */
@@ -140,9 +151,9 @@ async function settle(past: Past, { effort, pending }: Decision): Promise<void> 
 }
 
 /** Says where the step's effort came from, which is not the decision if that could not be applied. */
-function explain<Sent>(step: Step<Sent>, decision: Decision, won: boolean): Step<Sent> {
+function explain<Sent>(step: Step<Sent>, decision: Decision, lost: Decision | undefined): Step<Sent> {
   const explained = { ...decision, ...step };
-  if (!won) return { ...explained, source: "repeat" };
+  if (lost) return { ...explained, ...lost };
   const applied = decision.effort === undefined || decision.effort === step.effort;
   return applied ? explained : { ...explained, source: "held", reason: "no_slot" };
 }

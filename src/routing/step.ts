@@ -1,5 +1,5 @@
 import type { Decision } from "./decision.ts";
-import { clientEffort, effortInForce } from "./history.ts";
+import { clientEffort, effortInForce, stepStart } from "./history.ts";
 import type { Past } from "./lineage.ts";
 import { Refusal } from "./refusal.ts";
 import type { Lineage } from "./store.ts";
@@ -18,11 +18,13 @@ export interface Step<Sent = unknown> extends Partial<Decision> {
   readonly replayed?: number;
   /** Present when updates of ours go out. */
   readonly updates?: {
-    /** Their places among the outgoing items. */
+    /** The places among the outgoing items of those that may be retracted. */
     readonly indexes: readonly number[];
     /** Forgets the one at `index`, else the last, and gives the step without it. */
     retract(index: number | undefined): Promise<Step<Sent>>;
   };
+  /** Present where replies are signed. Gives the step that has the upstream drop what no longer matches. */
+  readonly relent?: (() => Promise<Step<Sent>>) | undefined;
 }
 
 /** A refusal that the user's settings ask for. The log still gets the step's facts. */
@@ -35,8 +37,15 @@ export class RefusedStep extends Refusal {
   }
 }
 
-export function untouched(conversation: Conversation, { status }: Past): Step<never> {
-  return { kind: "step", model: conversation.model.id, effort: clientEffort(conversation), status };
+export function untouched<Sent>(conversation: Conversation<Sent>, past: Past): Step<Sent> {
+  const relent = conversation.binding ? spliced(conversation, past, past.lineage).relent : undefined;
+  return {
+    kind: "step",
+    model: conversation.model.id,
+    effort: clientEffort(conversation),
+    status: past.status,
+    relent,
+  };
 }
 
 export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, lineage: Lineage): Step<Sent> {
@@ -45,25 +54,29 @@ export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, line
   const earlier = { ...lineage, updates: added ? updates.slice(0, -1) : updates };
   const indexes = updates.map(({ at }, before) => at + before);
 
+  // A binding update can go only while no reply depends on it.
+  const free = conversation.binding ? updates.findIndex(({ at }) => at >= stepStart(items)) : 0;
+
+  async function revised(change: Partial<Lineage>): Promise<Step<Sent>> {
+    await past.amend(change);
+    return spliced(conversation, past, { ...lineage, ...change });
+  }
+
   async function retract(index: number | undefined): Promise<Step<Sent>> {
     // `indexOf` gives -1 for an index that is not ours, which is the last to `toSpliced`.
-    const change = { updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false };
-    await past.amend(change);
-    return {
-      ...spliced(conversation, past, { ...lineage, ...change }),
-      source: "held",
-      reason: "update_refused",
-    };
+    const step = await revised({ updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false });
+    return { ...step, source: "held", reason: "update_refused" };
   }
 
   return {
     kind: "step",
     model: conversation.model.id,
-    body: conversation.write(lineage.base, updates),
+    body: conversation.write(lineage),
     effort: detached && !added ? clientEffort(conversation) : effortInForce(items, lineage),
     previousEffort: past.sent > 0 ? effortInForce(items.slice(0, past.sent), earlier) : undefined,
     status: past.status,
     replayed: earlier.updates.length,
-    updates: updates.length > 0 ? { indexes, retract } : undefined,
+    updates: updates[free] && { indexes: indexes.slice(free), retract },
+    relent: conversation.binding && !lineage.lenient ? () => revised({ lenient: true }) : undefined,
   };
 }

@@ -13,6 +13,8 @@ export interface Lineage {
   readonly updates: readonly Update[];
   /** The last update is this decision's own, and can be retracted. */
   readonly added?: boolean | undefined;
+  /** Earlier updates are lost, so the upstream is asked to drop the thinking that was signed against them. */
+  readonly lenient?: boolean | undefined;
   /** The conversation's latest verdict. */
   readonly verdict?: Verdict | undefined;
   /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
@@ -23,9 +25,14 @@ export interface Entry {
   readonly hash: string;
   readonly policy: string;
   readonly lineage: Lineage;
+  /** It never expires, and is on disk before a write of it returns. */
+  readonly lasting?: boolean | undefined;
 }
 
 type Awaitable<T> = T | Promise<T>;
+
+/** The `code` of a store's error when it has been deleted, and should be opened anew. */
+export const REMOVED = "removed";
 
 export const LINEAGE_LIFE_MS: number = 180 * 24 * 60 * 60 * 1000;
 

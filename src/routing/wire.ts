@@ -1,5 +1,6 @@
 import type { Effort } from "./effort.ts";
 import type { Model } from "./models.ts";
+import type { Lineage } from "./store.ts";
 
 /** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
 export interface Wire<Body, Sent> {
@@ -47,11 +48,16 @@ export interface Conversation<Sent = unknown> {
   readonly detached: boolean;
   /** The body itself shows that this is no step of the agent's, but a compaction for example. */
   readonly side: boolean;
+  /** Effort can change only with new input from the user, and then holds for the whole turn. */
+  readonly perTurn?: boolean;
+  /** Later replies are signed against each update, which must therefore be stored first and kept for ever. */
+  readonly binding?: boolean;
+  /** The client, and not `baseEffort`, sets the request-level effort: on every request, or on the first. */
+  readonly clientBase?: "always" | "first";
   events(index: number): readonly Event[];
   /** Whether a recorded update may still stand where it is. */
   keeps(update: Update): boolean;
   /** Where a new update would govern this step, leaving the first `sent` items as they went out. */
   slot(sent: number, updates: readonly Update[]): number | undefined;
-  /** An empty `base` leaves the request-level effort unstated. */
-  write(base: string, updates: readonly Update[]): Sent;
+  write(lineage: Lineage): Sent;
 }

@@ -1,6 +1,6 @@
 import type { Records } from "../routing/lineage.ts";
 import { errorLabel, type Notices } from "../routing/notices.ts";
-import type { Store } from "../routing/store.ts";
+import { REMOVED, type Store } from "../routing/store.ts";
 import { createMemoryStore } from "./memory.ts";
 
 const REOPEN_AFTER_MS = 5000;
@@ -35,7 +35,7 @@ export function createRecords(
     return durable;
   }
 
-  async function write<T>(work: (store: Store) => T): Promise<Awaited<T> | undefined> {
+  async function write<T>(work: (store: Store) => T, mayReopen = true): Promise<Awaited<T> | undefined> {
     const store = connected();
     if (!store) return undefined;
     try {
@@ -43,6 +43,13 @@ export function createRecords(
       notices.clear("store write", "Routing state is being saved again.");
       return result;
     } catch (error) {
+      if (errorLabel(error) === REMOVED && mayReopen) {
+        durable = undefined;
+        await Promise.resolve()
+          .then(store.close)
+          .catch(() => {});
+        return write(work, false);
+      }
       unwritable(error);
       return undefined;
     }
@@ -88,6 +95,7 @@ export function createRecords(
     async add(entries) {
       const [first] = entries;
       const stored = await write((store) => store.add(entries));
+      if (!stored && first.lasting) return undefined;
       if (!stored || stored === first.lineage) return memory.add(entries);
       memory.replace([{ ...first, lineage: stored }]);
       return stored;

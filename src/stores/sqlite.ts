@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { Database } from "#sqlite";
-import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/store.ts";
+import { type Entry, LINEAGE_LIFE_MS, REMOVED, type Store } from "../routing/store.ts";
 
 import { decode, decodeNote, encode } from "./format.ts";
 
@@ -14,9 +14,10 @@ const SCHEMA = `
     policy TEXT NOT NULL,
     lineage TEXT NOT NULL,
     used INTEGER NOT NULL,
+    lasting INTEGER NOT NULL,
     PRIMARY KEY (hash, policy)
   ) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used);
+  CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used) WHERE NOT lasting;
   CREATE TABLE IF NOT EXISTS note (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   PRAGMA user_version = ${FORMAT};`;
 
@@ -76,12 +77,12 @@ export function openSqliteStore(path: string): Store {
   const select = db.prepare(
     "SELECT hash, policy, lineage, used FROM json_each(?1) CROSS JOIN lineage ON hash = value ORDER BY key DESC, used DESC",
   );
-  const values = `INTO lineage (hash, policy, used, lineage) VALUES (?1, ?2, ${NOW}, ?4)`;
+  const values = `INTO lineage (hash, policy, used, lineage, lasting) VALUES (?1, ?2, ${NOW}, ?4, ?5)`;
   const insert = db.prepare(`INSERT OR IGNORE ${values}`);
   const overwrite = db.prepare(`INSERT OR REPLACE ${values}`);
   const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ?1 AND policy = ?2`);
   const expire = db.prepare(
-    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ?1 LIMIT ${SWEEP_ROWS})`,
+    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ?1 AND NOT lasting LIMIT ${SWEEP_ROWS})`,
   );
   const readNote = db.prepare("SELECT value FROM note WHERE key = ?1");
   const writeNote = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?1, ?2)");
@@ -99,11 +100,15 @@ export function openSqliteStore(path: string): Store {
     return [];
   }
 
-  const put = (statement: typeof insert, { hash, policy, lineage }: Entry): boolean =>
-    statement.run(hash, policy, Date.now(), encode(lineage)).changes > 0;
+  const put = (statement: typeof insert, { hash, policy, lineage, lasting }: Entry): boolean =>
+    statement.run(hash, policy, Date.now(), encode(lineage), lasting ? 1 : 0).changes > 0;
 
-  function transaction<T>(work: () => T): T {
-    db.exec("BEGIN IMMEDIATE");
+  function transaction<T>(entries: readonly Entry[], work: () => T): T {
+    // SQLite would go on writing to a file that has been deleted.
+    if (!existsSync(path)) throw Object.assign(new Error("The database is gone"), { code: REMOVED });
+    // Waiting for the disk is worth it only where a power cut would cost more than a cache miss.
+    const synchronous = entries.some(({ lasting }) => lasting) ? "FULL" : "NORMAL";
+    db.exec(`PRAGMA synchronous = ${synchronous}; BEGIN IMMEDIATE`);
     try {
       const result = work();
       db.exec("COMMIT");
@@ -132,7 +137,7 @@ export function openSqliteStore(path: string): Store {
       return { hash, policy: row.policy, lineage: decode(row.lineage) };
     },
     add: ([first, ...rest]) =>
-      transaction(() => {
+      transaction([first], () => {
         sweep();
         if (put(insert, first)) {
           for (const entry of rest) put(insert, entry);
@@ -142,7 +147,7 @@ export function openSqliteStore(path: string): Store {
         return rival ? decode(rival.lineage) : first.lineage;
       }),
     replace: (entries) =>
-      transaction(() => {
+      transaction(entries, () => {
         for (const entry of entries) put(overwrite, entry);
       }),
     read: (key) => decodeNote(readNote.get(key)?.value),

@@ -40,5 +40,6 @@ export const shell =
 export const textOf = (content) =>
   typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
 
-/** OpenCode 2 offers its tools even then, and wants its own headings in the answer. */
-export const asksForSummary = (prompt) => prompt?.includes("You MUST summarize the conversation") === true;
+/** OpenCode 2 and Claude Code offer their tools even then, and the former wants its own headings in the answer. */
+export const asksForSummary = (prompt) =>
+  /You MUST summarize the conversation|CRITICAL: Respond with TEXT ONLY/.test(prompt ?? "");

@@ -13,6 +13,7 @@ export const PROGRAMS = {
   "opencode 1.18.29": [`opencode-${platform}@1.18.29`, "bin/opencode"],
   "opencode 2.2.5": [`@opencode/cli-${platform}@2.2.5`, "bin/opencode"],
   "opencode 2.1.2": [`@opencode/cli-${platform}@2.1.2`, "bin/opencode"],
+  "claude 2.1.358": [`@anthropic-ai/claude-code-${platform}@2.1.358`, "claude"],
   "codex 0.177.4": [`@openai/codex@0.177.4-${platform}`, "vendor/*/bin/codex"],
 };
 

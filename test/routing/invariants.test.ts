@@ -127,8 +127,8 @@ test("invariants 1 and 2 hold over random histories", async () => {
         if (step.move === "twice") history = sent[n] = [...history, ...toolRound(n)];
         const routed = await Promise.all(step.move === "twice" ? [route(), route()] : [route()]);
 
-        const raw = Buffer.concat(routed[0].body).toString();
-        expect(Buffer.concat(routed.at(-1).body).toString()).toBe(raw);
+        const raw = Buffer.concat(routed[0].body.pieces).toString();
+        expect(Buffer.concat(routed.at(-1).body.pieces).toString()).toBe(raw);
         const body = JSON.parse(raw);
         expect(raw.replace(new RegExp(`${OURS},|,${OURS}(?=])`, "g"), "")).toBe(
           text(history, body.reasoning.effort),

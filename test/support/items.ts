@@ -13,5 +13,10 @@ export const request = (input, rest = {}) => ({ model: "gpt-6-astra", input, ...
 /** One word an item, for comparing layouts. An update shows as its effort. */
 export const layout = (items) =>
   items
-    .map((item) => item.reasoning?.effort ?? item.role ?? item.type.replace(/^function_(call_)?/, ""))
+    .map(
+      (item) =>
+        (item.reasoning ?? item.output_config)?.effort ??
+        item.role ??
+        item.type.replace(/^function_(call_)?/, ""),
+    )
     .join(" ");

@@ -1,15 +1,18 @@
 import { createEngine } from "../../src/engine.ts";
+import { addedHeaders } from "../../src/http/wire.ts";
 import { readSettings } from "../../src/settings/settings.ts";
+import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { layout } from "./items.ts";
 import { closing, scratch } from "./scratch.ts";
 
-/** The whole engine in this process, between a fake Jev and a fake OpenAI. */
-export async function rig(options = {}) {
+/** The whole engine in this process, between a fake Jev and a fake upstream. */
+export async function rig(options = {}, route = "responses") {
   const jev = closing(await fakeJev());
-  const upstream = closing(await fakeOpenAI());
+  const upstream = closing(await (route === "messages" ? fakeAnthropic() : fakeOpenAI()));
   const stateDir = scratch();
   const notices = [];
   const lines = [];
@@ -24,7 +27,7 @@ export async function rig(options = {}) {
     );
     const show = ({ message }) => notices.push(message);
     engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
-    wire = createResponsesWire();
+    wire = route === "messages" ? createMessagesWire() : createResponsesWire();
   }
   await restart();
 
@@ -35,8 +38,17 @@ export async function rig(options = {}) {
       signal,
       account: "one",
       body: bytes,
-      send: (pieces = [bytes]) =>
-        fetch(`${upstream.baseUrl}/responses`, { method: "POST", body: Buffer.concat(pieces), signal }),
+      send: (edited) =>
+        fetch(`${upstream.baseUrl}/${route}`, {
+          method: "POST",
+          body: Buffer.concat(edited?.pieces ?? [bytes]),
+          headers: {
+            "anthropic-version": "2023-06-01",
+            "x-api-key": "dummy",
+            ...(edited && addedHeaders(edited, () => undefined)),
+          },
+          signal,
+        }),
       ...call,
     });
   }

@@ -64,9 +64,11 @@ test.each([
   ['\ufeff{"reasoning":null,"model":"gpt-6-sol"}', '{"reasoning":{"effort":"low"},"model":"gpt-6-sol"}'],
   ['{"reasoning":{ },"model":"gpt-6-sol"}', '{"reasoning":{ "effort":"low"},"model":"gpt-6-sol"}'],
 ])("sets the effort in %s", (text, expected) => {
-  expect(Buffer.concat(createResponsesWire().read(Buffer.from(text)).write("low", [])).toString()).toBe(
-    expected,
-  );
+  expect(
+    Buffer.concat(
+      createResponsesWire().read(Buffer.from(text)).write({ base: "low", updates: [] }).pieces,
+    ).toString(),
+  ).toBe(expected);
 });
 
 test("a reader with a memory sees what a new one sees", () => {

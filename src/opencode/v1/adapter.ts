@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
+import { addedHeaders } from "../../http/wire.ts";
 import { SettingsError } from "../../settings/table.ts";
+import { createMessagesWire } from "../../wires/messages/index.ts";
 import { createResponsesWire } from "../../wires/responses/index.ts";
 import type { Fields } from "../../wires/values.ts";
 import { type Host, type Runtime, startRuntime } from "../runtime.ts";
@@ -22,7 +24,10 @@ export interface Adapter extends Runtime {
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
   const { settings, engine, notes } = runtime;
-  const wire = createResponsesWire();
+  const wires = new Map([
+    ["responses", createResponsesWire()],
+    ["messages", createMessagesWire("first")],
+  ]);
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   function bypassed(session: string): void {
@@ -36,32 +41,37 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
     const { body, headers } = init;
     const { session = "" } = tags;
-    if (
-      !(typeof body === "string" || body instanceof Uint8Array) ||
-      !/\/responses(?:\?|$)/.test(String(url))
-    ) {
+    const wire = wires.get(/\/(\w+)(?:\?|$)/.exec(String(url))?.[1] ?? "");
+    if (!wire || !(typeof body === "string" || body instanceof Uint8Array)) {
       if (!tags.unchosen) bypassed(session);
       return next(url, init);
     }
-    const credential = headers.get("authorization")?.replace(/^bearer /i, "");
+    const credential = headers.get("x-api-key") ?? headers.get("authorization")?.replace(/^bearer /i, "");
     if (credential) engine.conceal(credential);
     headers.delete("content-length");
+    const note = await notes.read(session);
     return engine.exchange({
       ...tags,
       wire,
       body: Buffer.from(body),
       signal: init.signal ?? new AbortController().signal,
       account: `${url} ${credential}`,
-      joinedAt: (await notes.read(session)).unroutedBase,
+      joinedAt: note.unroutedBase,
+      remembered: Object.keys(note).length > 0,
       foreseen: tags.side ? undefined : runtime.auto.foreseen(session, tags.turn),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
 
-      send: (edited) =>
-        next(url, {
+      send(edited) {
+        const redirect = tags.unchosen ? init.redirect : "manual";
+        if (!edited) return next(url, { ...init, redirect });
+        const added = addedHeaders(edited, (name) => headers.get(name));
+        return next(url, {
           ...init,
-          ...(edited && { body: Buffer.concat(edited) }),
-          ...(!tags.unchosen && { redirect: "manual" }),
-        }),
+          redirect,
+          headers: new Headers({ ...Object.fromEntries(headers), ...added }),
+          body: Buffer.concat(edited.pieces),
+        });
+      },
     });
   }
 

@@ -2,7 +2,14 @@ import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
 import { fields } from "../../wires/values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { addVariants, type Catalogue, merge, providerModels, withVariants } from "./models.ts";
+import {
+  addClaudeVariants,
+  addVariants,
+  type Catalogue,
+  merge,
+  providerModels,
+  withVariants,
+} from "./models.ts";
 import { type Fetch, ownModels, providerBlock } from "./provider.ts";
 import type { HostState } from "./upstream.ts";
 
@@ -12,6 +19,7 @@ export function configHooks(
   options: PluginOptions,
   fetch: Fetch,
 ): Pick<Hooks, "config" | "provider" | "auth"> {
+  let providers: Record<string, unknown> = {};
   let block: Record<string, unknown> | undefined;
 
   function describeModels(catalogue: Catalogue): void {
@@ -32,6 +40,7 @@ export function configHooks(
   return {
     async config(config) {
       config.provider ??= {};
+      providers = config.provider;
       if (block && config.provider[PROVIDER_ID] === block) return;
       state.own = fields(config.provider[PROVIDER_ID]);
       state.openai = { ...config.provider.openai };
@@ -48,6 +57,9 @@ export function configHooks(
       async models({ models }, { auth }) {
         state.openaiLogin = fields(auth);
         describeModels(models);
+        // A plugin gets one such hook, so Claude's variants go through the configuration. Added this late,
+        // they attach to the models that the host has, and conjure up no model or provider that it lacks.
+        providers.anthropic = addClaudeVariants(providers.anthropic);
         return withVariants(models);
       },
     },

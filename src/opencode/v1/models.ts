@@ -1,8 +1,9 @@
 import type { ProviderHook } from "@opencode-ai/plugin";
 import { EFFORTS } from "../../routing/effort.ts";
-import { GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
+import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
 import { type Fields, fields, isFields } from "../../wires/values.ts";
 import { VARIANT } from "../names.ts";
+import { ANTHROPIC, OPENAI } from "../variant.ts";
 
 export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type Listed = Catalogue[string];
@@ -72,8 +73,7 @@ function modelOf(id: string, entry: unknown): Model | undefined {
   return gptModel(String(fields(entry).id ?? id));
 }
 
-/** What an effort variant sets, less the effort. */
-const JEV_VARIANT = { [VARIANT]: { reasoningSummary: "auto", include: ["reasoning.encrypted_content"] } };
+const JEV_VARIANT = { [VARIANT]: OPENAI.settings };
 
 export function withVariants(catalogue: Catalogue): Catalogue {
   const offer = (model: Listed): Listed =>
@@ -89,4 +89,11 @@ export function addVariants(block: Fields): Fields {
   return merge(block, {
     models: Object.fromEntries(routable.map(([id]) => [id, { variants: JEV_VARIANT }])),
   });
+}
+
+/** The user's `anthropic` block, if any, with the variant on every Claude model that takes it. */
+export function addClaudeVariants(block: unknown): Fields {
+  const ids = [...CLAUDE_MODELS.keys(), ...Object.keys(fields(fields(block).models)).filter(claudeModel)];
+  const entry = { variants: { [VARIANT]: ANTHROPIC.settings } };
+  return merge(block, { models: Object.fromEntries(ids.map((id) => [id, entry])) });
 }

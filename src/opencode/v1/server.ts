@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { errorResponse } from "../../http/errors.ts";
-import { gptModel } from "../../routing/models.ts";
 import { Refusal } from "../../routing/refusal.ts";
 import { fields, string } from "../../wires/values.ts";
 import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
 import { explainTrouble, RESTART_1 } from "../trouble.ts";
+import { OFFERS } from "../variant.ts";
 import type { Adapter } from "./adapter.ts";
 import { autoHook } from "./auto.ts";
 import { configHooks } from "./config.ts";
@@ -60,9 +60,12 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
         variant,
         fields(fields(fields(model).variants)[`${variant}`]).reasoningEffort,
       );
-      const routable = model.providerID === "openai" && gptModel(model.api.id) !== undefined;
+      const routable = OFFERS.get(model.providerID)?.model(model.api.id) !== undefined;
       // Where the wrapper cannot take a tag off, it would reach the upstream.
-      const wrapped = routable && !usesWebSockets(state) && (adapter || !choice.unchosen);
+      const wrapped =
+        routable &&
+        !(model.providerID === "openai" && usesWebSockets(state)) &&
+        (adapter || !choice.unchosen);
       if (ours || wrapped)
         Object.assign(headers, tagHeaders({ ...choice, instance, session, turn: message.id, side }));
       if (side || ours) return;

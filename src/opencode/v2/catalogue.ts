@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Plugin } from "@opencode/plugin";
-import { GPT_MODELS, gptModel, type KnownModel } from "../../routing/models.ts";
+import { GPT_MODELS, type KnownModel } from "../../routing/models.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { type Fields, fields, string } from "../../wires/values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { OPENAI_URL, PROVIDER_ID, PROVIDER_NAME, VARIANT } from "../names.ts";
+import { OFFERS, OPENAI } from "../variant.ts";
 
 type ModelEditor = Parameters<Parameters<Plugin.Context["model"]["transform"]>[0]>[0];
 
@@ -34,12 +35,11 @@ export interface Catalogue {
   readonly complete: () => Promise<void>;
 }
 
-/** What a variant sets besides an effort. Without it a routed step would show no reasoning. */
-const SUMMARIES = { reasoningSummary: "auto", include: ["reasoning.encrypted_content"] };
 const INHERITED = ["name", "limit", "cost", "capabilities", "body", "compatibility", "variants"] as const;
 
 const isRoutable = (model: Listed): boolean =>
-  gptModel(model.modelID ?? model.id) !== undefined && fields(model.body?.reasoning).mode !== "pro";
+  OFFERS.get(model.providerID)?.model(model.modelID ?? model.id) !== undefined &&
+  fields(model.body?.reasoning).mode !== "pro";
 
 function fromTable({ id, name, efforts, limit, prices }: KnownModel): Listed {
   return {
@@ -133,7 +133,7 @@ export async function register(context: Plugin.Context, settings: Settings | und
     const list = (provider: string): Listed[] => editor.list(provider) as unknown as Listed[];
     const update = (model: Listed, edit: (model: Listed) => void): void =>
       editor.update(model.providerID, model.id, edit as never);
-    const available = ["openai", PROVIDER_ID].filter((id) => list(id).length > 0);
+    const available = [...OFFERS.keys(), PROVIDER_ID].filter((id) => list(id).length > 0);
     providers = new Map(available.map((id) => [id, fields(editor.provider.get(id)?.provider)]));
 
     const sources = new Map(list("openai").map((model) => [model.id, plain(model)]));
@@ -152,7 +152,7 @@ export async function register(context: Plugin.Context, settings: Settings | und
           model.settings = { baseURL: ownUrl ?? apiUrl(catalogue), ...model.settings };
         else if (ownUrl === undefined)
           inherit(model, templates.get(model.id), sources.get(model.id), catalogue);
-        model.settings = { ...SUMMARIES, ...model.settings };
+        model.settings = { ...OPENAI.settings, ...model.settings };
       });
     }
     const medium = tierModel("medium", settings?.auto.models.medium, false);
@@ -164,11 +164,11 @@ export async function register(context: Plugin.Context, settings: Settings | und
       ownUrls.set(AUTO_ID, ownUrls.get(alias.id));
       update(copy, (model) => Object.assign(model, copy));
     } else editor.remove(PROVIDER_ID, AUTO_ID);
-    for (const each of list("openai").filter(isRoutable)) {
+    for (const each of [...OFFERS.keys()].flatMap(list).filter(isRoutable)) {
       update(each, (model) => {
         model.variants = [
           ...model.variants.filter(({ id }) => id !== VARIANT),
-          { id: VARIANT, settings: SUMMARIES },
+          { id: VARIANT, settings: OFFERS.get(model.providerID)?.settings },
         ];
       });
     }

@@ -1,6 +1,8 @@
 import type { Plugin } from "@opencode/plugin";
 import { watch } from "../../http/watch.ts";
+import { noteLostThinking } from "../../routing/notices.ts";
 import { SettingsError } from "../../settings/table.ts";
+import { createMessagesWire } from "../../wires/messages/index.ts";
 import { createResponsesWire } from "../../wires/responses/index.ts";
 import { fields } from "../../wires/values.ts";
 import { PROVIDER_ID } from "../names.ts";
@@ -34,6 +36,7 @@ export async function attach(
 ): Promise<void> {
   const { session } = context;
   const requests = createRequests(runtime, catalogue);
+  const claudeReplies = createMessagesWire();
   const replies = createResponsesWire();
   const autoSees = await attachAuto(context, runtime);
   const follow = async (): Promise<void> => {
@@ -103,5 +106,18 @@ export async function attach(
       event.response = watch(event.response, replies, flight.abort.signal, end);
     },
     OURS,
+  );
+
+  // The host has Claude drop mismatched thinking without an error, so only the reply shows a lost record.
+  await session.hook(
+    "http.response",
+    (event) => {
+      const flight = requests.flights.get(event.sessionID, event.kind);
+      if (!flight?.mayBeLost) return;
+      event.response = watch(event.response, claudeReplies, flight.abort.signal, ({ thinkingDropped }) => {
+        if (thinkingDropped) noteLostThinking(runtime.engine.notices, event.sessionID);
+      });
+    },
+    { providerID: "anthropic" },
   );
 }

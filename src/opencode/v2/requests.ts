@@ -1,9 +1,11 @@
 import { noteFixedEffort, noteRetraction } from "../../routing/notices.ts";
 import type { Step } from "../../routing/step.ts";
+import { readObjection as readClaudeObjection } from "../../wires/messages/reply.ts";
+import { familyOf } from "../../wires/opencode-2/families.ts";
 import { createOpenCode2Wire, type Revision, statedIn } from "../../wires/opencode-2/index.ts";
 import type { Message } from "../../wires/opencode-2/messages.ts";
 import { readObjection } from "../../wires/responses/reply.ts";
-import { fields, string } from "../../wires/values.ts";
+import { fields } from "../../wires/values.ts";
 import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
@@ -26,6 +28,8 @@ interface Routed extends Flight {
   /** This is the one resend that a step gets. */
   readonly resent: boolean;
   step?: Step<Revision>;
+  /** The store knows neither the history nor the session. */
+  mayBeLost?: boolean;
 }
 
 export interface Requests {
@@ -37,9 +41,16 @@ export interface Requests {
 }
 
 /** The host drops markers in silence in these cases, and would change the request-level effort instead. */
-function dropsMarkers({ compatibility, body }: Listed, settings: Record<string, unknown>): boolean {
+function dropsMarkers(
+  { providerID, compatibility, body }: Listed,
+  settings: Record<string, unknown>,
+): boolean {
   const pro = fields(body?.reasoning).mode === "pro" || settings.reasoningMode === "pro";
-  return pro || compatibility?.supportsEffortUpdates === false || settings.contextManagement !== undefined;
+  return (
+    pro ||
+    compatibility?.supportsEffortUpdates === false ||
+    (providerID !== "anthropic" && settings.contextManagement !== undefined)
+  );
 }
 
 export function createRequests({ engine, board, notes, auto }: Runtime, catalogue: Catalogue): Requests {
@@ -60,7 +71,7 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
     const choice = choiceOf(
       provider,
       variant,
-      (provider === PROVIDER_ID ? variantSettings : settings)?.reasoningEffort,
+      (provider === PROVIDER_ID ? variantSettings : settings)?.[familyOf(provider).option],
     );
     const messages = event.messages as Message[];
     const draft = {
@@ -68,7 +79,7 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
       provider,
       model: listed.modelID ?? id,
       messages,
-      effort: string(settings.reasoningEffort),
+      settings,
     };
     const path = `${provider}/${id}`;
     const fixed = dropsMarkers(listed, settings) || takesNoUpdates.has(path);
@@ -86,13 +97,14 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
     // Nothing would tell how it ends.
     if (lane === "generate" && provider !== PROVIDER_ID) flight.trace.drop();
     try {
+      const note = await notes.read(session);
       const call = {
         ...choice,
         signal,
         side,
         fixed,
         foreseen: side ? undefined : auto.foreseen(session, turn),
-        joinedAt: (await notes.read(session)).unroutedBase,
+        joinedAt: note.unroutedBase,
       };
       const step = await engine.route(wire.read(draft), call);
       if (!step) {
@@ -100,13 +112,14 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
         return flights.end(session, lane, { outcome: "completed" });
       }
       flight.step = step;
+      flight.mayBeLost = step.status === "new" && Object.keys(note).length === 0;
       flight.trace.note(
         flight.resent && !fixed ? { ...step, source: "held", reason: "update_refused" } : step,
       );
       if (fixed && !side && !choice.unchosen) noteFixedEffort(engine.notices, path, draft.model, step.effort);
       if (!step.body) return;
       event.messages = step.body.messages;
-      options.reasoningEffort = step.body.effort;
+      Object.assign(options, step.body.options);
     } catch (error) {
       flight.trace.fail(error, signal);
       throw error;
@@ -117,8 +130,10 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
     const flight = flights.get(session, "primary");
     flights.end(session, "primary", { outcome: "failed" });
     const updates = flight?.step?.updates;
-    const objection = updates && readObjection(fields(error), "", []);
-    if (!flight || !objection || flight.resent) return false;
+    const read = flight?.path.startsWith("anthropic/") ? readClaudeObjection : readObjection;
+    const objection =
+      updates && fields(error).status === 400 ? read(fields(error), "", updates.indexes) : undefined;
+    if (!flight || !updates || !objection || objection.to === "history" || flight.resent) return false;
     resending.add(session);
     if (objection.to === "all") takesNoUpdates.add(flight.path);
     else {

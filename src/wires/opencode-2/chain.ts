@@ -1,7 +1,7 @@
 import { digest } from "../../routing/digest.ts";
-import { UNSTATED } from "../../routing/effort.ts";
 import type { Item } from "../../routing/wire.ts";
 import type { Fields } from "../values.ts";
+import type { Family } from "./families.ts";
 import { describe, type Message } from "./messages.ts";
 
 export interface Chained {
@@ -14,7 +14,13 @@ export interface Chained {
  * Hashes leave out message ids, which a fork renews. The host builds its messages anew for every step, but
  * comparing them with the last step's is far cheaper than serialising and hashing them again.
  */
-export function chain(seed: string, messages: readonly Message[], last: Chained | undefined): Chained {
+export function chain(
+  seed: string,
+  family: Family,
+  given: readonly Message[],
+  last: Chained | undefined,
+): Chained {
+  const messages = given.map(({ role, content }) => ({ role, content: family.identity(content) }));
   const known = last?.seed === seed ? last : undefined;
   const changed = messages.findIndex((message, index) => !isSame(message, known?.messages[index]));
   const chained = known?.messages.slice(0, changed === -1 ? messages.length : changed) ?? [];
@@ -25,7 +31,7 @@ export function chain(seed: string, messages: readonly Message[], last: Chained 
     const [role, content] = JSON.parse(json) as [string, Fields[]];
     const hash = digest(before?.hash ?? seed, json);
     chained.push({
-      ...describe(message, UNSTATED),
+      ...describe(message, family.unstated ?? "default"),
       hash,
       role,
       content,

@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { digest } from "../../routing/digest.ts";
-import { gptModel } from "../../routing/models.ts";
-import type { Item, Update, Wire } from "../../routing/wire.ts";
-import { keeps, slot } from "../placement.ts";
-import { string } from "../values.ts";
+import type { Lineage } from "../../routing/store.ts";
+import type { Wire } from "../../routing/wire.ts";
+import { forbidsChange } from "../messages/rules.ts";
+import { type Fields, string } from "../values.ts";
 import { type Chained, chain } from "./chain.ts";
+import { type Family, familyOf } from "./families.ts";
 import { events, type Message, marker, markerIn } from "./messages.ts";
 
 /** A request as the host is about to build it. */
@@ -15,14 +16,14 @@ export interface Draft {
   /** The id that goes on the wire. */
   readonly model: string;
   readonly messages: readonly Message[];
-  /** The effort that the variant or the model's settings ask for. */
-  readonly effort: string | undefined;
+  /** The model's settings, under its variant's, under the request's options. */
+  readonly settings: Fields;
 }
 
 export interface Revision {
   readonly messages: Message[];
-  /** The effort option. Unless it equals the last marker's effort, the host drops every marker in silence. */
-  readonly effort: string | undefined;
+  /** Unless the effort option equals the last marker's effort, the host drops every marker in silence. */
+  readonly options: Fields;
 }
 
 const REMEMBERED_BYTES = 96 << 20;
@@ -35,56 +36,52 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
   });
   return {
     read(draft) {
-      const model = gptModel(draft.model);
+      const { stream, provider, messages } = draft;
+      const family = familyOf(provider);
+      const model = family.model(draft.model);
       if (!model) return { model: draft.model, unroutable: "unsupported_model" };
-      const chained = chain(
-        digest(`opencode-2 ${draft.provider}/${draft.model}`),
-        draft.messages,
-        recent.get(draft.stream),
-      );
-      recent.set(draft.stream, chained);
-      const items = chained.messages;
+      if (forbidsChange(draft.settings.thinking)) return { model: draft.model, unroutable: "thinking_mode" };
+      const chained = chain(digest(family.seed(provider, draft.model)), family, messages, recent.get(stream));
+      recent.set(stream, chained);
       return {
+        ...family.rules(chained.messages),
         model,
         stated: statedIn(draft),
-        items,
+        items: chained.messages,
         detached: false,
         side: false,
-        events: (index) => draft.messages.slice(index, index + 1).flatMap(events),
-        keeps: ({ at }) => keeps(items, at),
-        slot: (sent, updates) => slot(items, sent, updates),
-        write: (base, updates) => revise(draft.messages, items, base, updates),
+        events: (index) => messages.slice(index, index + 1).flatMap(events),
+        write: (lineage) => revise(messages, family, lineage),
       };
     },
   };
 }
 
 /** The request-level effort that the host would send: its first marker's `previous`, else the option. */
-export function statedIn({ messages, effort }: Pick<Draft, "messages" | "effort">): string | undefined {
-  const markers = messages.map(markerIn).filter((each) => each !== undefined);
-  return markers.length > 0 ? string(markers[0]?.previous) : effort;
+export function statedIn({ provider, messages, settings }: Draft): string | undefined {
+  const first = messages.map(markerIn).find((each) => each !== undefined);
+  return string(first ? first.previous : settings[familyOf(provider).option]);
 }
 
 function revise(
   messages: readonly Message[],
-  items: readonly Item[],
-  base: string,
-  updates: readonly Update[],
+  { option, unstated }: Family,
+  { base, updates }: Lineage,
 ): Revision {
   const ours = new Map(updates.map(({ at, effort }) => [at, effort]));
   const revised: Message[] = [];
   let effort = base || undefined;
   const state = (next: string | undefined): void => {
-    if (next === undefined) return;
     revised.push(marker(next, effort));
     effort = next;
   };
-  // The host's markers are written anew, since the first one's `previous` becomes the request-level effort.
   for (const [index, message] of messages.entries()) {
-    state(ours.get(index));
-    if (items[index]?.kind === "update") state(items[index].effort);
+    if (ours.has(index)) state(ours.get(index));
+    // The host's markers are written anew, since the first one's `previous` becomes the request-level effort.
+    const theirs = markerIn(message);
+    if (theirs) state(string(theirs.effort) ?? unstated);
     else revised.push(message);
   }
-  state(ours.get(messages.length));
-  return { messages: revised, effort };
+  if (ours.has(messages.length)) state(ours.get(messages.length));
+  return { messages: revised, options: { [option]: effort } };
 }

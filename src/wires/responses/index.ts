@@ -4,5 +4,5 @@ import { createRequestReader } from "./request.ts";
 
 /** OpenAI's Responses API. */
 export function createResponsesWire(): HttpWire {
-  return { read: createRequestReader(), mayEnd, readEvent, readReply, readObjection };
+  return { read: createRequestReader(), refusalStatus: 400, mayEnd, readEvent, readReply, readObjection };
 }

@@ -1,3 +1,4 @@
+import type { Edited } from "../../http/wire.ts";
 import { digest } from "../../routing/digest.ts";
 import { gptModel } from "../../routing/models.ts";
 import { Refusal } from "../../routing/refusal.ts";
@@ -11,7 +12,7 @@ import { type Description, describe, events } from "./items.ts";
 /** The message that a string `input` stands for, up to the string itself. */
 const USER_MESSAGE = '{"role":"user","content":';
 
-export function createRequestReader(): (bytes: Buffer) => Conversation<Buffer[]> | Unroutable {
+export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> | Unroutable {
   const readBody = createBodyReader<Description, Description & Item>({
     name: "input",
     describe,
@@ -20,7 +21,7 @@ export function createRequestReader(): (bytes: Buffer) => Conversation<Buffer[]>
   return (bytes) => conversationIn(bytes, readBody(bytes));
 }
 
-function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversation<Buffer[]> | Unroutable {
+function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversation<Edited> | Unroutable {
   const { settings, history } = body;
   const model = gptModel(body.model);
   const unroutable = obstacle(settings);
@@ -46,11 +47,12 @@ function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversa
     keeps: ({ at }) => keeps(items, at),
     // Out of sight the history may end in an update, and only the last place cannot touch that one.
     slot: (sent, updates) => slot(items, detached ? items.length : sent, updates),
-    write: (base, updates) =>
-      splice(bytes, body.top, [
+    write: ({ base, updates }) => ({
+      pieces: splice(bytes, body.top, [
         ...insertUpdates(body, updates),
         ...(base ? [setEffort(bytes, body, base)] : []),
       ]),
+    }),
   };
 }
 

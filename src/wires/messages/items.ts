@@ -1,0 +1,86 @@
+import { digest } from "../../routing/digest.ts";
+import type { Event, Item } from "../../routing/wire.ts";
+import { progressEvents, promptEvents, texts } from "../text.ts";
+import { type Fields, fields, isFields, string } from "../values.ts";
+
+export interface Description extends Omit<Item, "hash"> {
+  /** A digest of what a thinking signature covers in this message. */
+  readonly signed: string;
+  readonly asksForSummary: boolean;
+}
+
+/** Claude Code appends this to the last user message to have the conversation compacted. */
+const SUMMARY_REQUEST = "CRITICAL: Respond with TEXT ONLY";
+
+function blocks(content: unknown): Fields[] {
+  return typeof content === "string"
+    ? [{ type: "text", text: content }]
+    : Array.isArray(content)
+      ? content.map(fields)
+      : [];
+}
+
+/** Clients move cache marks, reorder keys, shorten lone text blocks and drop thinking. No signature notices. */
+function asSigned({ cache_control: _, ...rest }: Fields): Fields {
+  if (!("content" in rest) || !(typeof rest.content === "string" || Array.isArray(rest.content))) return rest;
+  const kept = blocks(rest.content).filter(({ type }) => type !== "thinking" && type !== "redacted_thinking");
+  return { ...rest, content: kept.map(asSigned) };
+}
+
+function sortedKeys(_: string, value: unknown): unknown {
+  return isFields(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+}
+
+/** What the user added, if anything. Tool results and a host's reminders beside them are no new input. */
+function userEvents({ content }: Fields): Event[] {
+  const added = blocks(content).filter(({ type }) => type !== "tool_result");
+  return added.length > 0 ? promptEvents(added) : [];
+}
+
+function kindOf(message: Fields): Omit<Item, "hash"> {
+  if (message.role === "assistant") return { kind: "model", speaks: "progress" };
+  if (message.role === "user")
+    return userEvents(message).length > 0 ? { kind: "user", speaks: "prompt" } : { kind: "result" };
+  const effort = string(fields(message.output_config).effort);
+  return effort ? { kind: "update", effort } : { kind: "other" };
+}
+
+export function describe(message: Fields): Description {
+  return {
+    ...kindOf(message),
+    signed: digest(JSON.stringify(asSigned(message), sortedKeys)),
+    asksForSummary:
+      message.role === "user" &&
+      texts(message.content).at(-1)?.trimStart().startsWith(SUMMARY_REQUEST) === true,
+  };
+}
+
+export function events(message: Fields): Event[] {
+  const tools = blocks(message.content).flatMap(toolEvents);
+  if (message.role === "user") return [...tools, ...userEvents(message)];
+  return message.role === "assistant" ? [...progressEvents(message.content), ...tools] : [];
+}
+
+function toolEvents(block: Fields): Event[] {
+  if (block.type === "tool_use") {
+    return [
+      {
+        type: "call",
+        id: string(block.id) ?? "",
+        name: string(block.name) ?? "",
+        text: JSON.stringify(block.input ?? {}),
+      },
+    ];
+  }
+  if (block.type !== "tool_result") return [];
+  return [
+    {
+      type: "result",
+      id: string(block.tool_use_id) ?? "",
+      text: texts(block.content).join("\n"),
+      failed: block.is_error === true,
+    },
+  ];
+}

@@ -1,0 +1,49 @@
+import { UNSTATED } from "../../routing/effort.ts";
+import { claudeModel, gptModel, type Model } from "../../routing/models.ts";
+import type { Conversation, Item } from "../../routing/wire.ts";
+import { CLAUDE_RULES } from "../messages/rules.ts";
+import { keeps, slot } from "../placement.ts";
+import type { Fields } from "../values.ts";
+
+/** What differs between the vendors that the host writes updates for. */
+export interface Family {
+  readonly model: (id: string) => Model | undefined;
+  /** The name of the host's option for effort. */
+  readonly option: string;
+  /** What the host's marker for its default variant states, where that is known. */
+  readonly unstated: string | undefined;
+  /** Begins the hash chain. */
+  seed(provider: string, model: string): string;
+  /** The parts of a message that identify it. */
+  identity(content: readonly Fields[]): readonly Fields[];
+  rules(items: readonly Item[]): Pick<Conversation, "keeps" | "slot" | "perTurn" | "binding" | "clientBase">;
+}
+
+const GPT: Family = {
+  model: gptModel,
+  option: "reasoningEffort",
+  unstated: UNSTATED,
+  seed: (provider, model) => `opencode-2 ${provider}/${model}`,
+  identity: (content) => content,
+  rules: (items) => ({
+    keeps: ({ at }) => keeps(items, at),
+    slot: (sent, updates) => slot(items, sent, updates),
+  }),
+};
+
+const CLAUDE: Family = {
+  model: claudeModel,
+  option: "effort",
+  unstated: undefined,
+  // Updates outlive a change of model, which costs the messages their thinking and provider data.
+  seed: () => "opencode-2 claude",
+  identity: (content) =>
+    content
+      .filter(({ type }) => type !== "reasoning")
+      .map(({ providerMetadata: _, cache: __, ...part }) => part),
+  rules: (items) => ({ ...CLAUDE_RULES, clientBase: "first", slot: () => items.length }),
+};
+
+export function familyOf(provider: string): Family {
+  return provider === "anthropic" ? CLAUDE : GPT;
+}
