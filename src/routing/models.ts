@@ -82,3 +82,28 @@ export function listPrices(id: string): Prices | undefined {
     GPT_MODELS.find((model) => model.id === bare(id))?.prices ?? CLAUDE_MODELS.get(claudeModel(id)?.id ?? "")
   );
 }
+
+export interface TokenCounts {
+  /** Includes the cached and the written. */
+  readonly input: number;
+  readonly cached: number;
+  readonly written: number;
+  readonly output: number;
+}
+
+/** Above this many input tokens, a GPT request costs twice as much for input and half as much again for output. */
+const GPT_LONG_INPUT = 272_000;
+/** Above this many, a Haiku request costs five times as much. */
+const HAIKU_LONG_INPUT = 100_000;
+
+/** One request's cost in dollars at list prices, where those are known. */
+export function listCost(id: string, { input, cached, written, output }: TokenCounts): number | undefined {
+  const prices = listPrices(id);
+  if (!prices) return undefined;
+  const longGpt = gptModel(id) !== undefined && input > GPT_LONG_INPUT;
+  const longHaiku = id.includes("haiku") && input > HAIKU_LONG_INPUT;
+  const [inputRate, outputRate] = longGpt ? [2, 1.5] : longHaiku ? [5, 5] : [1, 1];
+  const read =
+    Math.max(0, input - cached - written) * prices.input + cached * prices.cached + written * prices.write;
+  return (inputRate * read + outputRate * output * prices.output) / 1e6;
+}

@@ -59,8 +59,12 @@ export const url: Kind<string> = {
   schema: fromText((text) => text.replace(/\/+$/, ""), z.string().refine(isSafeUrl)),
 };
 
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homedir());
+}
+
 function expand(text: string): string {
-  return text && resolve(text.replace(/^~(?=$|[/\\])/, () => homedir()));
+  return text && resolve(expandHome(text));
 }
 
 export const path: Kind<string> = { accepts: "a path", schema: fromText(expand, z.string().min(1)) };

@@ -16,3 +16,12 @@ export function string(value: unknown): string | undefined {
 export function count(value: unknown): number | null {
   return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : null;
 }
+
+/** Merges objects at every depth. Later layers win. */
+export function merge(...layers: readonly unknown[]): Fields {
+  const merged: Record<string, unknown> = {};
+  for (const [name, value] of layers.flatMap((layer) => Object.entries(fields(layer)))) {
+    if (value !== undefined) merged[name] = isFields(value) ? merge(merged[name], value) : value;
+  }
+  return merged;
+}

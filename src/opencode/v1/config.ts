@@ -1,15 +1,8 @@
 import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
-import { fields } from "../../wires/values.ts";
+import { fields, merge } from "../../wires/values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { PROVIDER_ID } from "../names.ts";
-import {
-  addClaudeVariants,
-  addVariants,
-  type Catalogue,
-  merge,
-  providerModels,
-  withVariants,
-} from "./models.ts";
+import { addClaudeVariants, addVariants, type Catalogue, providerModels, withVariants } from "./models.ts";
 import { type Fetch, ownModels, providerBlock } from "./provider.ts";
 import type { HostState } from "./upstream.ts";
 

@@ -1,21 +1,12 @@
 import type { ProviderHook } from "@opencode-ai/plugin";
 import { EFFORTS } from "../../routing/effort.ts";
 import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
-import { type Fields, fields, isFields } from "../../wires/values.ts";
+import { type Fields, fields, merge } from "../../wires/values.ts";
 import { VARIANT } from "../names.ts";
 import { ANTHROPIC, OPENAI } from "../variant.ts";
 
 export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type Listed = Catalogue[string];
-
-/** Merges objects at every depth. Later layers win. */
-export function merge(...layers: readonly unknown[]): Fields {
-  const merged: Record<string, unknown> = {};
-  for (const [name, value] of layers.flatMap((layer) => Object.entries(fields(layer)))) {
-    if (value !== undefined) merged[name] = isFields(value) ? merge(merged[name], value) : value;
-  }
-  return merged;
-}
 
 /** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
 function described({ id, efforts }: Model): Fields {

@@ -1,0 +1,3 @@
+import { Command } from "commander";
+
+export const cacheCheckCommand: Command = new Command("cache-check");

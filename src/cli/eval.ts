@@ -1,0 +1,3 @@
+import { Command } from "commander";
+
+export const evalCommand: Command = new Command("eval");

@@ -1,0 +1,102 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { PLUGIN_ID } from "../opencode/names.ts";
+import { errorLabel } from "../routing/notices.ts";
+import { type Fields, fields, isFields, string } from "../wires/values.ts";
+import { expandHome } from "./kinds.ts";
+import { SettingsError, type Variables } from "./table.ts";
+
+/** One of OpenCode's JSON files, which may hold comments. */
+export interface ConfigFile {
+  readonly path: string;
+  /** As saved, with any byte order mark. Empty if there is no such file. */
+  readonly text: string;
+  readonly config: Fields;
+}
+
+/** Where a file lists this plugin. */
+export interface PluginEntry {
+  readonly spec: string;
+  readonly options: Fields;
+}
+
+const NAMES = ["opencode.json", "opencode.jsonc"];
+
+export function configFolder({ XDG_CONFIG_HOME }: Variables): string {
+  return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+}
+
+/** The files that OpenCode reads when started in `cwd`. Later ones win. */
+export function configPaths(variables: Variables, cwd: string): string[] {
+  const folders = [resolve(cwd)];
+  for (let top = resolve(cwd); !existsSync(join(top, ".git")) && dirname(top) !== top; top = dirname(top))
+    folders.unshift(dirname(top));
+  const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = variables;
+  const within = (folder: string): string[] => NAMES.map((name) => join(folder, name));
+  return [
+    join(configFolder(variables), "config.json"),
+    ...within(configFolder(variables)),
+    ...(OPENCODE_CONFIG ? [resolve(cwd, OPENCODE_CONFIG)] : []),
+    ...folders.flatMap(within),
+    ...folders.flatMap((folder) => within(join(folder, ".opencode"))),
+    ...(OPENCODE_CONFIG_DIR ? within(OPENCODE_CONFIG_DIR) : []),
+  ].filter((path) => existsSync(path));
+}
+
+function readText(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (errorLabel(error) === "ENOENT") return "";
+    throw new SettingsError(`${path} cannot be read (${errorLabel(error)}).`);
+  }
+}
+
+export function readConfigFile(path: string): ConfigFile {
+  const text = readText(path);
+  const errors: ParseError[] = [];
+  const config: unknown =
+    parse(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const [error] = errors;
+  if (error) {
+    const line = text.slice(0, error.offset).split("\n").length;
+    throw new SettingsError(
+      `${path} is not valid JSON in UTF-8: ${printParseErrorCode(error.error)} on line ${line}.`,
+    );
+  }
+  if (!isFields(config)) throw new SettingsError(`${path} must hold a JSON object.`);
+  return { path, text, config };
+}
+
+/** The folder that a plugin spec names, if it names one. */
+export function folderOf(spec: string, file: string): string | undefined {
+  if (spec.startsWith("file://")) return fileURLToPath(spec);
+  return /^(?:[./~]|\w:\\)/.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
+}
+
+function isOurs(spec: string, file: string): boolean {
+  if (spec.includes(PLUGIN_ID)) return true;
+  const folder = folderOf(spec, file);
+  const manifest = folder && join(folder, "package.json");
+  return manifest !== undefined && existsSync(manifest) && parse(readText(manifest))?.name === PLUGIN_ID;
+}
+
+export function pluginEntry({ path, config }: ConfigFile): PluginEntry | undefined {
+  const entries = [config.plugin, config.plugins].flatMap((list) => (Array.isArray(list) ? list : []));
+  return entries
+    .map((entry: unknown) => (isFields(entry) ? [entry.package, entry.options] : [entry].flat()))
+    .map(([spec, options]) => ({ spec: string(spec) ?? "", options: fields(options) }))
+    .findLast(({ spec }) => isOurs(spec, path));
+}
+
+/** `value` with its `{env:…}` and `{file:…}` references expanded, as OpenCode does. One that is missing is empty. */
+export function expandReferences<T>(value: T, file: string, variables: Variables): T {
+  const expand = (_: string, kind: string, name: string): string =>
+    kind === "env" ? (variables[name] ?? "") : readText(resolve(dirname(file), expandHome(name))).trim();
+  return JSON.parse(JSON.stringify(value), (_, each: unknown) =>
+    typeof each === "string" ? each.replace(/\{(env|file):([^}]+)\}/g, expand) : each,
+  ) as T;
+}
