@@ -28,7 +28,9 @@ const ANTHROPIC = "https://api.anthropic.com";
 const WORTH_A_WRITE = 64 << 10;
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
 
-export function createUpstream(settings: ProxySettings): Upstream {
+export function createUpstream(
+  settings: Pick<ProxySettings, "upstreamBaseURL" | "upstreamApiKey" | "headerTimeoutMs" | "idleTimeoutMs">,
+): Upstream {
   const { upstreamBaseURL, upstreamApiKey, headerTimeoutMs, idleTimeoutMs } = settings;
   const { origin, pathname } = new URL(upstreamBaseURL);
   const prefix = pathname.replace(/\/$/, "");

@@ -9,9 +9,10 @@ const OURS =
 
 /** `variables`, with those that are unset or empty taken from `.env` in the working folder. */
 export function withEnvFile(variables: Variables): Variables {
-  const entries = Object.entries(parseEnv(readEnvFile())).map(
-    ([name, value]) => [name.toUpperCase(), value] as const,
-  );
+  const text = readEnvFile().replace(/\r\n?/g, "\n");
+  // It would otherwise read as a file with no settings in it.
+  if (text.includes("\0")) throw new SettingsError(".env must be saved as UTF-8.");
+  const entries = Object.entries(parseEnv(text)).map(([name, value]) => [name.toUpperCase(), value] as const);
   const added = entries.filter(([name]) => OURS.test(name) && !variables[name]?.trim());
   return { ...variables, ...Object.fromEntries(added) };
 }

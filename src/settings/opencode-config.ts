@@ -19,6 +19,8 @@ export interface ConfigFile {
 
 /** Where a file lists this plugin. */
 export interface PluginEntry {
+  readonly list: "plugin" | "plugins";
+  readonly index: number;
   readonly spec: string;
   readonly options: Fields;
 }
@@ -85,11 +87,13 @@ function isOurs(spec: string, file: string): boolean {
 }
 
 export function pluginEntry({ path, config }: ConfigFile): PluginEntry | undefined {
-  const entries = [config.plugin, config.plugins].flatMap((list) => (Array.isArray(list) ? list : []));
-  return entries
-    .map((entry: unknown) => (isFields(entry) ? [entry.package, entry.options] : [entry].flat()))
-    .map(([spec, options]) => ({ spec: string(spec) ?? "", options: fields(options) }))
-    .findLast(({ spec }) => isOurs(spec, path));
+  const entries = (["plugin", "plugins"] as const).flatMap((list) =>
+    (Array.isArray(config[list]) ? config[list] : []).map((entry: unknown, index) => {
+      const [spec, options] = isFields(entry) ? [entry.package, entry.options] : [entry].flat();
+      return { list, index, spec: string(spec) ?? "", options: fields(options) };
+    }),
+  );
+  return entries.findLast(({ spec }) => isOurs(spec, path));
 }
 
 /** `value` with its `{env:…}` and `{file:…}` references expanded, as OpenCode does. One that is missing is empty. */

@@ -22,8 +22,8 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Names the setting and what it accepts, and never its value, which may be a key in the wrong place. */
 export class SettingsError extends Refusal {
-  constructor(message: string) {
-    super("invalid_configuration", message);
+  constructor(message: string, code = "invalid_configuration") {
+    super(code, message);
   }
 }
 
@@ -68,5 +68,12 @@ function unknownOption(name: string, known: readonly string[]): SettingsError {
   const shown = /^[\w.-]{1,32}$/.test(name) ? ` "${name}"` : "";
   return new SettingsError(
     `Unknown option${shown}. ${meant ? `Did you mean "${meant}"?` : `The options are ${known.join(", ")}.`}`,
+  );
+}
+
+export function noKey(): SettingsError {
+  return new SettingsError(
+    'There is no key for OpenAI. Set OPENAI_API_KEY or upstreamApiKey, or run "opencode auth login".',
+    "no_key",
   );
 }

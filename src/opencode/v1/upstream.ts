@@ -1,6 +1,6 @@
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { readValue, SettingsError } from "../../settings/table.ts";
+import { noKey, readValue, SettingsError } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../wires/values.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
 import { bypass } from "./provider.ts";
@@ -46,12 +46,11 @@ function openaiKey({ openai, openaiLogin }: HostState): string {
   if (openaiLogin.type === "oauth") {
     throw new SettingsError(
       `${PROVIDER_ID} models cannot use your ChatGPT login on OpenCode 1. Pick your openai model with the variant "${VARIANT}" instead, or set upstreamApiKey.`,
+      "login_only",
     );
   }
   const found =
     string(fields(openai.options).apiKey) || string(openaiLogin.key) || process.env.OPENAI_API_KEY?.trim();
   if (found) return found;
-  throw new SettingsError(
-    'There is no key for OpenAI. Set OPENAI_API_KEY or upstreamApiKey, or run "opencode auth login".',
-  );
+  throw noKey();
 }

@@ -1,7 +1,7 @@
 import type { Plugin } from "@opencode/plugin";
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { readValue, SettingsError } from "../../settings/table.ts";
+import { noKey, readValue, SettingsError } from "../../settings/table.ts";
 import { fields } from "../../wires/values.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { type Catalogue, PACKAGE, storedKey } from "./catalogue.ts";
@@ -39,7 +39,5 @@ export async function findAccess(
   const apiKey = given ?? (await storedKey(context));
   if (apiKey !== undefined || baseURL !== undefined) return { inherited: false, apiKey };
   if (catalogue.provider("openai")) return { inherited: true };
-  throw new SettingsError(
-    'There is no key for OpenAI. Set OPENAI_API_KEY or upstreamApiKey, or run "opencode auth login".',
-  );
+  throw noKey();
 }

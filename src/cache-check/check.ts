@@ -1,0 +1,96 @@
+import { styleText } from "node:util";
+import { confirm, tell } from "../cli/terminal.ts";
+import { createUpstream } from "../proxy/upstream.ts";
+import { gptModel, listCost } from "../routing/models.ts";
+import { key } from "../settings/kinds.ts";
+import { readValue, SettingsError } from "../settings/table.ts";
+import { findTarget } from "../setup/target.ts";
+import { run } from "./run.ts";
+import { type Scripted, script } from "./script.ts";
+import { caching, obedience, placement, prefixes, type Sent, type Verdict } from "./verdicts.ts";
+
+export interface CacheCheckFlags {
+  readonly model: string;
+  readonly live?: boolean;
+  readonly yes?: boolean;
+  readonly proxy?: boolean;
+  readonly keyEnv?: string;
+}
+
+const WAIT_MS = 600_000;
+const BYTES_PER_TOKEN = 3;
+/** Assumed, since how long a model thinks cannot be known beforehand. */
+const OUTPUT_TOKENS = { problem: 4000, other: 100 };
+
+function estimate(requests: readonly Scripted[], model: string): string {
+  const costs = requests.map(({ body, what }) => {
+    const input = body.length / BYTES_PER_TOKEN;
+    return listCost(model, {
+      input,
+      cached: 0,
+      written: input,
+      output: OUTPUT_TOKENS[what === "problem" ? what : "other"],
+    });
+  });
+  const total = costs.reduce<number>((sum, cost) => sum + (cost ?? Number.NaN), 0);
+  return Number.isNaN(total)
+    ? "unknown, as the model has no known price"
+    : `$${total.toFixed(2)} at list prices if nothing is cached`;
+}
+
+async function live(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
+  const target = findTarget(flags.proxy);
+  const { baseUrl, apiKey } = await target.upstream();
+  const upstreamApiKey = flags.keyEnv
+    ? readValue("The variable of --key-env", key, process.env[flags.keyEnv] ?? "")
+    : apiKey;
+  tell(`Settings from ${target.source}.`);
+  tell(
+    `This sends ${requests.length} requests for ${flags.model} to ${baseUrl}. Estimated cost: ${estimate(requests, flags.model)}.`,
+  );
+  await confirm("Send them?", flags.yes);
+
+  const upstream = createUpstream({
+    upstreamBaseURL: baseUrl,
+    upstreamApiKey,
+    headerTimeoutMs: WAIT_MS,
+    idleTimeoutMs: WAIT_MS,
+  });
+  const deliver = (body: Buffer, conversation: string): Promise<Response> => {
+    // The ChatGPT backend keeps its cache by these two.
+    const headers = {
+      "content-type": "application/json",
+      "session-id": conversation,
+      "x-client-request-id": conversation,
+    };
+    return upstream.send({
+      method: "POST",
+      path: "/responses",
+      headers,
+      body: [body],
+      signal: new AbortController().signal,
+      readable: true,
+    });
+  };
+  return run(requests, deliver, (done) => tell(`${done} of ${requests.length} done`)).finally(upstream.close);
+}
+
+export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
+  if (!gptModel(flags.model))
+    throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
+  const requests = script(flags.model);
+  const sent = flags.live
+    ? await live(requests, flags)
+    : await run(
+        requests,
+        async () => Response.json({}),
+        () => {},
+      );
+  const verdicts: Verdict[] = [placement, prefixes, ...(flags.live ? [caching, obedience] : [])].map(
+    (judge) => judge(sent),
+  );
+  for (const { passed, text } of verdicts)
+    console.log(`${passed ? styleText("green", "pass") : styleText("red", "FAIL")}  ${text}`);
+  if (!flags.live) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");
+  if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
+}

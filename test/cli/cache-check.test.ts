@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { fakeOpenAI } from "../fakes/openai.ts";
+import { effortOf, isUpdate } from "../fakes/openai-rules.ts";
+import { closing } from "../support/scratch.ts";
+import { cli } from "../support/serve.ts";
+
+/** `gateway` may change each body on its way to the fake. */
+async function check(args, gateway = () => {}) {
+  const upstream = closing(await fakeOpenAI({ keys: ["dummy"] }));
+  upstream.intercept = ({ body }) => void gateway(body, upstream);
+  const env = { UPSTREAM_BASE_URL: upstream.baseUrl, UPSTREAM_AUTH: "bearer", UPSTREAM_API_KEY: "dummy" };
+  const result = await cli(["cache-check", ...args], { env }).exited();
+  return { ...result, sent: upstream.requests.length, failed: result.stdout.match(/(?<=^FAIL +)\w+/gm) };
+}
+
+const strip = (body) => Object.assign(body, { input: body.input.filter((item) => !isUpdate(item)) });
+
+test("sends nothing without --live, or without a yes", async () => {
+  expect(await check([])).toMatchObject({
+    code: 0,
+    sent: 0,
+    stdout: expect.stringMatching(/^pass +Placement.*\npass +Prefixes/),
+  });
+  expect(await check(["--live"])).toMatchObject({
+    code: 1,
+    sent: 0,
+    stderr: expect.stringMatching(/26 requests.*\$\d+\.\d\d[\s\S]*--yes/),
+  });
+});
+
+test.each([
+  ["is strict", undefined, null],
+  ["strips updates", strip, ["Effort"]],
+  [
+    "never caches",
+    (body, { requests }) => Object.assign(body, { prompt_cache_key: `${requests.length}` }),
+    ["Cache"],
+  ],
+  [
+    "moves the effort to the top",
+    (body) => strip(Object.assign(body, { reasoning: { effort: effortOf(body) } })),
+    ["Cache"],
+  ],
+])("--live, on an upstream that %s", async (_, gateway, failed) => {
+  expect(await check(["--live", "--yes"], gateway)).toMatchObject({ code: failed ? 1 : 0, sent: 26, failed });
+});
