@@ -4,6 +4,7 @@ kind: Deployment
 metadata:
   name: jev-router
 spec:
+  # For more than one, set JEV_STORE_URL and drop the volume.
   replicas: 1
   selector:
     matchLabels: { app: jev-router }

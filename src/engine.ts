@@ -12,7 +12,7 @@ import { createJudge, type Judge } from "./routing/judge.ts";
 import { createNotices, type Notice, type Notices } from "./routing/notices.ts";
 import { createPredictor } from "./routing/predictor.ts";
 import { createRouter, type Router } from "./routing/router.ts";
-import type { Notes } from "./routing/store.ts";
+import type { Notes, Store } from "./routing/store.ts";
 import type { Settings } from "./settings/settings.ts";
 import { createRecords } from "./stores/records.ts";
 import { openSqliteStore } from "./stores/sqlite.ts";
@@ -20,6 +20,8 @@ import { openSqliteStore } from "./stores/sqlite.ts";
 /** What a host lends the router. */
 export interface Surroundings extends Observer {
   readonly fetch: Service["fetch"];
+  /** In place of SQLite. `where` names it to the user. */
+  readonly store?: { readonly opened: Store; readonly where: string } | undefined;
   show(notice: Notice): void;
 }
 
@@ -54,8 +56,13 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
   ]);
   const tierJudge = settings.auto.classifier === judge.name ? judge : await judgeOf(settings.auto.classifier);
 
+  const { store } = surroundings;
   const database = join(settings.stateDir, "state.db");
-  const records = createRecords(() => openSqliteStore(database), database, notices);
+  const records = createRecords(
+    () => store?.opened ?? openSqliteStore(database),
+    store?.where ?? database,
+    notices,
+  );
   // The rules answer at once, so there is no wait to save.
   const predictor = settings.predict && judge.name !== "rules" ? createPredictor(records) : undefined;
   const router = createRouter(
@@ -95,7 +102,7 @@ export async function createEngine(settings: Settings, surroundings: Surrounding
       tierJudge.close();
       tracer.flush();
       await predictor?.save();
-      await Promise.all([log?.close(), records.close()]);
+      await Promise.all([log?.close(), records.close(), store?.opened.close()]);
     },
   };
 }

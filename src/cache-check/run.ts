@@ -2,12 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createEngine } from "../engine.ts";
-import { parseFields } from "../http/meter.ts";
 import type { DecisionRecord } from "../log/record.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { readSettings } from "../settings/settings.ts";
 import { createResponsesWire } from "../wires/responses/index.ts";
-import { fields, string } from "../wires/values.ts";
+import { fields, parseFields, string } from "../wires/values.ts";
 import type { Scripted } from "./script.ts";
 import type { Sent } from "./verdicts.ts";
 

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { type Fields, fields } from "../wires/values.ts";
+import { parseFields } from "../wires/values.ts";
 import type { Ending, HttpWire } from "./wire.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
@@ -10,14 +10,6 @@ export interface Meter {
   feed(chunk: Uint8Array): void;
   /** What is known once no more bytes will come. */
   end(): Partial<Ending>;
-}
-
-export function parseFields(text: string): Fields | undefined {
-  try {
-    return fields(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
 
 export function createMeter(wire: HttpWire): Meter {

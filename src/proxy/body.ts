@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
@@ -38,8 +39,17 @@ function collect(stream: Readable, limit: number): Promise<Buffer> {
 
 /** The body as it was sent. */
 export async function receive(request: IncomingMessage, limit: number): Promise<Buffer> {
-  if (Number(request.headers["content-length"]) > limit) throw tooLarge(limit);
-  return collect(request, limit);
+  const length = Number(request.headers["content-length"]);
+  if (Number.isNaN(length)) return collect(request, limit);
+  if (length > limit) throw tooLarge(limit);
+  // Copied as it arrives, so that it is never held twice. Node ends the stream only once all of it has come.
+  const body = Buffer.allocUnsafe(length);
+  let size = 0;
+  request.on("data", (chunk: Buffer) => {
+    size += chunk.copy(body, size);
+  });
+  await once(request, "end");
+  return body;
 }
 
 /** The body without its `content-encoding`. A bomb is stopped at `limit`, not measured afterwards. */

@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { parseFields } from "../http/meter.ts";
 import type { Origin } from "../log/trace.ts";
-import { string } from "../wires/values.ts";
+import { parseFields, string } from "../wires/values.ts";
 
 export type HeaderMap = Record<string, string | string[]>;
 

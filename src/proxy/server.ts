@@ -8,6 +8,7 @@ import { errorLabel } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
 import { SettingsError } from "../settings/table.ts";
+import type { RedisStore } from "../stores/redis.ts";
 import { refuseBrowsers, takeToken } from "./guard.ts";
 import { createProbe, dispatcherFor, KEEP_ALIVE_MS, lightFetch } from "./network.ts";
 import { createRelay } from "./relay.ts";
@@ -27,13 +28,15 @@ const LINGER_MS = 5000;
 
 export async function startProxy(
   settings: ProxySettings,
-  surroundings: Omit<Surroundings, "fetch">,
+  surroundings: Omit<Surroundings, "fetch" | "store">,
 ): Promise<RunningProxy> {
   const upstream = createUpstream(settings);
   const reachable = createProbe(settings.upstreamBaseURL);
   const dispatcher = dispatcherFor(classifierUrl(settings.classifier, settings) ?? settings.upstreamBaseURL);
+  const store = await sharedStore(settings);
   const engine = await createEngine(settings, {
     ...surroundings,
+    store,
     fetch: lightFetch(dispatcher),
   });
   if (settings.token) engine.conceal(settings.token);
@@ -92,7 +95,9 @@ export async function startProxy(
 
   try {
     const url = await listen(server, settings);
-    phase = "serving";
+    void Promise.resolve(store?.opened.attempted).then(() => {
+      if (phase === "starting") phase = "serving";
+    });
     return { url, close, cut: () => server.closeAllConnections() };
   } catch (error) {
     await close();
@@ -113,4 +118,12 @@ async function listen(server: Server, { host, port }: ProxySettings): Promise<st
   }
   const bound = server.address() as AddressInfo;
   return `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}
+
+async function sharedStore({
+  storeUrl,
+}: ProxySettings): Promise<{ opened: RedisStore; where: string } | undefined> {
+  if (!storeUrl) return undefined;
+  const { openRedisStore } = await import("../stores/redis.ts");
+  return { opened: openRedisStore(storeUrl), where: `Redis at ${new URL(storeUrl).host}` };
 }

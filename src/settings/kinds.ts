@@ -59,6 +59,11 @@ export const url: Kind<string> = {
   schema: fromText((text) => text.replace(/\/+$/, ""), z.string().refine(isSafeUrl)),
 };
 
+export const storeUrl: Kind<string> = {
+  accepts: "a redis://, rediss://, valkey:// or valkeys:// URL",
+  schema: fromText((text) => text, z.url({ protocol: /^(?:redis|valkey)s?$/, hostname: /./ })),
+};
+
 export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, () => homedir());
 }

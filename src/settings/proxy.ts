@@ -1,5 +1,5 @@
 import { isLoopback } from "./address.ts";
-import { integer, key, oneOf, word } from "./kinds.ts";
+import { integer, key, oneOf, storeUrl, word } from "./kinds.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
@@ -19,6 +19,11 @@ export const PROXY_SETTINGS = {
     variable: "UPSTREAM_AUTH",
     about:
       "Pass on the client's credential (the default, for a loopback upstream), or send UPSTREAM_API_KEY.",
+  },
+  storeUrl: {
+    kind: storeUrl,
+    variable: "JEV_STORE_URL",
+    about: "Keeps the lineage in Redis or Valkey, for replicas.",
   },
   maxRequestBytes: {
     kind: integer(1, 500 << 20),

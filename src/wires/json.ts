@@ -12,6 +12,8 @@ export interface Edit extends Span {
 }
 
 export const MAX_DEPTH = 256;
+/** In one list or one value. Parsed, a tiny value takes tens of times its bytes, so size alone is no bound. */
+export const MAX_VALUES = 250_000;
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -24,6 +26,10 @@ const CLOSE_OBJECT = 0x7d;
 
 function malformed(at: number): Refusal {
   return new Refusal("invalid_json", `The request body is not valid JSON, at or just after byte ${at}.`);
+}
+
+function tooMany(): Refusal {
+  return new Refusal("too_many_values", `A part of the request body holds more than ${MAX_VALUES} values.`);
 }
 
 function isSpace(byte: number | undefined): boolean {
@@ -50,6 +56,7 @@ function stringEnd(bytes: Buffer, start: number): number {
 /** Where the value at `start` ends. It checks only the nesting: `parse` checks the rest. */
 export function valueEnd(bytes: Buffer, start: number): number {
   let depth = 0;
+  let values = 0;
   let at = start;
   while (at < bytes.length) {
     const byte = bytes[at];
@@ -59,6 +66,7 @@ export function valueEnd(bytes: Buffer, start: number): number {
       continue;
     }
     if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
+      if (++values > MAX_VALUES) throw tooMany();
       if (++depth > MAX_DEPTH) {
         throw new Refusal("nesting_too_deep", `The request body nests more than ${MAX_DEPTH} levels deep.`);
       }
@@ -66,6 +74,7 @@ export function valueEnd(bytes: Buffer, start: number): number {
       if (depth <= 1) return at + depth;
       depth--;
     } else if (depth === 0 && (byte === COMMA || isSpace(byte))) return at;
+    else if (byte === COMMA && ++values > MAX_VALUES) throw tooMany();
     at++;
   }
   throw malformed(start);
@@ -89,8 +98,9 @@ function walk(
   visit: (start: number) => number,
 ): number {
   let at = skipSpace(bytes, from);
-  for (let needsComma = !first; bytes[at] !== close; needsComma = true) {
-    if (needsComma) {
+  for (let count = 0; bytes[at] !== close; count++) {
+    if (count > MAX_VALUES) throw tooMany();
+    if (count > 0 || !first) {
       if (bytes[at] !== COMMA) throw malformed(at);
       at = skipSpace(bytes, at + 1);
     }

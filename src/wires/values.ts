@@ -25,3 +25,11 @@ export function merge(...layers: readonly unknown[]): Fields {
   }
   return merged;
 }
+
+export function parseFields(text: string): Fields | undefined {
+  try {
+    return fields(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -25,7 +25,8 @@ beforeAll(async () => {
     "git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test";
   sh(repository, "sh", "-c", git);
   specs.git = `git+file://${repository}`;
-  specs.tarball = `file:${join(folder, sh(repository, "npm", "pack", "--silent", "--pack-destination", folder))}`;
+  const pack = () => join(folder, sh(repository, "npm", "pack", "--silent", "--pack-destination", folder));
+  specs.tarball = `file:${process.env.TARBALL ?? pack()}`;
   registry = await fakeRegistry(folder);
 });
 afterAll(async () => {

@@ -1,17 +1,17 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
+import { tool } from "../support/tools.ts";
 
 /** Runs a program in a tmux server of the sandbox's own. */
 export function terminal(box, command) {
   const tmux = (...args) =>
-    execFileSync("tmux", ["-u", "-S", join(box.home, "tmux"), ...args], {
+    execFileSync(tool("tmux"), ["-u", "-S", join(box.home, "tmux"), ...args], {
       cwd: box.project,
       env: {
         ...box.env,
         LANG: "C.UTF-8",
         COLORTERM: "truecolor",
-        PATH: `${box.env.PATH}:${process.env.PATH}`,
       },
       encoding: "utf8",
     });

@@ -74,6 +74,17 @@ test("an outage costs two deadlines, and a background probe ends it", async () =
   expect(notices).toEqual([expect.stringContaining("in time"), expect.stringContaining("answering again")]);
 });
 
+test("many calls that fail together do not put off the first probe", async () => {
+  const { send, jev, lines } = await rig({ jevTimeoutMs: 500 });
+  jev.judge = never;
+  await Promise.all([..."abcdefghijkl"].map((text) => send(prompt(text))));
+  jev.judge = () => "low";
+  await vi.waitFor(
+    async () => expect((await send(prompt(`${lines.length}`))).line.source).toBe("jev"),
+    10_000,
+  );
+});
+
 test("refused content never opens the breaker", async () => {
   const { send, jev, notices } = await rig();
   jev.intercept = answering(403, "<html>Blocked</html>");

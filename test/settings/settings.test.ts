@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { settingsPage } from "../../scripts/settings-doc.ts";
+import * as z from "zod";
+import { GENERATED } from "../../scripts/generate.ts";
 import { readPluginSettings as read } from "../../src/settings/settings.ts";
 
 test("works with nothing set", () => {
@@ -65,7 +66,19 @@ test.each([
   expect(() => read(options, variables)).not.toThrow("s3cret");
 });
 
-test("the manual lists what the code takes", () => {
-  const page = readFileSync(new URL("../../docs/settings.md", import.meta.url), "utf8");
-  expect(page).toBe(settingsPage);
+test.each(Object.keys(GENERATED))("%s is what `npm run generate` writes", (path) => {
+  expect(readFileSync(new URL(`../../${path}`, import.meta.url), "utf8")).toBe(GENERATED[path]);
+});
+
+test("the options' schema takes what the plugin takes, and refuses a wrong name or value", () => {
+  const schema = z.fromJSONSchema(JSON.parse(GENERATED["schemas/options.json"]));
+  const options = {
+    maxEffort: "high",
+    decisionsLogPath: false,
+    auto: { maxConcurrent: 2, models: { simple: "a/b#c" } },
+  };
+  expect([schema.safeParse(options).success, read(options, {}).auto.maxConcurrent]).toEqual([true, 2]);
+  for (const wrong of [{ maxEffort: "huge" }, { other: 1 }, { auto: { models: { tiny: "a/b" } } }]) {
+    expect(schema.safeParse(wrong).success).toBe(false);
+  }
 });

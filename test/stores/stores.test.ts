@@ -4,11 +4,14 @@ import { describe, expect, test } from "vitest";
 import { EFFORTS } from "../../src/routing/effort.ts";
 import { decode, encode } from "../../src/stores/format.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
+import { openRedisStore } from "../../src/stores/redis.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
+import { redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
 
 const STORES = {
   memory: createMemoryStore,
+  redis: async () => openRedisStore(closing(await redisServer(scratch())).url),
   sqlite: () => openSqliteStore(join(scratch(), "state.db")),
 };
 

@@ -1,0 +1,66 @@
+// Writes the settings page and the JSON Schemas from the source. A test checks that they are current.
+import { writeFileSync } from "node:fs";
+import * as z from "zod";
+import { decisionRecord, modelRecord } from "../src/log/record.ts";
+import { AUTO_MODELS, AUTO_SETTINGS } from "../src/settings/auto.ts";
+import { PROXY_SETTINGS } from "../src/settings/proxy.ts";
+import { SETTINGS } from "../src/settings/settings.ts";
+
+const code = (value) => (value === undefined ? "" : `\`${value}\``);
+
+const row = (cells) => `| ${cells.join(" | ")} |`.replaceAll("  ", " ");
+const cells = (each) => [code(each.variable), code(each.default), each.kind.accepts, each.about];
+const table = (head, rows) => [row(head), `|${"---|".repeat(head.length)}`, ...rows.map(row)].join("\n");
+const HEAD = ["Variable", "Default", "Accepts", "Meaning"];
+
+const settingsPage = `# Settings
+
+The plugin takes options, and falls back on the \`JEV_*\` variables and \`OPENAI_API_KEY\`. It never reads \`UPSTREAM_*\` or \`BASE_EFFORT\`. \`serve\` takes variables, and it alone loads \`.env\` from its working folder, where the environment leaves a variable unset.
+
+An unknown option or a wrong value is an error. So is an empty key option, which is what an unset \`{env:…}\` becomes; an empty variable counts as unset. Letter case in a choice, surrounding spaces, a trailing slash and \`~\` in a path are all accepted. [A JSON Schema](../schemas/options.json) describes the options in their plain spelling.
+
+${table(
+  ["Option", ...HEAD],
+  Object.entries(SETTINGS).map(([name, each]) => [code(name), ...cells(each)]),
+)}
+
+## Auto
+
+These go in the option \`auto\`.
+
+${table(
+  ["Option", ...HEAD.slice(1)],
+  Object.entries(AUTO_SETTINGS).map(([name, each]) => [code(name), ...cells(each).slice(1)]),
+)}
+
+## Proxy only
+
+${table(HEAD, Object.values(PROXY_SETTINGS).map(cells))}
+`;
+
+const GROUPS = { auto: AUTO_SETTINGS, models: AUTO_MODELS };
+
+function optionsSchema(settings) {
+  const entries = Object.entries(settings).map(([name, each]) => {
+    const schema = GROUPS[name] ? optionsSchema(GROUPS[name]) : each.kind.schema;
+    return [name, schema.optional().meta({ description: each.about, default: each.default })];
+  });
+  return z.strictObject(Object.fromEntries(entries));
+}
+
+const schemaText = (title, schema) => `${JSON.stringify(z.toJSONSchema(schema.meta({ title })), null, 2)}\n`;
+
+export const GENERATED = {
+  "docs/settings.md": settingsPage,
+  "schemas/options.json": schemaText("opencode-jev-router options", optionsSchema(SETTINGS)),
+  // Loose, because a later version may add fields without raising `v`.
+  "schemas/log.json": schemaText(
+    "A line of the decision log",
+    z.union([decisionRecord.loose(), modelRecord.loose()]),
+  ),
+};
+
+if (import.meta.main) {
+  for (const [path, text] of Object.entries(GENERATED))
+    writeFileSync(new URL(`../${path}`, import.meta.url), text);
+}

@@ -1,0 +1,170 @@
+// A seeded, bounded run of two real proxies on loopback, under every fault at once. It needs Linux.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { ROOT } from "../../test/hosts/programs.ts";
+import { start } from "../../test/support/process.ts";
+import { redisServer } from "../../test/support/redis.ts";
+import { seeded } from "../bench/conversation.ts";
+import { median, table } from "../bench/figures.ts";
+import { agent, nextAttempt, send } from "./client.ts";
+import { createOracle } from "./oracle.ts";
+import { JEV_KEY, TEXT, world } from "./world.ts";
+
+const { values: flags } = parseArgs({
+  options: {
+    requests: { type: "string", default: "100000" },
+    seed: { type: "string", default: "1" },
+    redis: { type: "boolean" },
+  },
+});
+const REQUESTS = Number(flags.requests);
+const CONVERSATIONS = 200;
+/** Caches fill for about this many requests, so a shorter run cannot show that memory levels off. */
+const WARM_AFTER = 50_000;
+
+const folder = mkdtempSync(join(tmpdir(), "jev-soak-"));
+const oracle = createOracle();
+const services = await world(oracle);
+const redis = flags.redis ? await redisServer(folder) : undefined;
+
+async function launch() {
+  const env = {
+    JEV_PORT: "0",
+    JEV_API_KEY: JEV_KEY,
+    JEV_BASE_URL: services.jev.url,
+    JEV_STATE_DIR: folder,
+    JEV_STORE_URL: redis?.url,
+    UPSTREAM_BASE_URL: services.upstream.url,
+    UPSTREAM_HEADER_TIMEOUT_MS: "5000",
+    UPSTREAM_IDLE_TIMEOUT_MS: "5000",
+  };
+  const started = start(process.execPath, [join(ROOT, "bin/cli.js")], { cwd: folder, env });
+  const [, url] = await started.printed(/"url":"([^"]+)"/);
+  createInterface(started.child.stdout.removeAllListeners("data")).on("line", (line) => {
+    oracle.scan("stdout", line);
+    if (line.endsWith("}")) oracle.logged(JSON.parse(line));
+  });
+  return Object.assign(started, { url, killed: false });
+}
+
+const proxies = [await launch(), await launch()];
+const everStarted = [...proxies];
+const outages = [];
+let begun = 0;
+
+async function converse(number) {
+  const random = seeded(Number(flags.seed) * 7919 + number * 104_729);
+  let talk;
+  for (let step = 0; begun < REQUESTS; step++) {
+    begun++;
+    if (!talk || talk.input.length > 80)
+      talk = { input: [{ role: "developer", content: TEXT }], verdict: "high" };
+    const id = `${number}-${step}`;
+    const attempt = nextAttempt(talk, id, random);
+    const proxy = [proxies[step % 2], proxies[0]].find(({ killed }) => !killed);
+    const from = performance.now();
+    services.open.set(id, attempt);
+    const result = await send(proxy.url, id, attempt, () => oracle.leaving(id, attempt));
+    services.open.delete(id);
+    const outage = outages.find(({ kind, until }) => kind && until > from)?.kind;
+    oracle.ended(id, attempt, result, talk, { outage, killed: proxy.killed });
+  }
+}
+
+async function outage(kind, begin, end) {
+  const entry = { kind, until: Number.POSITIVE_INFINITY };
+  outages.push(entry);
+  await begin();
+  await sleep(2000);
+  await end();
+  // A store is opened or connected again after a pause.
+  entry.until = performance.now() + 2000;
+}
+
+/** A limit of one byte on file size makes every write fail, as a full disk does. */
+const limitFiles = (limit) =>
+  proxies.map(({ child }) => execFileSync("prlimit", ["--pid", `${child.pid}`, `--fsize=${limit}:`]));
+
+const FAULTS = [
+  async function classifierOutage() {
+    services.state.classifierDown = true;
+    await sleep(5000);
+    services.state.classifierDown = false;
+  },
+  async function kill() {
+    proxies[1].killed = true;
+    await proxies[1].stop();
+    proxies[1] = await launch();
+    everStarted.push(proxies[1]);
+  },
+  () =>
+    outage(
+      redis ? undefined : "write",
+      () => limitFiles(1),
+      () => limitFiles("unlimited"),
+    ),
+  ...(redis ? [() => outage("read", redis.close, redis.start)] : []),
+];
+
+async function injectFaults() {
+  for (const [index, fault] of FAULTS.entries()) {
+    while (begun < (REQUESTS * (index + 1)) / (FAULTS.length + 2)) await sleep(20);
+    await fault();
+    console.error(`${begun} of ${REQUESTS} requests, ${index + 1} of ${FAULTS.length} faults`);
+  }
+}
+
+const samples = [];
+const sampler = setInterval(() => {
+  const proc = `/proc/${proxies[0].child.pid}`;
+  const megabytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`${proc}/status`, "utf8"))[1]) / 1024;
+  samples.push({
+    part: Math.min(4, Math.floor((5 * begun) / REQUESTS)),
+    megabytes,
+    descriptors: readdirSync(`${proc}/fd`).length,
+  });
+}, 100);
+
+try {
+  await Promise.all([
+    injectFaults(),
+    ...Array.from({ length: CONVERSATIONS }, (_, number) => converse(number)),
+  ]);
+} finally {
+  clearInterval(sampler);
+  agent.destroy();
+  await Promise.all(proxies.map((proxy) => proxy.stop("SIGTERM")));
+  await Promise.all([services.close(), redis?.close()]);
+}
+
+for (const { child } of proxies) oracle.check(child.exitCode === 0, "3: a proxy did not stop cleanly");
+for (const { stderr } of everStarted) oracle.scan("stderr", stderr);
+oracle.check(proxies[0].stderr.includes("cannot be written"), "the disk never filled");
+for (const file of readdirSync(folder, { recursive: true, withFileTypes: true }).filter((each) =>
+  each.isFile(),
+)) {
+  oracle.scan(file.name, readFileSync(join(file.parentPath, file.name), "latin1"));
+}
+rmSync(folder, { recursive: true });
+
+const fifths = (name) =>
+  [0, 1, 2, 3, 4].map((part) =>
+    Math.round(median(samples.filter((each) => each.part === part).map((each) => each[name]))),
+  );
+const [memory, descriptors] = [fifths("megabytes"), fifths("descriptors")];
+// At most one connection each to the client, the classifier and the upstream for a conversation.
+oracle.check(descriptors[4] < 3 * CONVERSATIONS + 50, "descriptors leak");
+if (REQUESTS > WARM_AFTER) oracle.check(memory[4] < 1.15 * memory[2], "memory grows");
+table("Counts", [["What", "Times"], ...Object.entries(oracle.counts).sort()]);
+table("The proxy that is never killed, in each fifth of the run", [
+  ["", 1, 2, 3, 4, 5],
+  ["Memory, MB", ...memory],
+  ["Descriptors", ...descriptors],
+]);
+console.log(`\n${oracle.broken.length} checks failed.\n${oracle.broken.slice(0, 20).join("\n")}`);
+process.exitCode = oracle.broken.length > 0 ? 1 : 0;

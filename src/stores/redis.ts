@@ -1,0 +1,117 @@
+import { once } from "node:events";
+import { Redis, type Result } from "ioredis";
+import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/store.ts";
+import { decode, decodeNote, encode } from "./format.ts";
+
+declare module "ioredis" {
+  interface RedisCommander<Context> {
+    jevFind(policy: string, keys: readonly string[]): Result<[number, string, string] | null, Context>;
+    jevPut(mode: "add" | "replace", entries: readonly string[]): Result<string | null, Context>;
+  }
+}
+
+/** The 1 is the format's version. Raising it takes a migration. */
+const PREFIX = "jev1:";
+const DEADLINE_MS = 500;
+const CONNECT_MS = 2000;
+const LONGEST_PAUSE_MS = 1000;
+
+// A history is one hash with a field for each policy, and the field `~` for the policy that was used last.
+// A key without an expiry holds something lasting, and must never get one.
+const FIND = `
+  for index = #ARGV, 2, -1 do
+    local key = ARGV[index]
+    local own, last = unpack(redis.call("HMGET", key, ARGV[1], "~"))
+    if last then
+      local policy = own and ARGV[1] or last
+      -- The read is good even where the server refuses writes.
+      if policy ~= last then redis.pcall("HSET", key, "~", policy) end
+      if redis.call("PTTL", key) > 0 then redis.pcall("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
+      return { index - 2, policy, own or redis.call("HGET", key, last) }
+    end
+  end`;
+
+const PUT = `
+  local rival = ARGV[1] == "add" and redis.call("HGET", ARGV[2], ARGV[3])
+  if rival then return rival end
+  for index = 2, #ARGV, 4 do
+    local key, policy, lineage, lasting = unpack(ARGV, index, index + 3)
+    if ARGV[1] == "replace" or redis.call("HEXISTS", key, policy) == 0 then
+      local forever = lasting == "1" or redis.call("PTTL", key) == -1
+      redis.call("HSET", key, policy, lineage, "~", policy)
+      if forever then redis.call("PERSIST", key) else redis.call("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
+    end
+  end`;
+
+export interface RedisStore extends Store {
+  /** Resolves when the first attempt to connect has ended, either way. */
+  readonly attempted: Promise<void>;
+}
+
+const lineageKey = (hash: string): string => `${PREFIX}lineage:${hash}`;
+const noteKey = (key: string): string => `${PREFIX}note:${key}`;
+
+function flatten(entries: readonly Entry[]): string[] {
+  return entries.flatMap(({ hash, policy, lineage, lasting }) => [
+    lineageKey(hash),
+    policy,
+    encode(lineage),
+    lasting ? "1" : "0",
+  ]);
+}
+
+/** Redis or Valkey, for replicas. Each method is one round trip, which fails within a short deadline. */
+export function openRedisStore(url: string): RedisStore {
+  const redis = new Redis(url.replace(/^valkey/, "redis"), {
+    commandTimeout: DEADLINE_MS,
+    connectTimeout: CONNECT_MS,
+    // A peer that vanished without a word is given up on, and connected to anew.
+    socketTimeout: 10 * DEADLINE_MS,
+    retryStrategy: (attempt) => Math.min(100 * attempt, LONGEST_PAUSE_MS),
+    // A write that arrived after its request had gone without it would record what was never sent.
+    enableOfflineQueue: false,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    scripts: { jevFind: { lua: FIND, numberOfKeys: 0 }, jevPut: { lua: PUT, numberOfKeys: 0 } },
+  });
+  let trouble = "not connected";
+  redis.on("error", (error: NodeJS.ErrnoException) => {
+    trouble = error.code ?? /^[A-Z]{4,}\b/.exec(error.message)?.[0] ?? trouble;
+  });
+  const attempted = once(redis, "ready", { signal: AbortSignal.timeout(CONNECT_MS) }).then(
+    () => {},
+    () => {},
+  );
+
+  /** The client's own errors quote the command's arguments, and hide why it is not connected. */
+  async function ask<T>(command: () => Promise<T>): Promise<T> {
+    await attempted;
+    return command().catch((error: Error) => {
+      const code =
+        redis.status === "ready" ? (/^[A-Z]{3,}\b/.exec(error.message)?.[0] ?? "no answer in time") : trouble;
+      throw Object.assign(new Error("Redis failed"), { code });
+    });
+  }
+
+  return {
+    attempted,
+    async find(hashes, policy) {
+      const found = await ask(() => redis.jevFind(policy, hashes.map(lineageKey)));
+      return found
+        ? { hash: hashes[found[0]] ?? "", policy: found[1], lineage: decode(found[2]) }
+        : undefined;
+    },
+    async add(entries) {
+      const rival = await ask(() => redis.jevPut("add", flatten(entries)));
+      return rival ? decode(rival) : entries[0].lineage;
+    },
+    replace: async (entries) => void (await ask(() => redis.jevPut("replace", flatten(entries)))),
+    read: async (key) => decodeNote(await ask(() => redis.get(noteKey(key)))),
+    async write(key, value) {
+      await ask<unknown>(() =>
+        value === undefined ? redis.del(noteKey(key)) : redis.set(noteKey(key), JSON.stringify(value)),
+      );
+    },
+    close: () => redis.disconnect(),
+  };
+}
