@@ -1,0 +1,64 @@
+import type { Difference } from "./statistics.ts";
+import { MEASURES, type Measure, type Summary } from "./summary.ts";
+
+type Format = (value: number) => string;
+
+const whole: Format = (value) => Math.round(value).toLocaleString("en-US");
+
+export function dollars(value: number): string {
+  return `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`;
+}
+
+const SHOWN: Readonly<Record<Measure, readonly [label: string, format: Format]>> = {
+  solved: ["Solved", (value) => `${whole(100 * value)}%`],
+  steps: ["Steps", (value) => value.toFixed(1)],
+  input_tokens: ["Input tokens", whole],
+  output_tokens: ["Output tokens", whole],
+  cost: ["Cost", dollars],
+  seconds: ["Wall time", (value) => `${value.toFixed(1)} s`],
+};
+
+function table(rows: readonly (readonly string[])[]): string {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const line = (row: readonly string[]): string => row.map((cell, at) => cell.padEnd(width(at))).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+function differenceRow(measure: Measure, { tasks, mean, interval, verdict }: Difference): string[] {
+  const [label, format] = SHOWN[measure];
+  const signed: Format = (value) => `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`;
+  const range = interval?.map(signed).join(" to ") ?? (tasks > 1 ? "same on every task" : "none");
+  return [`  ${label}`, mean === null ? "unknown" : signed(mean), range, `${tasks}`, verdict];
+}
+
+export function summaryText({ planned, finished, spent, arms, comparisons, errors }: Summary): string {
+  const means = MEASURES.filter((measure) => measure !== "solved").map((measure) => {
+    const [label, format] = SHOWN[measure];
+    return [label, ...arms.map(({ mean }) => (mean[measure] === null ? "unknown" : format(mean[measure])))];
+  });
+  const overview = table([
+    ["", ...arms.map(({ arm }) => arm)],
+    ["Solved", ...arms.map(({ solves, attempts }) => `${solves} of ${attempts}`)],
+    ...means,
+    ["Attempts out of time", ...arms.map((arm) => `${arm.timed_out}`)],
+    ["Attempts missing usage", ...arms.map((arm) => `${arm.missing_usage}`)],
+    ["Attempts with fallbacks", ...arms.map((arm) => `${arm.with_fallbacks}`)],
+  ]);
+  const differences = comparisons.map((each) =>
+    table([
+      [`${each.arm} against ${each.against}`, "Difference", "95% interval", "Tasks"],
+      ...MEASURES.map((measure) => differenceRow(measure, each[measure])),
+    ]),
+  );
+  const failed = errors.map(
+    ({ task, arm, repeat, error }) => `  ${task}, ${arm}, repeat ${repeat}: ${error}`,
+  );
+  return [
+    `${finished} of ${planned} attempts finished, and ${dollars(spent)} was spent at list prices.`,
+    ...(finished > 0 ? [`Means for one attempt:\n${overview}`, ...differences] : []),
+    ...(arms.some((arm) => arm.missing_usage)
+      ? ["Where usage is missing, tokens and cost are too low."]
+      : []),
+    ...(failed.length > 0 ? [`Errors, left out of the figures:\n${failed.join("\n")}`] : []),
+  ].join("\n\n");
+}

@@ -1,0 +1,3 @@
+export function parseDuration(text) {
+  throw new Error(`Not implemented: ${text}`);
+}
