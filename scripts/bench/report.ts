@@ -1,0 +1,42 @@
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "../../test/hosts/programs.ts";
+import { writeDemoLog } from "../../test/report/demo-log.ts";
+import { median, table } from "./figures.ts";
+
+const REPORT_PEAK =
+  'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+
+export async function report(box) {
+  const rows = [["Lines", "Size", "Time", "Peak memory"]];
+  for (const lines of [50_000, 500_000]) {
+    const log = writeDemoLog(join(box.home, "bench.jsonl"), lines, 1 + (Date.now() % 1e6));
+    const args = [
+      "--import",
+      REPORT_PEAK,
+      join(ROOT, "bin/cli.js"),
+      "report",
+      log,
+      "--json",
+      "--html",
+      "report.html",
+    ];
+    const [times, peaks] = [[], []];
+    for (let run = 0; run < 3; run++) {
+      const started = performance.now();
+      const { code, stdout, stderr } = await box.start(process.execPath, args).exited();
+      times.push((performance.now() - started) / 1000);
+      if (code !== 0 || JSON.parse(stdout).requests !== lines)
+        throw new Error(`The report is wrong:\n${stderr}`);
+      peaks.push(Number(/peak (\d+)/.exec(stderr)[1]) / 1024);
+    }
+    rows.push([
+      lines.toLocaleString("en-US"),
+      `${Math.round(statSync(log).size / 1e6)} MB`,
+      `${median(times).toFixed(1)} s`,
+      `${Math.round(median(peaks))} MB`,
+    ]);
+    rmSync(log);
+  }
+  table("report --json --html, from start to exit (median of three)", rows);
+}

@@ -1,0 +1,75 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { readLog } from "../support/log.ts";
+import { closing, scratch } from "../support/scratch.ts";
+import { cli } from "../support/serve.ts";
+import { launchBrowser } from "./browser.ts";
+import { jsonLines, record, writeDemoLog } from "./demo-log.ts";
+
+let browser;
+beforeAll(async () => {
+  browser = await launchBrowser();
+}, 60_000);
+afterAll(() => browser?.close());
+
+async function open(log, options = {}) {
+  const file = join(scratch(), "report.html");
+  expect((await cli(["report", log, "--html", file]).exited()).code).toBe(0);
+  const page = closing(await browser.newPage({ offline: true, ...options }));
+  const url = pathToFileURL(file).href;
+  // A load that the page's policy blocks shows as a console message.
+  const noise = [];
+  page.on("request", (request) => request.url() !== url && noise.push(request.url()));
+  page.on("console", (message) => noise.push(message.text()));
+  await page.goto(url);
+  return { page, noise };
+}
+
+const brightness = (colour) => colour.match(/\d+/g).reduce((sum, part) => sum + Number(part), 0) / 765;
+
+test.each(["light", "dark"])("the page draws each step in %s, and loads nothing", async (colorScheme) => {
+  const log = writeDemoLog(join(scratch(), "log"), 120);
+  const { page, noise } = await open(log, { colorScheme });
+
+  const [paper, ink] = (
+    await page.evaluate(() =>
+      ["backgroundColor", "color"].map((name) => getComputedStyle(document.body)[name]),
+    )
+  ).map(brightness);
+  expect(colorScheme === "light" ? paper - ink : ink - paper).toBeGreaterThan(0.7);
+  expect(await page.locator("dd").first().textContent()).toBe("120");
+
+  // Each mark is read off the axis, as a person would read it.
+  const drawn = await page.locator("details[open] svg").evaluate((svg) => {
+    const middle = (node) => node.getBoundingClientRect().top + node.getBoundingClientRect().height / 2;
+    const labels = [...svg.querySelectorAll(":scope > text")];
+    return [...svg.querySelectorAll(".mark")].map(
+      (mark) => labels.find((label) => Math.abs(middle(label) - middle(mark)) < 5)?.textContent,
+    );
+  });
+  expect(drawn).toEqual(
+    readLog(log)
+      .slice(60)
+      .map(({ effort }) => effort),
+  );
+
+  await page.getByText("ses_demo_1").click();
+  expect(await page.locator("details[open] .mark").count()).toBe(120);
+  await page.setViewportSize({ width: 375, height: 700 });
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(375);
+  expect(noise).toEqual([]);
+});
+
+test("markup in the log stays text", async () => {
+  const text = `"'></title></svg><b id=made>&amp;</b>`;
+  const fields = ["session", "model", "effort", "verdict", "source", "reason", "outcome", "fallback"];
+  const log = join(scratch(), "log");
+  writeFileSync(log, jsonLines([record(Object.fromEntries(fields.map((name) => [name, text])))]));
+  const { page, noise } = await open(log);
+  expect(await page.locator("#made").count()).toBe(0);
+  expect(await page.locator("summary").textContent()).toContain(text);
+  expect(await page.locator(".stack div").first().getAttribute("title")).toBe(`${text}: 100.0%`);
+  expect(noise).toEqual([]);
+});

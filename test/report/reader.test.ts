@@ -1,0 +1,92 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { MAX_LINE, readLines } from "../../src/log/reader.ts";
+import { decisionRecord } from "../../src/log/record.ts";
+import { renderPage } from "../../src/report/page.ts";
+import { createSummariser } from "../../src/report/summary.ts";
+import { renderText } from "../../src/report/text.ts";
+import { record } from "./demo-log.ts";
+
+const QUICK = { seed: 20270102, numRuns: 200 };
+
+async function read(chunks) {
+  const lines = [];
+  await readLines(chunks, (line) => lines.push(line));
+  return lines;
+}
+
+test("the sample record is one that the router could write", () => {
+  expect(decisionRecord.parse(record())).toEqual(record());
+});
+
+test("records come back in order, whatever the chunks, line ends and damage around them", async () => {
+  const sound = fc
+    .record({ session: fc.string({ unit: "binary", minLength: 1 }), input_tokens: fc.nat() })
+    .map((fields) => ({ text: JSON.stringify(record(fields)), expected: fields }));
+  const torn = fc
+    .tuple(sound, fc.integer({ min: 1, max: 400 }))
+    .map(([{ text }, end]) => ({ text: text.slice(0, end), expected: "damaged" }));
+  const odd = fc.constantFrom(
+    { text: " " },
+    { text: "" },
+    { text: "null", expected: "damaged" },
+    { text: "{no}", expected: "damaged" },
+    { text: '{"event":"listening"}', expected: "other" },
+  );
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.oneof(sound, torn, odd)),
+      fc.constantFrom("\n", "\r\n", "\r"),
+      fc.constantFrom("", "\ufeff"),
+      fc.integer({ min: 1, max: 2000 }),
+      async (lines, end, mark, size) => {
+        const text = mark + lines.map((line) => line.text).join(end);
+        const chunks = Array.from({ length: Math.ceil(text.length / size) }, (_, n) =>
+          text.slice(n * size, (n + 1) * size),
+        );
+        expect(await read(chunks)).toMatchObject(lines.flatMap(({ expected }) => expected ?? []));
+      },
+    ),
+    QUICK,
+  );
+});
+
+test("any value in any field still gives a report with no broken figure", async () => {
+  const names = Object.keys(record()).filter((name) => name !== "event");
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 1 }),
+    fc.constantFrom(undefined, 0, -1, 1e308, "__proto__", "predicted", "shadow"),
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.dictionary(fc.constantFrom(...names), value)), async (changes) => {
+      const summariser = createSummariser({});
+      await readLines(
+        changes.map((each) => `${JSON.stringify(record(each))}\n`),
+        summariser.add,
+      );
+      const summary = summariser.summary();
+      expect(summary.requests).toBe(changes.length);
+      expect(renderText(summary) + renderPage(summary, [])).not.toMatch(/NaN|Infinity|∞|undefined/);
+    }),
+    QUICK,
+  );
+});
+
+test("a line past the limit is one damaged line, and the next is read", async () => {
+  const endless = Array(50).fill("x".repeat(MAX_LINE));
+  const lines = await read([
+    '{"event":"JevDecision","model":"',
+    ...endless,
+    `"}\n${JSON.stringify(record())}`,
+  ]);
+  expect(lines).toMatchObject(["damaged", { effort: "high" }]);
+});
+
+test("a field that is missing or of the wrong type is unknown, and costs no record", async () => {
+  const line = JSON.stringify(
+    record({ event: undefined, ts: "soon", input_tokens: "9", model: 6, later: {} }),
+  );
+  expect(await read([line])).toMatchObject([
+    { event: "JevDecision", time: null, input_tokens: null, model: null, effort: "high" },
+  ]);
+});
