@@ -5,6 +5,7 @@ import { sandbox } from "../../test/hosts/sandbox.ts";
 import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
 import { added, proxies } from "./proxy.ts";
+import { report } from "./report.ts";
 import { simulate } from "./verdicts.ts";
 
 // New conversations on every run, so that nothing can be tuned to them.
@@ -101,7 +102,7 @@ async function plugin(box) {
   console.log(`\nLoading and starting the plugin: ${ms(median(starts))}`);
 }
 
-const PARTS = { prediction, proxy, plugin };
+const PARTS = { prediction, proxy, plugin, report };
 const chosen = process.argv.slice(2);
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
 const box = await sandbox();

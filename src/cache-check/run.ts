@@ -5,8 +5,8 @@ import { createEngine } from "../engine.ts";
 import type { DecisionRecord } from "../log/record.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { readSettings } from "../settings/settings.ts";
+import { fields, parseFields, string } from "../values.ts";
 import { createResponsesWire } from "../wires/responses/index.ts";
-import { fields, parseFields, string } from "../wires/values.ts";
 import type { Scripted } from "./script.ts";
 import type { Sent } from "./verdicts.ts";
 

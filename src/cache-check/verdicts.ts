@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DecisionRecord } from "../log/record.ts";
-import { type Fields, fields } from "../wires/values.ts";
+import { type Fields, fields } from "../values.ts";
 import type { Arm, Scripted } from "./script.ts";
 
 export interface Sent extends Scripted {

@@ -1,5 +1,5 @@
 import { type Classifier, ClassifierError } from "../routing/classifier.ts";
-import { fields, parseFields } from "../wires/values.ts";
+import { fields, parseFields } from "../values.ts";
 import { post, readAnswer, type Service, unreachable } from "./service.ts";
 
 const MODEL = "gpt-6-luna";

@@ -1,5 +1,5 @@
 import { type Answer, ClassifierError } from "../routing/classifier.ts";
-import { fields } from "../wires/values.ts";
+import { fields } from "../values.ts";
 
 /** Where a classifier runs, and how to reach it. */
 export interface Service {

@@ -1,6 +1,6 @@
 import { APIConnectionError, choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { type Classifier, ClassifierError } from "../routing/classifier.ts";
-import { fields } from "../wires/values.ts";
+import { fields } from "../values.ts";
 import { post, readAnswer, type Service, unreachable } from "./service.ts";
 
 const MODEL_BY_HOST: Readonly<Record<string, string>> = {

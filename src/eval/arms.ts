@@ -1,6 +1,6 @@
 import { EFFORTS, type Effort } from "../routing/effort.ts";
 import { Refusal } from "../routing/refusal.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 
 export interface Arm {
   /** Unique within a run. */

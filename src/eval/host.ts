@@ -14,7 +14,7 @@ import {
   readConfigFile,
 } from "../settings/opencode-config.ts";
 import type { Variables } from "../settings/table.ts";
-import { type Fields, fields, merge } from "../wires/values.ts";
+import { type Fields, fields, merge } from "../values.ts";
 import type { Command } from "./command.ts";
 import { outsideRepository } from "./git.ts";
 

@@ -3,13 +3,13 @@ import manifest from "../../package.json" with { type: "json" };
 import { AUTO_ID, formatName, isRouted, type ModelName, parseName } from "../opencode/auto/names.ts";
 import { PROVIDER_ID, VARIANT } from "../opencode/names.ts";
 import { OFFERS } from "../opencode/variant.ts";
-import { gptModel, listPrices, type Model } from "../routing/models.ts";
+import { gptModel, type Model, modelOf } from "../routing/models.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { expandHome, integer } from "../settings/kinds.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readValue } from "../settings/table.ts";
 import { readUserSetup } from "../settings/user.ts";
-import { type Fields, string } from "../wires/values.ts";
+import { type Fields, string } from "../values.ts";
 import { type Arm, readArms } from "./arms.ts";
 import { findHost, type Host } from "./host.ts";
 import { masking } from "./mask.ts";
@@ -90,7 +90,7 @@ function checkModels(model: ModelName, arms: readonly Arm[], settings: Settings,
     const problem = `Auto may choose ${formatName(unlogged)}, which is not routed, so its cost would go unseen.`;
     throw new Refusal("unmeasurable", `${problem} Give it the variant ${VARIANT}, or leave that arm out.`);
   }
-  const unpriced = [model, ...tiers].find(({ id }) => !listPrices(id));
+  const unpriced = [model, ...tiers].find(({ id }) => !modelOf(id)?.prices);
   if (unpriced && Number.isFinite(cap))
     throw new Refusal("unmeasurable", `${unpriced.id} has no known price to cap by. Pass --cap none.`);
 }

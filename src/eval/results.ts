@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { errorLabel } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 import { parseLines } from "./lines.ts";
 import { usage } from "./usage.ts";
 

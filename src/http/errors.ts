@@ -1,4 +1,4 @@
-import type { Refusal } from "../routing/refusal.ts";
+import { Malformed, type Refusal } from "../routing/refusal.ts";
 
 /** What makes OpenCode retry a request whatever its status, if it stands anywhere in the error. */
 const RETRY_WORDS =
@@ -9,11 +9,10 @@ function withoutRetryWords(message: string): string {
   return message.replace(RETRY_WORDS, (word) => `${word[0]}\u2060${word.slice(1)}`);
 }
 
-const MALFORMED = /^(?:invalid_(?:json|item|input|encoding)|missing_model)$/;
-
 /** The one error shape that every client displays. */
-export function errorResponse({ code, message, status: given }: Refusal, refusalStatus = 400): Response {
-  const status = given === 400 && !MALFORMED.test(code) ? refusalStatus : given;
+export function errorResponse(refusal: Refusal, refusalStatus = 400): Response {
+  const { code, message } = refusal;
+  const status = refusal.status === 400 && !(refusal instanceof Malformed) ? refusalStatus : refusal.status;
   const error =
     status < 500
       ? { type: "invalid_request_error", code, message: withoutRetryWords(message) }

@@ -2,13 +2,14 @@ import { LRUCache } from "lru-cache";
 import type { Origin, Trace, Tracer } from "../log/trace.ts";
 import type { Call } from "../routing/decision.ts";
 import { digest } from "../routing/digest.ts";
-import { type Notices, noteFixedEffort, noteLostThinking, noteRetraction } from "../routing/notices.ts";
+import type { Notices } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { Router } from "../routing/router.ts";
 import type { Step } from "../routing/step.ts";
 import type { Conversation } from "../routing/wire.ts";
-import { fields, parseFields } from "../wires/values.ts";
+import { fields, parseFields, string } from "../values.ts";
 import { errorResponse } from "./errors.ts";
+import { mayBeLost, noteFixedEffort, noteLostThinking, noteRetraction } from "./objections.ts";
 import { peek } from "./peek.ts";
 import { watch } from "./watch.ts";
 import type { Edited, Ending, HttpWire, Objection } from "./wire.ts";
@@ -19,8 +20,6 @@ export interface Outbound extends Call, Origin {
   readonly body: Buffer;
   /** Tells upstreams and credentials apart. Only a digest of it is kept. */
   readonly account: string;
-  /** The store knows this session, so whatever it lacks was not lost. */
-  readonly remembered?: boolean;
   /** Sends the edited request, or without one the request as it came. */
   send(edited: Edited | undefined): Promise<Response>;
 }
@@ -40,7 +39,7 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
     request: Outbound,
   ): Promise<Step<Edited> | undefined> {
     if (objection.to === "history") {
-      const lenient = await step.relent?.();
+      const lenient = await step.relent?.(objection.abandon);
       if (lenient) noteLostThinking(notices, request.session);
       return lenient && { ...step, ...lenient, kind: step.kind, reason: "record_lost" };
     }
@@ -56,7 +55,7 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
     return fixed ?? { kind: step.kind, model: step.model, reason: "updates_unsupported" };
   }
 
-  /** Sends `step`. A 400 that is our doing gets one resend, or two if a lost record is the other cause. */
+  /** Sends `step`. A 400 about an update gets one resend, and so does each step of a recovery. */
   async function deliver(
     step: Step<Edited>,
     conversation: Conversation<Edited> | undefined,
@@ -70,9 +69,9 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
     if (response.status !== 400 || !conversation || !(step.updates || step.relent)) return response;
 
     const [text, unread] = await peek(response);
+    const { message, param } = fields(parseFields(text)?.error);
     const objection = request.wire.readObjection(
-      fields(parseFields(text)?.error),
-      text,
+      { message: string(message) ?? text, param: string(param) },
       step.updates?.indexes ?? [],
     );
     const aboutUpdates = objection?.to !== "history";
@@ -80,7 +79,9 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
       objection && !(mended && aboutUpdates) ? await mend(objection, step, conversation, request) : undefined;
     if (!next) return unread;
     await unread.body?.cancel();
-    return deliver(next, conversation, request, trace, mended || aboutUpdates);
+    const resent = await deliver(next, conversation, request, trace, mended || aboutUpdates);
+    if (resent.status === 400) await next.restore?.();
+    return resent;
   }
 
   return async (request) => {
@@ -88,19 +89,19 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
     const trace = tracer.start(request);
     try {
       const read = wire.read(request.body);
-      const conversation = "unroutable" in read ? undefined : read;
+      const conversation = "unroutable" in read ? read.bound : read;
       const fixed =
         conversation && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
       const step = await route(read, { ...request, fixed });
       if (!step) {
-        trace.drop(conversation?.stated);
+        trace.drop(read);
         return await request.send(undefined);
       }
       return watch(
         await deliver(step, conversation, request, trace),
         wire,
         signal,
-        reporter(trace, step.status === "new" && !request.remembered, notices, request.session),
+        reporter(trace, mayBeLost(step, request), notices, request.session),
       );
     } catch (error) {
       trace.fail(error, signal);
@@ -113,13 +114,13 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
 /** Made apart, so that a long reply does not keep its request in memory. */
 function reporter(
   trace: Trace,
-  mayBeLost: boolean,
+  suspect: boolean,
   notices: Notices,
   session: string | undefined,
 ): (ending: Ending) => void {
   return (ending) => {
     // A host that asks for the drop itself gets no 400, and this is then the only sign of a lost record.
-    if (ending.thinkingDropped && mayBeLost) noteLostThinking(notices, session);
+    if (ending.thinkingDropped && suspect) noteLostThinking(notices, session);
     trace.end(ending);
   };
 }

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { parseFields } from "../wires/values.ts";
+import { parseFields } from "../values.ts";
 import type { Ending, HttpWire } from "./wire.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */

@@ -1,5 +1,5 @@
 import type { Wire } from "../routing/wire.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */
 export interface Usage {
@@ -18,9 +18,14 @@ export interface Ending {
   readonly thinkingDropped?: boolean | undefined;
 }
 
-/** What a 400 is against: all updates, one of them (at `index`, if it says), or a history that has lost some. */
+/** What a 400 is against. */
 export type Objection =
-  { readonly to: "all" | "history" } | { readonly to: "one"; readonly index: number | undefined };
+  /** The upstream takes no updates at all. */
+  | { readonly to: "all" }
+  /** It will not have one of them: that at `index`, if it says. */
+  | { readonly to: "one"; readonly index: number | undefined }
+  /** The history has lost updates that replies were signed against, or with `abandon`, has to lose them. */
+  | { readonly to: "history"; readonly abandon: boolean };
 
 export interface Edited {
   /** The new body. */
@@ -46,12 +51,18 @@ export function addedHeaders(
 export interface HttpWire extends Wire<Buffer, Edited> {
   /** The status for refusing a well-formed request that no retry would mend. */
   readonly refusalStatus: number;
-  /** Whether a stream event can bear on the ending. No other event is parsed. */
+  /** Whether a stream event can bear on the ending. No other is parsed. A reply is a stream unless it opens with `{`. */
   mayEnd(name: string | undefined, data: string): boolean;
-  /** What a stream event adds to the ending known so far. */
+  /** The fields of the ending that an event sets. A stream that never sets `outcome` has failed. */
   readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending>;
   /** The ending of a reply that was not streamed. */
   readReply(reply: Fields): Ending;
-  /** What a 400 says about our updates, which went out at `indexes`. */
-  readObjection(error: Fields, text: string, indexes: readonly number[]): Objection | undefined;
+  /** What a 400 says about our updates, which went out at `indexes`. No other status is looked into. */
+  readObjection(error: UpstreamError, indexes: readonly number[]): Objection | undefined;
+}
+
+export interface UpstreamError {
+  /** The message of the body's `error`, or else the whole body. */
+  readonly message: string;
+  readonly param?: string | undefined;
 }

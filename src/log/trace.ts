@@ -4,6 +4,7 @@ import type { Weighed } from "../routing/auto.ts";
 import type { Judgement } from "../routing/judge.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { RefusedStep, type Step } from "../routing/step.ts";
+import type { Conversation, Unroutable } from "../routing/wire.ts";
 import type { DecisionRecord, ModelRecord } from "./record.ts";
 
 /** The host's names for a request. */
@@ -20,7 +21,7 @@ export interface Trace {
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
   /** The request is none of the router's business, and gets no line. */
-  drop(stated?: string): void;
+  drop(read?: Conversation | Unroutable): void;
 }
 
 export interface Tracer {
@@ -36,8 +37,7 @@ export interface Observer {
   sending?(record: DecisionRecord): void;
   modelChosen?(record: ModelRecord): void;
   ended?(record: DecisionRecord): void;
-  /** `stated` is the request-level effort with which it went out. */
-  dropped?(origin: Origin, stated: string | undefined): void;
+  dropped?(origin: Origin, conversation: Conversation | undefined): void;
 }
 
 /** Clients choose these strings, and the log must never become a place for their text. */
@@ -56,7 +56,10 @@ export function createTracer(observer: Observer): Tracer {
     const started = performance.now();
     const ts = new Date().toISOString();
     // Only the facts are kept: a step also holds the whole request.
-    let facts: Omit<Step, "body" | "updates" | "relent"> = { kind: side ? "side" : "step", model: null };
+    let facts: Omit<Step, "body" | "updates" | "relent" | "restore"> = {
+      kind: side ? "side" : "step",
+      model: null,
+    };
     let ending: Ending | undefined;
     let duration: number | undefined;
 
@@ -100,7 +103,13 @@ export function createTracer(observer: Observer): Tracer {
     };
     unwritten.add(commit);
 
-    const note = ({ body: _body, updates: _updates, relent: _relent, ...next }: Step): void => {
+    const note = ({
+      body: _body,
+      updates: _updates,
+      relent: _relent,
+      restore: _restore,
+      ...next
+    }: Step): void => {
       facts = { judgement: facts.judgement, pending: facts.pending, ...next };
       observer.sending?.(line());
     };
@@ -115,8 +124,9 @@ export function createTracer(observer: Observer): Tracer {
       if (error instanceof RefusedStep) note(error.step);
       end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
     };
-    const drop = (stated?: string): void => {
-      if (unwritten.delete(commit)) observer.dropped?.({ session, turn, side }, stated);
+    const drop = (read?: Conversation | Unroutable): void => {
+      if (unwritten.delete(commit))
+        observer.dropped?.({ session, turn, side }, read && "unroutable" in read ? undefined : read);
     };
     return { note, end, fail, drop };
   }

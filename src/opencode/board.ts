@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { DecisionRecord } from "../log/record.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 import { PROVIDER_ID } from "./names.ts";
 import { emptyTally, shown, type Tally, tallyIn, withStep } from "./tally.ts";
 

@@ -1,7 +1,7 @@
 import { createEngine, type Engine } from "../engine.ts";
 import type { Notice } from "../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../settings/settings.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 import { type Auto, createAuto } from "./auto/auto.ts";
 import { type Board, createBoard, type Sessions } from "./board.ts";
 import { createSessionNotes, type SessionNotes } from "./session-notes.ts";
@@ -37,13 +37,16 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
       // From here on the lineage knows the base. A conversation held at one effort has no other memory of it.
       const tracked = record.history_updates_replayed !== null && record.reason !== "updates_unsupported";
       if (record.session && record.kind === "step" && tracked)
-        void notes.change(record.session, { unroutedBase: undefined, routed: true });
+        void notes.change(record.session, { unrouted: undefined, routed: true });
     },
     ended: board.ended,
-    dropped({ session, side }, stated) {
+    dropped({ session, side }, conversation) {
       if (!session || side) return;
       board.unrouted(session);
-      void notes.change(session, { unroutedBase: stated ?? "" });
+      if (conversation)
+        void notes.change(session, {
+          unrouted: { model: conversation.model.id, effort: conversation.stated ?? "" },
+        });
     },
   });
   const notes = createSessionNotes(engine.notes);

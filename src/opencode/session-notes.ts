@@ -1,11 +1,9 @@
+import type { Seen } from "../routing/decision.ts";
 import type { Notes } from "../routing/store.ts";
-import { fields } from "../wires/values.ts";
+import { fields } from "../values.ts";
 
 /** What the plugin remembers about one of the host's sessions. It holds no text. */
-export interface SessionNote {
-  /** While the session is not routed: the request-level effort that it uses, or empty for none. */
-  readonly unroutedBase?: string | undefined;
-  readonly routed?: boolean;
+export interface SessionNote extends Seen {
   /** Present while Auto is on. */
   readonly auto?: AutoNote | undefined;
 }

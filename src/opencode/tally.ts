@@ -1,5 +1,5 @@
 import type { DecisionRecord } from "../log/record.ts";
-import { fields } from "../wires/values.ts";
+import { fields } from "../values.ts";
 import { PROVIDER_ID } from "./names.ts";
 
 export type Shown = Pick<

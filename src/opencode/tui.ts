@@ -2,7 +2,7 @@ import type { Plugin } from "@opencode/plugin/tui";
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
 import { createElement, insert, setProp } from "@opentui/solid";
 import type { Notice } from "../routing/notices.ts";
-import { fields } from "../wires/values.ts";
+import { fields } from "../values.ts";
 import { footer, summary } from "./display.ts";
 import { PLUGIN_ID, PROVIDER_NAME, TOAST_MS } from "./names.ts";
 import { tallyIn } from "./tally.ts";

@@ -1,5 +1,5 @@
 import { claudeModel, gptModel, type Model } from "../routing/models.ts";
-import type { Fields } from "../wires/values.ts";
+import type { Fields } from "../values.ts";
 
 interface Offer {
   readonly model: (id: string) => Model | undefined;

@@ -1,15 +1,12 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
+import { CREDENTIAL_HEADERS, withoutScheme } from "../http/credentials.ts";
 import { Refusal } from "../routing/refusal.ts";
 import { isLoopback } from "../settings/address.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
 
 /** The last leaves the usual two free for an upstream credential that is to be forwarded. */
-const TOKEN_HEADERS = ["authorization", "x-api-key", "x-jev-proxy-token"] as const;
-
-export function credentialIn(header: string | string[] | undefined): string | undefined {
-  return header?.toString().replace(/^bearer\s+/i, "");
-}
+const TOKEN_HEADERS = [...CREDENTIAL_HEADERS, "x-jev-proxy-token"];
 
 /** Keeps web pages out: by `Origin` when they call across sites, by `Host` when they rebind a name to us. */
 export function refuseBrowsers(headers: IncomingHttpHeaders, settings: ProxySettings): void {
@@ -29,7 +26,7 @@ export function takeToken(headers: IncomingHttpHeaders, { token }: ProxySettings
   // Digests have equal lengths, so the comparison reveals neither the token's content nor its length.
   const expected = hash("sha256", token, "buffer");
   const carriers = TOKEN_HEADERS.filter((name) =>
-    timingSafeEqual(expected, hash("sha256", credentialIn(headers[name]) ?? "", "buffer")),
+    timingSafeEqual(expected, hash("sha256", withoutScheme(headers[name]) ?? "", "buffer")),
   );
   if (carriers.length === 0) {
     throw new Refusal("unauthorized", "Send the proxy's token as the API key, or in x-jev-proxy-token.", 401);

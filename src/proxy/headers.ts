@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Origin } from "../log/trace.ts";
-import { parseFields, string } from "../wires/values.ts";
+import { parseFields, string } from "../values.ts";
 
 export type HeaderMap = Record<string, string | string[]>;
 

@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Engine } from "../engine.ts";
-import { addedHeaders, type HttpWire } from "../http/wire.ts";
+import { credentialIn } from "../http/credentials.ts";
+import { addedHeaders } from "../http/wire.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
-import { createMessagesWire } from "../wires/messages/index.ts";
-import { createResponsesWire } from "../wires/responses/index.ts";
+import { createHttpWires } from "../wires/index.ts";
 import { decode, receive } from "./body.ts";
-import { credentialIn } from "./guard.ts";
 import { describeCall, endToEnd } from "./headers.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -14,10 +13,7 @@ import type { Upstream } from "./upstream.ts";
 export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<Response>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
-  const wires = new Map<string, HttpWire>([
-    ["/v1/responses", createResponsesWire()],
-    ["/v1/messages", createMessagesWire()],
-  ]);
+  const wires = createHttpWires("proxy");
 
   return async (request, { pathname, search }, signal) => {
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
@@ -36,11 +32,11 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     const headers = endToEnd(request.headers);
     const raw = await receive(request, settings.maxRequestBytes);
     const target = { method, path: pathname.slice("/v1".length) + search, headers, signal };
-    const wire = method === "POST" ? wires.get(pathname.replace(/\/$/, "")) : undefined;
+    const wire = method === "POST" ? wires.get(pathname.replace(/^\/v1\/|\/$/g, "")) : undefined;
     if (!wire) return upstream.send({ ...target, body: [raw] });
 
     const body = await decode(raw, request.headers["content-encoding"], settings.maxRequestBytes);
-    const credential = settings.upstreamApiKey ?? credentialIn(headers.authorization ?? headers["x-api-key"]);
+    const credential = settings.upstreamApiKey ?? credentialIn((name) => headers[name]);
     if (credential) engine.conceal(credential);
     const { "content-encoding": _encoding, ...plain } = headers;
     return engine.exchange({

@@ -1,5 +1,6 @@
 import { pipeline, Readable } from "node:stream";
 import type { Dispatcher } from "undici";
+import { CREDENTIAL_HEADERS } from "../http/credentials.ts";
 import { errorLabel } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { ProxySettings } from "../settings/proxy.ts";
@@ -48,7 +49,7 @@ export function createUpstream(
     const headers: HeaderMap = { ...request.headers, "content-length": String(length) };
     if (readable) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
-      for (const name of ["x-api-key", "authorization"]) delete headers[name];
+      for (const name of CREDENTIAL_HEADERS) delete headers[name];
       // Anthropic takes a key only in its own header. Gateways before it take one or the other.
       if (origin === ANTHROPIC || path.startsWith("/messages")) headers["x-api-key"] = upstreamApiKey;
       if (origin !== ANTHROPIC) headers.authorization = `Bearer ${upstreamApiKey}`;

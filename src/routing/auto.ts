@@ -24,7 +24,7 @@ export interface Weigher {
   /** Rejects only when `signal` aborts. */
   tier(prompt: Prompt, signal: AbortSignal): Promise<Weighed>;
   /** The first step's effort, before its model is known. Nothing, if that step would not ask. */
-  effort(prompt: Prompt): Promise<Judgement | undefined> | undefined;
+  effort(prompt: Prompt, wholeTurn: boolean): Promise<Judgement | undefined> | undefined;
 }
 
 interface Parts {
@@ -64,12 +64,12 @@ export function createWeigher({
         running--;
       }
     },
-    effort({ text, earlier }) {
+    effort({ text, earlier }, wholeTurn) {
       const allowed = between(controls.minEffort, controls.maxEffort, EFFORTS);
       if (controls.shadow || allowed.length === 1 || effortJudge.name === "rules") return undefined;
       const progress = earlier.findLast(({ by }) => by !== "user")?.text ?? "";
       return effortJudge.askInBackground(
-        effortQuestion(promptOnlyEvidence(text, progress, findSecrets), allowed),
+        effortQuestion(promptOnlyEvidence(text, progress, findSecrets), allowed, wholeTurn),
       );
     },
   };

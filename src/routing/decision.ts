@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { CLASSIFIERS } from "./classifier.ts";
-import { between, clamp, type Effort, isEffort, UNSTATED } from "./effort.ts";
+import { between, clamp, type Effort, isEffort } from "./effort.ts";
 import { type Gather, isRoutine, type ToolFailed } from "./evidence.ts";
 import { callerChange, clientEffort, hasNewInput } from "./history.ts";
 import type { Judge, Judgement } from "./judge.ts";
@@ -31,6 +31,12 @@ export interface Controls {
   readonly unroutable: "pass" | "reject";
 }
 
+export interface Seen {
+  readonly routed?: boolean | undefined;
+  /** While it is not routed: its model, and its request-level effort or empty for none. */
+  readonly unrouted?: { readonly model: string; readonly effort: string } | undefined;
+}
+
 /** What the host knows about a request, beyond its body. */
 export interface Call {
   readonly signal: AbortSignal;
@@ -40,8 +46,8 @@ export interface Call {
   readonly pin?: Effort | undefined;
   /** The user has not asked for routing, so the request is left alone unless it has a lineage to keep. */
   readonly unchosen?: boolean | undefined;
-  /** The request-level effort that the conversation last had without routing. Empty if it had none. */
-  readonly joinedAt?: string | undefined;
+  /** What the host remembers of the session, which tells conversations apart that open alike. */
+  readonly seen?: Seen | undefined;
   /** Updates cannot reach the model on this path. */
   readonly fixed?: boolean | undefined;
   /** This step's verdict, if it was asked for ahead of time. */
@@ -97,7 +103,7 @@ export async function decide(
 
   const allowed = allowedEfforts(controls, conversation);
   const variant = call.pin && clamp(call.pin, conversation.model.efforts);
-  const own = clientEffort(conversation) ?? UNSTATED;
+  const own = clientEffort(conversation) ?? conversation.model.unstated;
   const pin =
     variant ??
     (call.unchosen ? own : callerChange(conversation)) ??
@@ -124,7 +130,7 @@ export async function decide(
   }
 
   const judgement = scored(
-    (call.foreseen && !conversation.perTurn ? await awaitForeseen(call.foreseen, call.signal) : undefined) ??
+    (call.foreseen ? await awaitForeseen(call.foreseen, call.signal) : undefined) ??
       (await judge.ask(asked, call.signal)),
   );
   const verdict = verdictOf(judgement);

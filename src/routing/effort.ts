@@ -19,6 +19,3 @@ export function clamp(effort: Effort, allowed: readonly Effort[]): Effort {
 export function between(min: Effort, max: Effort, offered: readonly Effort[]): readonly Effort[] {
   return offered.slice(offered.indexOf(clamp(min, offered)), offered.indexOf(clamp(max, offered)) + 1);
 }
-
-/** What a GPT model does when a request states no effort. */
-export const UNSTATED: Effort = "medium";

@@ -1,29 +1,14 @@
 import { digest } from "./digest.ts";
 import { clamp, type Effort } from "./effort.ts";
 import { isUnderWay } from "./history.ts";
-import type { Entry, Lineage, Store, Verdict } from "./store.ts";
+import { createRecorder, RECORD_NOTHING, type Recorder, WAYPOINT } from "./recorder.ts";
+import type { Entry, Lineage, Records, Verdict } from "./store.ts";
 import type { Conversation, Item } from "./wire.ts";
 
 export const LINEAGE_STATUSES = ["new", "preserved", "branched", "untracked"] as const;
 
-/**
- * The policy of an entry that holds no decision. It marks a prefix that went out inside a longer history,
- * so that a branch from there finds the same base and updates.
- */
-const WAYPOINT = "";
-
-/** Undo rarely reaches further back, and a history first seen midway would otherwise write thousands. */
-const MAX_WAYPOINTS = 128;
-
-/** A store that also tells when its answer is only what this process remembers. */
-export interface Records extends Pick<Store, "replace"> {
-  /** As a store's, but yields nothing if the first entry is to last and could not be saved. */
-  add(entries: readonly [Entry, ...Entry[]]): Promise<Lineage | undefined>;
-  find(hashes: readonly string[], policy: string): Promise<{ entry: Entry | undefined; complete: boolean }>;
-}
-
 /** What earlier requests oblige this one to do. */
-export interface Past {
+export interface Past extends Recorder {
   readonly lineage: Lineage;
   /** How many of the items have gone out before, and so cannot take a new update among them. */
   readonly sent: number;
@@ -34,13 +19,6 @@ export interface Past {
   readonly decided: boolean;
   /** False after a failed read. A record built on that would win as the longest prefix, so none is made. */
   readonly complete: boolean;
-  /**
-   * Stores the decision, and returns the one that stands: a duplicate request may have come first. If a
-   * binding update cannot be saved, that is this past's own `lineage`.
-   */
-  record(next: Lineage): Promise<Lineage>;
-  /** Changes part of the stored decision. */
-  amend(change: Partial<Lineage>): Promise<void>;
 }
 
 export interface Lookup {
@@ -55,59 +33,60 @@ export interface Lookup {
 }
 
 export async function recall(records: Records, conversation: Conversation, lookup: Lookup): Promise<Past> {
-  const { items, clientBase } = conversation;
-  const { policy, stated } = lookup;
-  const [first, last] = [items[0], items.at(-1)];
-  const baseFor = (effort: Effort): string =>
-    clientBase ? (stated ?? "") : clamp(effort, conversation.model.efforts);
-  const base = baseFor(lookup.baseEffort);
-  if (conversation.detached || !first || !last) return untracked(base);
+  const { items } = conversation;
+  const { policy, stranger } = lookup;
+  const hash = items.at(-1)?.hash;
+  if (conversation.detached || hash === undefined)
+    return untracked(newBase(conversation, lookup.stated, lookup.baseEffort));
 
-  // A conversation joined midway keeps the client's effort, and a new one gets ours. An edit of the first
-  // prompt makes either look like the other, so the choice is recorded for the opening that they share.
-  const differs = stated !== undefined && stated !== base;
-  const opening = differs && !lookup.stranger ? [digest(first.hash, `${stated} ${base}`)] : [];
   const hashes = items.map((item) => item.hash);
+  const openings = stranger ? [] : openingOf(conversation, lookup);
   const { entry, complete } = await records.find(
-    lookup.stranger ? fromFirstReply(items) : opening.concat(hashes),
+    stranger ? fromFirstReply(items) : openings.concat(hashes),
     policy,
   );
 
   const sent = entry ? hashes.lastIndexOf(entry.hash) + 1 : 0;
   const decided = sent === items.length && entry?.policy === policy;
   const status = complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked";
-  const freshBase = differs && isUnderWay(items) ? stated : complete ? base : baseFor(lookup.blindEffort);
-  const found = entry?.lineage ?? { base: freshBase, updates: [] };
+  const found = entry?.lineage ?? { base: firstBase(conversation, lookup, complete), updates: [] };
   const lineage = {
     ...(decided ? found : inherited(found, conversation)),
-    ...(clientBase === "always" && { base: conversation.stated ?? "" }),
+    ...(conversation.clientBase === "always" && { base: conversation.stated ?? "" }),
   };
-
-  const entries = (next: Lineage): [Entry, ...Entry[]] => [
-    // Later records add nothing that a replay needs, so they may expire.
-    {
-      hash: last.hash,
-      policy,
-      lineage: next,
-      lasting: conversation.binding && (next.added || next.lenient !== lineage.lenient),
-    },
-    ...waypoints(items, sent, next),
-    ...(entry ? [] : opening.map((hash) => ({ hash, policy: WAYPOINT, lineage: found }))),
-  ];
-  let standing: Lineage = lineage;
-  async function amend(change: Partial<Lineage>): Promise<void> {
-    standing = { ...standing, ...change };
-    if (complete) await records.replace(entries(standing));
-  }
-  async function record(next: Lineage): Promise<Lineage> {
-    const stored = complete ? await records.add(entries(next)) : next;
-    // A write that was given up on may yet land, and must then be overwritten with what really went out.
-    if (!stored) await amend({});
-    standing = stored ?? lineage;
-    return standing;
-  }
   const basis = status === "preserved" && found.settled ? found.verdict : undefined;
-  return { lineage, sent, status, basis, decided, complete, record, amend };
+  const others = entry
+    ? []
+    : openings.map((opening) => ({ hash: opening, policy: WAYPOINT, lineage: found }));
+  const recorder = complete
+    ? createRecorder(records, conversation, { hash, policy, lineage, sent, others })
+    : RECORD_NOTHING;
+  return { lineage, sent, status, basis, decided, complete, ...recorder };
+}
+
+/** The base of a conversation that begins now. */
+function newBase({ clientBase, model }: Conversation, stated: string | undefined, ours: Effort): string {
+  return clientBase ? (stated ?? "") : clamp(ours, model.efforts);
+}
+
+/** The base of a history with no record. One that is joined midway keeps the client's effort. */
+function firstBase(
+  conversation: Conversation,
+  { stated, baseEffort, blindEffort }: Lookup,
+  complete: boolean,
+): string {
+  if (stated !== undefined && isUnderWay(conversation.items)) return stated;
+  return newBase(conversation, stated, complete ? baseEffort : blindEffort);
+}
+
+/**
+ * An edit of the first prompt makes a conversation of ours look like one joined midway, and an undo does the
+ * reverse. Where that would change the base, the choice is recorded under a hash of the opening that they share.
+ */
+function openingOf(conversation: Conversation, { stated, baseEffort }: Lookup): string[] {
+  const base = newBase(conversation, stated, baseEffort);
+  const [first] = conversation.items;
+  return first && stated !== undefined && stated !== base ? [digest(first.hash, `${stated} ${base}`)] : [];
 }
 
 /** What a longer history takes over from a shorter one's record. */
@@ -128,33 +107,8 @@ function untracked(base: string): Past {
     status: "untracked",
     decided: false,
     complete: true,
-    record: async (next) => next,
-    amend: async () => {},
+    ...RECORD_NOTHING,
   };
-}
-
-/**
- * Entries for both edges of each new user message, which is where hosts undo and edit, and for the first new
- * item, which settles which of several records for the matched history this branch continues.
- */
-function waypoints(
-  items: readonly Item[],
-  sent: number,
-  { base, updates, verdict, lenient }: Lineage,
-): Entry[] {
-  const entries: Entry[] = [];
-  // Unrelated conversations share whatever precedes their first user message.
-  const floor = Math.max(
-    sent,
-    items.findIndex((item) => item.kind === "user"),
-  );
-  for (let length = items.length - 1; length > floor && entries.length < MAX_WAYPOINTS; length--) {
-    const item = items[length - 1];
-    if (!item || !(item.kind === "user" || items[length]?.kind === "user" || length === sent + 1)) continue;
-    const lineage = { base, updates: updates.filter((update) => update.at < length), verdict, lenient };
-    entries.push({ hash: item.hash, policy: WAYPOINT, lineage });
-  }
-  return entries;
 }
 
 function statusOf(entry: Entry | undefined, unsent: readonly Item[]): Past["status"] {

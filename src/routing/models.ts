@@ -8,9 +8,17 @@ export interface Prices {
   readonly output: number;
 }
 
+/** A model that takes effort updates. */
 export interface Model {
   readonly id: string;
   readonly efforts: readonly Effort[];
+  /** The effort that it runs at when a request states none. */
+  readonly unstated: Effort;
+  /** How long its prompt cache is sure to outlast the last use. */
+  readonly cacheLifeMs: number;
+  readonly prices?: Prices | undefined;
+  /** Above this many input tokens, the whole request's prices are multiplied. */
+  readonly surcharge?: { readonly above: number; readonly input: number; readonly output: number };
 }
 
 export interface KnownModel extends Model {
@@ -19,17 +27,27 @@ export interface KnownModel extends Model {
   readonly limit: { readonly context: number; readonly input: number; readonly output: number };
 }
 
-const LOW_TO_MAX: readonly Effort[] = EFFORTS.slice(1);
-const GPT_LIMIT = { context: 1_050_000, input: 922_000, output: 128_000 };
-
 type PriceRow = readonly [input: number, cached: number, write: number, output: number];
 
+const priced = ([input, cached, write, output]: PriceRow): Prices => ({ input, cached, write, output });
+
+const MINUTE_MS = 60_000;
+const LOW_TO_MAX: readonly Effort[] = EFFORTS.slice(1);
+
+const ANY_GPT = {
+  efforts: LOW_TO_MAX,
+  unstated: "medium",
+  cacheLifeMs: 30 * MINUTE_MS,
+  surcharge: { above: 272_000, input: 2, output: 1.5 },
+  limit: { context: 1_050_000, input: 922_000, output: 128_000 },
+} as const;
+
 function gpt(id: string, name: string, efforts: readonly Effort[], row: PriceRow): KnownModel {
-  return { id, name, efforts, prices: priced(row), limit: GPT_LIMIT };
+  return { ...ANY_GPT, id, name, efforts, prices: priced(row) };
 }
 
-function priced([input, cached, write, output]: PriceRow): Prices {
-  return { input, cached, write, output };
+function claude(id: string, unstated: Effort, row?: PriceRow): Model {
+  return { id, efforts: LOW_TO_MAX, unstated, cacheLifeMs: 5 * MINUTE_MS, prices: row && priced(row) };
 }
 
 export const GPT_MODELS: readonly KnownModel[] = [
@@ -43,30 +61,33 @@ export const GPT_MODELS: readonly KnownModel[] = [
   gpt("gpt-6.3-astra", "GPT-6.3 Astra", LOW_TO_MAX, [8, 0.4, 10, 40]),
 ];
 
-/** The Claude models that take per-message effort, and their prices where known. */
-export const CLAUDE_MODELS: ReadonlyMap<string, Prices | undefined> = new Map([
-  ["claude-opus-5", priced([5, 0.5, 6.25, 25])],
-  ["claude-opus-5-5", priced([4, 0.2, 5, 20])],
-  ["claude-opus-5-6", priced([4, 0.2, 5, 20])],
-  ["claude-sonnet-5-5", priced([2, 0.1, 2.5, 10])],
-  ["claude-sonnet-5-6", priced([2, 0.1, 2.5, 10])],
-  ["claude-haiku-5-5", priced([0.1, 0.01, 0.125, 0.5])],
-  ["claude-fable-5-1", priced([10, 0.25, 12.5, 50])],
-  ["claude-fable-5-2", priced([8, 0.2, 10, 40])],
-  ["claude-mythos-5-1", undefined],
-  ["claude-mythos-5-2", undefined],
-]);
+/** Opus 5.6, Fable 5.2 and Mythos 5.2 have no published default effort, and are given their predecessors'. */
+export const CLAUDE_MODELS: readonly Model[] = [
+  claude("claude-opus-5", "high", [5, 0.5, 6.25, 25]),
+  claude("claude-opus-5-5", "medium", [4, 0.2, 5, 20]),
+  claude("claude-opus-5-6", "medium", [4, 0.2, 5, 20]),
+  claude("claude-sonnet-5-5", "high", [2, 0.1, 2.5, 10]),
+  claude("claude-sonnet-5-6", "medium", [2, 0.1, 2.5, 10]),
+  {
+    ...claude("claude-haiku-5-5", "medium", [0.1, 0.01, 0.125, 0.5]),
+    surcharge: { above: 100_000, input: 5, output: 5 },
+  },
+  claude("claude-fable-5-1", "high", [10, 0.25, 12.5, 50]),
+  claude("claude-fable-5-2", "high", [8, 0.2, 10, 40]),
+  claude("claude-mythos-5-1", "high"),
+  claude("claude-mythos-5-2", "high"),
+];
 
 /** Gateways put their own namespace first, as in `openai/gpt-6-astra`. */
 function bare(id: string): string {
   return id.slice(id.lastIndexOf("/") + 1);
 }
 
-/** The GPT model behind `id`, if it takes effort updates. */
+/** The GPT model behind `id`. One that is not listed routes too, so that a new model needs no release. */
 export function gptModel(id: string): Model | undefined {
   const name = bare(id);
   if (!/^gpt-6(?:[.-][\w.:-]{1,64})?$/.test(name) || /-pro\b/.test(name)) return undefined;
-  return GPT_MODELS.find((model) => model.id === name) ?? { id: name, efforts: LOW_TO_MAX };
+  return GPT_MODELS.find((model) => model.id === name) ?? { ...ANY_GPT, id: name };
 }
 
 /** The Claude model behind `id`, which may be dated, or written with a dot as some gateways do. */
@@ -74,13 +95,11 @@ export function claudeModel(id: string): Model | undefined {
   const name = bare(id)
     .replace(/-\d{8}$/, "")
     .replace(".", "-");
-  return CLAUDE_MODELS.has(name) ? { id: name, efforts: LOW_TO_MAX } : undefined;
+  return CLAUDE_MODELS.find((model) => model.id === name);
 }
 
-export function listPrices(id: string): Prices | undefined {
-  return (
-    GPT_MODELS.find((model) => model.id === bare(id))?.prices ?? CLAUDE_MODELS.get(claudeModel(id)?.id ?? "")
-  );
+export function modelOf(id: string): Model | undefined {
+  return gptModel(id) ?? claudeModel(id);
 }
 
 export interface TokenCounts {
@@ -91,19 +110,12 @@ export interface TokenCounts {
   readonly output: number;
 }
 
-/** Above this many input tokens, a GPT request costs twice as much for input and half as much again for output. */
-const GPT_LONG_INPUT = 272_000;
-/** Above this many, a Haiku request costs five times as much. */
-const HAIKU_LONG_INPUT = 100_000;
-
 /** One request's cost in dollars at list prices, where those are known. */
 export function listCost(id: string, { input, cached, written, output }: TokenCounts): number | undefined {
-  const prices = listPrices(id);
+  const { prices, surcharge } = modelOf(id) ?? {};
   if (!prices) return undefined;
-  const longGpt = gptModel(id) !== undefined && input > GPT_LONG_INPUT;
-  const longHaiku = id.includes("haiku") && input > HAIKU_LONG_INPUT;
-  const [inputRate, outputRate] = longGpt ? [2, 1.5] : longHaiku ? [5, 5] : [1, 1];
+  const rate = surcharge && input > surcharge.above ? surcharge : { input: 1, output: 1 };
   const read =
     Math.max(0, input - cached - written) * prices.input + cached * prices.cached + written * prices.write;
-  return (inputRate * read + outputRate * output * prices.output) / 1e6;
+  return (rate.input * read + rate.output * output * prices.output) / 1e6;
 }

@@ -42,26 +42,3 @@ export function errorLabel(error: unknown): string {
   const { code, errstr, name } = Object(error) as Record<string, unknown>;
   return String([errstr, code, name].find((each) => typeof each === "string") ?? "unknown");
 }
-
-export function noteFixedEffort(
-  notices: Notices,
-  path: string,
-  model: string,
-  effort: string | undefined,
-): void {
-  notices.raise(
-    `no updates ${path}`,
-    `Effort updates cannot reach ${model} on this upstream or login. Effort stays at ${effort ?? "its default"}, since changing it would cost the prompt cache.`,
-  );
-}
-
-export function noteRetraction(notices: Notices): void {
-  notices.raise("update refused", "The upstream refused an effort update, so it was withdrawn.");
-}
-
-export function noteLostThinking(notices: Notices, session: string | undefined): void {
-  notices.raise(
-    `lost thinking ${session?.slice(0, 128)}`,
-    "Claude's earlier thinking no longer matches this conversation, because the client rewrote its history or the router's record of it is gone. That thinking is dropped from now on, which costs the prompt cache once.",
-  );
-}

@@ -10,3 +10,6 @@ export class Refusal extends Error {
     this.status = status;
   }
 }
+
+/** The refusal of a request that is not well formed, which no upstream would take either. */
+export class Malformed extends Refusal {}

@@ -8,11 +8,12 @@ import {
   verdictOf,
 } from "./decision.ts";
 import { digest } from "./digest.ts";
-import { clamp, isEffort, rank, UNSTATED } from "./effort.ts";
+import { clamp, isEffort, rank } from "./effort.ts";
 import { clientEffort, effortInForce, isUnderWay } from "./history.ts";
-import { type Lookup, type Past, type Records, recall } from "./lineage.ts";
+import { type Lookup, type Past, recall } from "./lineage.ts";
+import type { Recorded } from "./recorder.ts";
 import { RefusedStep, type Step, spliced, untouched } from "./step.ts";
-import type { Lineage } from "./store.ts";
+import type { Lineage, Records } from "./store.ts";
 import type { Conversation, Unroutable } from "./wire.ts";
 
 /**
@@ -20,18 +21,28 @@ import type { Conversation, Unroutable } from "./wire.ts";
  * Rejects with a `Refusal`, or with the abort reason once the client has left.
  */
 export type Router = <Sent>(
-  conversation: Conversation<Sent> | Unroutable,
+  conversation: Conversation<Sent> | Unroutable<Sent>,
   call: Call,
 ) => Promise<Step<Sent> | undefined>;
-
-const UNSAVED: Decision = { source: "held", reason: "store_unavailable" };
-const OVERTAKEN: Decision = { source: "repeat" };
 
 export function createRouter(deciders: Deciders, records: Records): Router {
   const { controls } = deciders;
 
+  async function replayOnly<Sent>(
+    { bound, unroutable }: Unroutable<Sent>,
+    call: Call,
+  ): Promise<Step<Sent> | undefined> {
+    const past = bound && (await recall(records, bound, lookup(deciders, bound, call)));
+    if (!bound || !past?.lineage.updates.length) return undefined;
+    return { ...spliced(bound, past, past.lineage), kind: "unroutable", reason: unroutable };
+  }
+
   return async (conversation, call) => {
-    if ("unroutable" in conversation) return call.unchosen ? undefined : pass(controls, conversation, call);
+    if ("unroutable" in conversation)
+      return (
+        (await replayOnly(conversation, call)) ??
+        (call.unchosen ? undefined : pass(controls, conversation, call))
+      );
 
     const past = await recall(records, conversation, lookup(deciders, conversation, call));
     if (call.unchosen && (past.sent === 0 || call.fixed)) return undefined;
@@ -46,29 +57,31 @@ export function createRouter(deciders: Deciders, records: Records): Router {
       return { ...decision, ...untouched(conversation, past) };
     }
 
-    const proposed = apply(conversation, past, decision);
-    const lineage = past.decided ? past.lineage : await past.record(proposed);
-    if (lineage === proposed && decision.source === "predicted") void settle(past, decision);
-    const lost =
-      lineage === proposed || past.decided ? undefined : lineage === past.lineage ? UNSAVED : OVERTAKEN;
+    const { lineage, lost }: Recorded = past.decided
+      ? past
+      : await past.record(apply(conversation, past, decision));
+    if (!lost && decision.source === "predicted") void settle(past, decision);
     return explain(spliced(conversation, past, lineage), decision, lost);
   };
 }
 
-function lookup(
-  { controls, judge }: Deciders,
-  conversation: Conversation,
-  { pin, unchosen, joinedAt }: Call,
-): Lookup {
+function lookup({ controls, judge }: Deciders, conversation: Conversation, call: Call): Lookup {
+  const { pin, unchosen, seen } = call;
+  const joinedAt = unroutedBase(conversation, call);
   const { baseEffort, minEffort, maxEffort, shadow } = controls;
   return {
     policy: digest(JSON.stringify([judge.id, pin, unchosen, minEffort, maxEffort, shadow])),
     baseEffort,
     // A variant shows as the client's request-level effort, but never reached the upstream as one.
     stated: joinedAt ?? (pin && !shadow ? undefined : conversation.stated),
-    stranger: isUnderWay(conversation.items) ? joinedAt !== undefined : unchosen === true,
+    stranger: (unchosen && !seen?.routed) || (isUnderWay(conversation.items) && joinedAt !== undefined),
     blindEffort: pin ?? clamp(baseEffort, allowedEfforts(controls, conversation)),
   };
+}
+
+/** The request-level effort that this model has had in the session without routing. */
+function unroutedBase({ model }: Conversation, { seen }: Call): string | undefined {
+  return seen?.unrouted?.model === model.id ? seen.unrouted.effort : undefined;
 }
 
 function pass(controls: Controls, { model, unroutable }: Unroutable, call: Call): Step<never> {
@@ -100,7 +113,8 @@ async function fix<Sent>(
   if (controls.shadow) return { ...untouched(conversation, past), source: "held", reason };
   const base = call.pin
     ? clamp(call.pin, conversation.model.efforts)
-    : (call.joinedAt ?? clamp(controls.fallbackEffort, allowedEfforts(controls, conversation)));
+    : (unroutedBase(conversation, call) ??
+      clamp(controls.fallbackEffort, allowedEfforts(controls, conversation)));
   // Recorded, so that after a restart the conversation goes on at this base.
   const lineage = { base, updates: [], added: false };
   await past.amend(lineage);
@@ -124,13 +138,16 @@ function unavailable({ model }: Conversation, { judgement }: Decision): RefusedS
 
 /** Whether the client's request, with nothing to replay, already runs at the decided effort. */
 function changesNothing(conversation: Conversation, past: Past, { effort }: Decision): boolean {
-  return past.sent === 0 && (effort === undefined || effort === (clientEffort(conversation) ?? UNSTATED));
+  return (
+    past.sent === 0 &&
+    (effort === undefined || effort === (clientEffort(conversation) ?? conversation.model.unstated))
+  );
 }
 
 /** The lineage with the decision in it. An effort already in force needs no update, where it can be seen. */
 function apply(conversation: Conversation, past: Past, { effort, judgement }: Decision): Lineage {
   const verdict = verdictOf(judgement);
-  const next = verdict ? { ...past.lineage, verdict, settled: true } : { ...past.lineage };
+  const next = verdict ? { ...past.lineage, verdict, settled: true } : past.lineage;
   if (!isEffort(effort)) return next;
   if (!conversation.detached && effort === effortInForce(conversation.items, next)) return next;
   const at = conversation.slot(past.sent, next.updates);
@@ -151,9 +168,10 @@ async function settle(past: Past, { effort, pending }: Decision): Promise<void> 
 }
 
 /** Says where the step's effort came from, which is not the decision if that could not be applied. */
-function explain<Sent>(step: Step<Sent>, decision: Decision, lost: Decision | undefined): Step<Sent> {
+function explain<Sent>(step: Step<Sent>, decision: Decision, lost: Recorded["lost"]): Step<Sent> {
   const explained = { ...decision, ...step };
-  if (lost) return { ...explained, ...lost };
+  if (lost === "overtaken") return { ...explained, source: "repeat" };
+  if (lost === "unsaved") return { ...explained, source: "held", reason: "store_unavailable" };
   const applied = decision.effort === undefined || decision.effort === step.effort;
   return applied ? explained : { ...explained, source: "held", reason: "no_slot" };
 }

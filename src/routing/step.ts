@@ -23,8 +23,13 @@ export interface Step<Sent = unknown> extends Partial<Decision> {
     /** Forgets the one at `index`, else the last, and gives the step without it. */
     retract(index: number | undefined): Promise<Step<Sent>>;
   };
-  /** Present where replies are signed. Gives the step that has the upstream drop what no longer matches. */
-  readonly relent?: (() => Promise<Step<Sent>>) | undefined;
+  /**
+   * Present where replies are signed. Gives the step that has the upstream drop what no longer matches, and
+   * with `abandon` leaves out every update as well. Gives nothing if that would change nothing.
+   */
+  readonly relent?: ((abandon: boolean) => Promise<Step<Sent> | undefined>) | undefined;
+  /** Takes back the relenting that led to this step, since it did not help. */
+  readonly restore?: () => Promise<void>;
 }
 
 /** A refusal that the user's settings ask for. The log still gets the step's facts. */
@@ -63,9 +68,17 @@ export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, line
   }
 
   async function retract(index: number | undefined): Promise<Step<Sent>> {
-    // `indexOf` gives -1 for an index that is not ours, which is the last to `toSpliced`.
-    const step = await revised({ updates: updates.toSpliced(indexes.indexOf(index ?? -1), 1), added: false });
+    const blamed = updates[indexes.indexOf(index ?? -1)] ?? updates.at(-1);
+    const step = await revised({ updates: updates.filter((update) => update !== blamed), added: false });
     return { ...step, source: "held", reason: "update_refused" };
+  }
+
+  async function relent(abandon: boolean): Promise<Step<Sent> | undefined> {
+    if (abandon ? updates.length === 0 : lineage.lenient) return undefined;
+    const step = await revised({ lenient: true, ...(abandon && { updates: [], added: false }) });
+    return abandon
+      ? { ...step, restore: () => past.amend({ updates, added, lenient: lineage.lenient }) }
+      : step;
   }
 
   return {
@@ -77,6 +90,6 @@ export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, line
     status: past.status,
     replayed: earlier.updates.length,
     updates: updates[free] && { indexes: indexes.slice(free), retract },
-    relent: conversation.binding && !lineage.lenient ? () => revised({ lenient: true }) : undefined,
+    relent: conversation.binding ? relent : undefined,
   };
 }

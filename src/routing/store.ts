@@ -11,7 +11,7 @@ export interface Lineage {
   /** The request-level effort, or empty for none. */
   readonly base: string;
   readonly updates: readonly Update[];
-  /** The last update is this decision's own, and can be retracted. */
+  /** The last update is this decision's own. */
   readonly added?: boolean | undefined;
   /** Earlier updates are lost, so the upstream is asked to drop the thinking that was signed against them. */
   readonly lenient?: boolean | undefined;
@@ -56,4 +56,11 @@ export interface Store extends Notes {
   add(entries: readonly [Entry, ...Entry[]]): Awaitable<Lineage>;
   replace(entries: readonly Entry[]): Awaitable<void>;
   close(): Awaitable<void>;
+}
+
+/** A store that also tells when its answer is only what this process remembers. */
+export interface Records extends Pick<Store, "replace"> {
+  /** As a store's, but yields nothing if the first entry is to last and could not be saved. */
+  add(entries: readonly [Entry, ...Entry[]]): Promise<Lineage | undefined>;
+  find(hashes: readonly string[], policy: string): Promise<{ entry: Entry | undefined; complete: boolean }>;
 }

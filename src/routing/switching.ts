@@ -1,4 +1,4 @@
-import type { Prices } from "./models.ts";
+import { modelOf, type Prices } from "./models.ts";
 import { TIERS, type Tier } from "./tiers.ts";
 
 /** A model that the host can run. */
@@ -28,13 +28,10 @@ export interface Switch {
   readonly reason?: string | undefined;
 }
 
-const MINUTE_MS = 60_000;
+/** For a model that is not in our table. */
+const CACHE_LIFE_MS = 30 * 60_000;
 /** An assumption, not a measurement: the turn over which a switch has to pay for itself. */
 const TYPICAL_TURN = { steps: 4, inputPerStep: 1500, outputPerStep: 500 };
-
-function cacheLifeMs({ id }: LastReply): number {
-  return (id.includes("claude") ? 5 : 30) * MINUTE_MS;
-}
 
 function turnCost(prices: Prices, tokens: number, warm: boolean): number {
   const { steps, inputPerStep, outputPerStep } = TYPICAL_TURN;
@@ -58,7 +55,7 @@ export function switchFor(tier: Tier, candidates: Candidates, last: LastReply | 
   const fits = ({ window }: Candidate): boolean => !window || last.tokens < window;
   const roomy = current ?? above.find(fits);
   if (!fits(model) && roomy) return { model: roomy, reason: "context_window" };
-  if (!current || last.ageMs > cacheLifeMs(last)) return moved;
+  if (!current || last.ageMs > (modelOf(last.id)?.cacheLifeMs ?? CACHE_LIFE_MS)) return moved;
 
   const pays =
     model.prices &&

@@ -5,13 +5,15 @@ import type { Lineage } from "./store.ts";
 /** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
 export interface Wire<Body, Sent> {
   /** Throws a `Refusal` for a malformed body. */
-  read(body: Body): Conversation<Sent> | Unroutable;
+  read(body: Body): Conversation<Sent> | Unroutable<Sent>;
 }
 
-export interface Unroutable {
+export interface Unroutable<Sent = unknown> {
   readonly model: string | null;
   /** A fixed label for the log. */
   readonly unroutable: string;
+  /** Its history, if binding updates must be replayed all the same. */
+  readonly bound?: Conversation<Sent> | undefined;
 }
 
 /** An effort that the router states before the client's item number `at`, or last. */
@@ -23,9 +25,12 @@ export interface Update {
 export interface Item {
   /** `model` is whatever the model produced, and `result` is what a tool returned. */
   readonly kind: "user" | "model" | "result" | "update" | "compaction" | "other";
-  /** The kind of text that the item may hold, so that a search for it need not open the others. */
+  /** The kind of text that the item may hold. Evidence looks for a prompt or for progress nowhere else. */
   readonly speaks?: "prompt" | "progress" | undefined;
-  /** Identifies the history up to and including this item. */
+  /**
+   * Identifies the history up to and including this item. It is stored, so it can never change, and its chain
+   * needs a seed that no other wire uses.
+   */
   readonly hash: string;
   /** The effort that the caller states here. */
   readonly effort?: string | undefined;
@@ -54,10 +59,15 @@ export interface Conversation<Sent = unknown> {
   readonly binding?: boolean;
   /** The client, and not `baseEffort`, sets the request-level effort: on every request, or on the first. */
   readonly clientBase?: "always" | "first";
+  /** Results are remembered by the item's hash, so equal hashes must give equal events. */
   events(index: number): readonly Event[];
   /** Whether a recorded update may still stand where it is. */
   keeps(update: Update): boolean;
-  /** Where a new update would govern this step, leaving the first `sent` items as they went out. */
+  /**
+   * Where a new update would govern this step, leaving the first `sent` items as they went out. A place that
+   * one of `updates` has is taken over from it. Without a place, the effort is held.
+   */
   slot(sent: number, updates: readonly Update[]): number | undefined;
+  /** The request with the lineage in it and nothing else changed. The updates come in rising order. */
   write(lineage: Lineage): Sent;
 }

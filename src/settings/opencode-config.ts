@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { PLUGIN_ID } from "../opencode/names.ts";
 import { errorLabel } from "../routing/notices.ts";
-import { type Fields, fields, isFields, string } from "../wires/values.ts";
+import { type Fields, fields, isFields, string } from "../values.ts";
 import { expandHome } from "./kinds.ts";
 import { SettingsError, type Variables } from "./table.ts";
 

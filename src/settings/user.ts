@@ -1,4 +1,4 @@
-import { type Fields, fields, merge } from "../wires/values.ts";
+import { type Fields, fields, merge } from "../values.ts";
 import {
   configPaths,
   expandReferences,

@@ -12,7 +12,7 @@ import {
 } from "../settings/opencode-config.ts";
 import { readPluginSettings } from "../settings/settings.ts";
 import { SettingsError } from "../settings/table.ts";
-import { type Fields, isFields, string } from "../wires/values.ts";
+import { type Fields, isFields, string } from "../values.ts";
 import { type Change, describeChange, save, setValue } from "./edits.ts";
 import { hostVersion } from "./host.ts";
 

@@ -7,7 +7,7 @@ import { readConfigFile } from "../settings/opencode-config.ts";
 import { readProxySettings } from "../settings/proxy.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readUserSetup, type UserSetup } from "../settings/user.ts";
-import { type Fields, fields, string } from "../wires/values.ts";
+import { type Fields, fields, string } from "../values.ts";
 
 /** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` as that would. */
 export interface Target {

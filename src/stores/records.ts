@@ -1,6 +1,5 @@
-import type { Records } from "../routing/lineage.ts";
 import { errorLabel, type Notices } from "../routing/notices.ts";
-import { REMOVED, type Store } from "../routing/store.ts";
+import { type Entry, REMOVED, type Records, type Store } from "../routing/store.ts";
 import { createMemoryStore } from "./memory.ts";
 
 const REOPEN_AFTER_MS = 5000;
@@ -16,6 +15,9 @@ export function createRecords(
   let openAt = 0;
   /** The notes of which memory has the newer value. */
   const unsaved = new Set<string>();
+  /** Corrections that the store missed. What it holds in their place was never sent, or was refused. */
+  const corrections = new WeakSet<Entry>();
+  let locked = false;
 
   function unwritable(error: unknown): void {
     notices.raise(
@@ -29,7 +31,8 @@ export function createRecords(
     try {
       durable = open();
     } catch (error) {
-      openAt = performance.now() + REOPEN_AFTER_MS;
+      locked = /locked|busy/i.test(errorLabel(error));
+      openAt = locked ? 0 : performance.now() + REOPEN_AFTER_MS;
       unwritable(error);
     }
     return durable;
@@ -55,6 +58,14 @@ export function createRecords(
     }
   }
 
+  async function correct(entries: readonly Entry[]): Promise<void> {
+    for (const entry of entries) corrections.add(entry);
+    await write(async (store) => {
+      await store.replace(entries);
+      for (const entry of entries) corrections.delete(entry);
+    });
+  }
+
   async function close(): Promise<void> {
     const store = durable;
     durable = undefined;
@@ -68,8 +79,15 @@ export function createRecords(
       // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
       const rivals = remembered ? hashes.slice(hashes.lastIndexOf(remembered.hash)) : hashes;
       try {
-        const stored = await connected()?.find(rivals, policy);
+        const store = connected();
+        // A database that is only locked has records, and one made without them would hide them for good.
+        if (!store && locked) return { entry: remembered, complete: false };
+        const stored = await store?.find(rivals, policy);
         notices.clear("store read", "Routing state can be read again.");
+        if (remembered && stored?.hash === remembered.hash && corrections.has(remembered)) {
+          void correct([remembered]);
+          return { entry: remembered, complete: true };
+        }
         const onlyRemembered =
           stored?.hash === remembered?.hash && remembered?.policy === policy && stored?.policy !== policy;
         if (!stored || onlyRemembered) return { entry: remembered, complete: true };
@@ -102,7 +120,7 @@ export function createRecords(
     },
     async replace(entries) {
       memory.replace(entries);
-      await write((store) => store.replace(entries));
+      await correct(entries);
     },
     async read(key) {
       try {

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { Refusal } from "../routing/refusal.ts";
+import { Malformed } from "../routing/refusal.ts";
+import { type Fields, isFields } from "../values.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
 import { createRecent, type Recent } from "./recent.ts";
-import { type Fields, isFields } from "./values.ts";
 
 /** A request body with its history located but not held as objects. */
 export interface Body<T> {
@@ -27,7 +27,10 @@ export interface HistoryFormat<Draft, T> {
 const LARGE_BYTES = 1024;
 const MAX_LARGE_BYTES = 2 << 20;
 
-/** Makes a reader that checks a JSON request and describes its history, with work in proportion to what is new. */
+/**
+ * Makes a reader that checks a JSON request and describes its history, with work in proportion to what is new.
+ * The request must name its model in a top-level `model`.
+ */
 export function createBodyReader<Draft, T extends object>(
   format: HistoryFormat<Draft, T>,
 ): (bytes: Buffer) => Body<T> {
@@ -70,7 +73,7 @@ export function createBodyReader<Draft, T extends object>(
       const visit = (span: Span): void => {
         const item = parse(bytes, span);
         if (!isFields(item))
-          throw new Refusal("invalid_item", `${name}[${known + drafts.length}] must be an object.`);
+          throw new Malformed("invalid_item", `${name}[${known + drafts.length}] must be an object.`);
         drafts.push([format.describe(item), span]);
       };
       return elements(bytes, start, visit, match?.seen.history[known - 1]?.end);
@@ -78,7 +81,7 @@ export function createBodyReader<Draft, T extends object>(
 
     const model = settings.get("model");
     if (typeof model !== "string" || model === "") {
-      throw new Refusal("missing_model", 'The request body must name a "model", as a string.');
+      throw new Malformed("missing_model", 'The request body must name a "model", as a string.');
     }
     if (match && match.seen.model !== model) return read(bytes, false);
 

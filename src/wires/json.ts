@@ -1,4 +1,4 @@
-import { Refusal } from "../routing/refusal.ts";
+import { Malformed, Refusal } from "../routing/refusal.ts";
 
 /** The bytes of one JSON value. */
 export interface Span {
@@ -25,7 +25,7 @@ export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 function malformed(at: number): Refusal {
-  return new Refusal("invalid_json", `The request body is not valid JSON, at or just after byte ${at}.`);
+  return new Malformed("invalid_json", `The request body is not valid JSON, at or just after byte ${at}.`);
 }
 
 function tooMany(): Refusal {
@@ -152,7 +152,7 @@ export function document(bytes: Buffer, endOf: (name: string, start: number) => 
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
   const start = skipSpace(bytes, bom);
   if (bytes[start] !== OPEN_OBJECT)
-    throw new Refusal("invalid_json", "The request body must be a JSON object.");
+    throw new Malformed("invalid_json", "The request body must be a JSON object.");
   const found = members(bytes, start, endOf);
   if (skipSpace(bytes, found.end) < bytes.length) throw malformed(found.end);
   return found;

@@ -60,13 +60,15 @@ export function objection(body, headers, cap) {
   if (!Array.isArray(body?.messages)) return "messages: Field required";
   const { messages, thinking } = body;
   const betas = (headers["anthropic-beta"] ?? "").split(",").map((each) => each.trim());
+  if (body.output_config?.effort && !cap.includes(body.output_config.effort)) return "Invalid effort level";
   const first = messages.findIndex(isStatement);
   if (first !== -1) {
     if (!EFFORT_BETAS.some((beta) => betas.includes(beta)))
       return `messages.${first}.output_config: Extra inputs are not permitted`;
     if (!TAKES_EFFORT.test(body.model))
       return "output_config.effort requires a model that supports per-turn effort; this model does not";
-    if (["disabled", "between_tools"].includes(thinking?.type))
+    const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (["disabled", "between_tools"].includes(thinking?.type) && unanswered.some(isStatement))
       return "output_config.effort cannot change in this thinking mode";
     if (messages.some((message) => isStatement(message) && !cap.includes(message.output_config.effort)))
       return "Invalid effort level";

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { modelRecord } from "../../src/log/record.ts";
@@ -52,6 +52,10 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
   });
 
   test("three prompts reach three models, each with routed effort and one wait", async () => {
+    // A second directory gives the host a second copy of the plugin, which must not interfere.
+    if (s.host.generation === 2)
+      await s.host.prompt(await s.host.session(dirname(s.box.write("other/a.txt", ""))), "hello");
+    s.forget();
     // The tier is not answered until the effort has been asked too.
     s.jev.judge = async (...args) => {
       await vi.waitFor(() =>

@@ -68,6 +68,12 @@ describe.each(["1.19.5", "1.18.29"])("setting up OpenCode %s", (version) => {
     ]);
   });
 
+  test("listed twice, the later entry serves", async () => {
+    const later = { plugin: [[ROOT, { ...s.options, minEffort: "max" }]] };
+    await s.host.run(["hello"], { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(later) } });
+    expect(s.efforts()).toEqual(["max"]);
+  });
+
   test("a rejected Jev key is told, and the work goes on", async () => {
     s.configure({ jevApiKey: "wrong-dummy-key" });
     const { code, stderr } = await s.host.run(["break things"]);

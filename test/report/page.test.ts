@@ -1,16 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, test as anyTest, beforeAll, expect } from "vitest";
 import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
-import { launchBrowser } from "./browser.ts";
+import { launchBrowser, NO_BROWSER } from "./browser.ts";
 import { jsonLines, record, writeDemoLog } from "./demo-log.ts";
+
+const test = anyTest.skipIf(NO_BROWSER);
 
 let browser;
 beforeAll(async () => {
-  browser = await launchBrowser();
+  if (!NO_BROWSER) browser = await launchBrowser();
 }, 60_000);
 afterAll(() => browser?.close());
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createFindSecrets } from "../../src/classifiers/secrets.ts";
-import { listPrices } from "../../src/routing/models.ts";
+import { modelOf } from "../../src/routing/models.ts";
 import { switchFor } from "../../src/routing/switching.ts";
 import { promptEvidence } from "../../src/routing/tiers.ts";
 
@@ -9,7 +9,7 @@ const model = (tier, rest) => ({
   provider: "p",
   id: IDS[tier],
   window: 900_000,
-  prices: listPrices(IDS[tier]),
+  prices: modelOf(IDS[tier]).prices,
   ...rest,
 });
 const ALL = { simple: model("simple"), medium: model("medium"), complex: model("complex") };

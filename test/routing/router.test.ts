@@ -102,6 +102,17 @@ describe("the base effort", () => {
     expect((await send(stating(looped, "xhigh"))).sent.body.reasoning.effort).toBe("xhigh");
   });
 
+  test("is what the session had unrouted, but only on the same model", async () => {
+    const { send } = await rig();
+    const baseAfter = async (model, input) =>
+      (await send(request(input), { seen: { unrouted: { model, effort: "max" } } })).sent.body.reasoning
+        .effort;
+    expect([
+      await baseAfter("gpt-6-luna", [user("other"), ...toolRound(1)]),
+      await baseAfter("gpt-6-astra", looped),
+    ]).toEqual(["medium", "max"]);
+  });
+
   test("survives an edit of the first prompt", async () => {
     const { send } = await rig();
     await send(stating([developer, user("plan <system-reminder>…</system-reminder>")], "xhigh"));

@@ -1,11 +1,13 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { isStatement } from "../fakes/anthropic-rules.ts";
 import { scripted } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { rig } from "../support/rig.ts";
+import { closing } from "../support/scratch.ts";
 
 const statement = (effort) => ({ role: "system", content: [], output_config: { effort } });
 const BASE = {
@@ -84,6 +86,41 @@ test("an update over the organisation's cap is retracted, and the client sees no
   });
   await restart();
   expect((await user.say("high")).layout).toBe("user low assistant user assistant user high");
+});
+
+test("a retraction that the store missed still holds", async () => {
+  const { user, upstream, stateDir } = await claude();
+  const rival = closing(new DatabaseSync(join(stateDir, "state.db")));
+  upstream.cap = ["low"];
+  upstream.intercept = () => void (upstream.requests.length === 1 && rival.exec("BEGIN IMMEDIATE"));
+  await user.say("max");
+  rival.exec("ROLLBACK");
+  expect((await user.say("low")).layout).toBe("user assistant user low");
+});
+
+test("an answered update that is refused later is given up, unless the refusal is the client's own", async () => {
+  const { user, upstream, notices } = await claude();
+  await user.say("look max");
+  upstream.cap = ["low", "high", "max"];
+  expect((await user.result({ output_config: { effort: "xhigh" } })).status).toBe(400);
+  expect(await user.step([])).toMatchObject({ status: 200, sent: { effort: "max", dropped: [] } });
+  upstream.cap = ["low", "high"];
+  expect((await user.say("low")).status).toBe(200);
+  expect([(await user.say("high")).sent.effort, notices.join()]).toEqual([
+    "high",
+    expect.stringContaining("no longer allowed"),
+  ]);
+});
+
+test("between_tools takes no new update, but keeps the old", async () => {
+  const { user } = await claude();
+  await user.say("low");
+  const next = await user.say("max", [], { thinking: { type: "between_tools" } });
+  expect(next).toMatchObject({
+    status: 200,
+    layout: "user low assistant user",
+    line: { reason: "thinking_mode" },
+  });
 });
 
 test("updates are replayed for ever: years later, under shadow and in a side request", async () => {

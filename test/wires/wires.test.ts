@@ -1,7 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { createMeter } from "../../src/http/meter.ts";
+import { createHttpWires } from "../../src/wires/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { sse } from "../fakes/server.ts";
 import { toolRound, user } from "../support/items.ts";
 
 const text = (text) => [{ type: "text", text }];
@@ -96,5 +99,43 @@ describe.each(Object.entries(WIRES))("%s", (_, { create, model, body, items, pro
       model: "other-1",
       unroutable: "unsupported_model",
     });
+  });
+});
+
+const REPLIES = {
+  responses: {
+    events: [{ type: "response.completed", response: { usage: { input_tokens: 7 } } }],
+    blame: "Bad 'configuration_update'.",
+  },
+  messages: {
+    events: [{ type: "message_start", message: { usage: { input_tokens: 7 } } }, { type: "message_stop" }],
+    blame: "Invalid effort level",
+  },
+};
+
+describe.each([...createHttpWires("proxy")])("replies on %s", (name, wire) => {
+  const { events, blame } = REPLIES[name];
+  const ending = (text) => {
+    const meter = createMeter(wire);
+    meter.feed(Buffer.from(text));
+    return meter.end();
+  };
+
+  test("give their usage, streamed or not, and no outcome when cut short", () => {
+    const completed = { outcome: "completed", usage: { input_tokens: 7, reasoning_tokens: null } };
+    expect([ending(events.map(sse).join("")), ending('{"usage":{"input_tokens":7}}')]).toMatchObject([
+      completed,
+      completed,
+    ]);
+    expect([
+      ending(events.slice(0, -1).map(sse).join("")).outcome,
+      ending(sse({ type: "error" })).outcome,
+    ]).toEqual([undefined, "failed"]);
+  });
+
+  test("blame an update only when they speak of one", () => {
+    expect(
+      [blame, "The prompt is too long."].map((message) => wire.readObjection({ message }, [1])?.to),
+    ).toEqual(["one", undefined]);
   });
 });

@@ -3,7 +3,7 @@ import type { Engine } from "../../engine.ts";
 import type { Weighed } from "../../routing/auto.ts";
 import { isEffort } from "../../routing/effort.ts";
 import type { Judgement } from "../../routing/judge.ts";
-import { listPrices } from "../../routing/models.ts";
+import { claudeModel, modelOf } from "../../routing/models.ts";
 import { type Candidate, type Candidates, type LastReply, switchFor } from "../../routing/switching.ts";
 import { type Prompt, type Said, TIERS } from "../../routing/tiers.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -46,7 +46,7 @@ export function createAuto(settings: Settings, engine: Engine, notes: SessionNot
       const name = tierModel(tier, settings.auto.models[tier], viaLogin);
       const known = await find(name);
       // A subscription zeroes the host's prices, but its allowance is spent in much the same proportions.
-      const prices = known?.prices?.input ? known.prices : listPrices(name.id);
+      const prices = known?.prices?.input ? known.prices : modelOf(name.id)?.prices;
       const pinned = pin && isRouted(name) && (await find({ ...name, variant: pin }));
       return [tier, known && { ...name, ...(pinned && { variant: pin }), window: known.window, prices }];
     });
@@ -63,10 +63,11 @@ export function createAuto(settings: Settings, engine: Engine, notes: SessionNot
     const [context, candidates] = await Promise.all([arrival.context(), candidatesFor(arrival, pin)]);
     const unweighed = arrival.busy ? "queued" : context.subagent ? "subagent" : undefined;
     const prompt = { ...arrival, earlier: context.earlier };
-    const routesEffort =
-      !unweighed && !pin && Object.values(candidates).some((each) => each && isRouted(each));
+    const routed = Object.values(candidates).flatMap((each) => (each && isRouted(each) ? each : []));
+    const wholeTurn = routed.some(({ id }) => claudeModel(id));
     signal.throwIfAborted();
-    const effort = routesEffort ? engine.weigher.effort(prompt) : undefined;
+    const effort =
+      routed.length > 0 && !unweighed && !pin ? engine.weigher.effort(prompt, wholeTurn) : undefined;
     if (effort) efforts.set(`${session} ${turn}`, effort);
 
     const weighed: Partial<Weighed> = unweighed

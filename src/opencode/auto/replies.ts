@@ -1,5 +1,5 @@
 import type { Prices } from "../../routing/models.ts";
-import { count, fields } from "../../wires/values.ts";
+import { count, fields } from "../../values.ts";
 
 /** The size of a conversation after a reply, from the counts that both hosts keep in the same shape. */
 export function conversationTokens(tokens: unknown): number {

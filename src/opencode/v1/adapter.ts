@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
+import { credentialIn } from "../../http/credentials.ts";
 import { addedHeaders } from "../../http/wire.ts";
 import { SettingsError } from "../../settings/table.ts";
-import { createMessagesWire } from "../../wires/messages/index.ts";
-import { createResponsesWire } from "../../wires/responses/index.ts";
-import type { Fields } from "../../wires/values.ts";
+import type { Fields } from "../../values.ts";
+import { createHttpWires } from "../../wires/index.ts";
 import { type Host, type Runtime, startRuntime } from "../runtime.ts";
 import { type Fetch, PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
 import { takeTags } from "./tags.ts";
@@ -24,10 +24,7 @@ export interface Adapter extends Runtime {
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
   const { settings, engine, notes } = runtime;
-  const wires = new Map([
-    ["responses", createResponsesWire()],
-    ["messages", createMessagesWire("first")],
-  ]);
+  const wires = createHttpWires("plugin");
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   function bypassed(session: string): void {
@@ -46,21 +43,18 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
       if (!tags.unchosen) bypassed(session);
       return next(url, init);
     }
-    const credential = headers.get("x-api-key") ?? headers.get("authorization")?.replace(/^bearer /i, "");
+    const credential = credentialIn((name) => headers.get(name));
     if (credential) engine.conceal(credential);
     headers.delete("content-length");
-    const note = await notes.read(session);
     return engine.exchange({
       ...tags,
       wire,
       body: Buffer.from(body),
       signal: init.signal ?? new AbortController().signal,
       account: `${url} ${credential}`,
-      joinedAt: note.unroutedBase,
-      remembered: Object.keys(note).length > 0,
+      seen: await notes.read(session),
       foreseen: tags.side ? undefined : runtime.auto.foreseen(session, tags.turn),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
-
       send(edited) {
         const redirect = tags.unchosen ? init.redirect : "manual";
         if (!edited) return next(url, { ...init, redirect });

@@ -1,6 +1,6 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import type { Said } from "../../routing/tiers.ts";
-import { fields, string } from "../../wires/values.ts";
+import { fields, string } from "../../values.ts";
 import type { Arrival, Auto } from "../auto/auto.ts";
 import { conversationTokens, pricesIn } from "../auto/replies.ts";
 

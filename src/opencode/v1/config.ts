@@ -1,10 +1,13 @@
 import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
-import { fields, merge } from "../../wires/values.ts";
+import { type Fields, fields, merge } from "../../values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { addClaudeVariants, addVariants, type Catalogue, providerModels, withVariants } from "./models.ts";
 import { type Fetch, ownModels, providerBlock } from "./provider.ts";
 import type { HostState } from "./upstream.ts";
+
+/** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
+const RETIRE: unique symbol = Symbol.for("opencode-jev-router.retire");
 
 /** The hooks that put our provider and variant in the picker, and note what the user has set up. */
 export function configHooks(
@@ -14,6 +17,11 @@ export function configHooks(
 ): Pick<Hooks, "config" | "provider" | "auth"> {
   let providers: Record<string, unknown> = {};
   let block: Record<string, unknown> | undefined;
+
+  function retire(): Fields {
+    state.retired = true;
+    return state.own;
+  }
 
   function describeModels(catalogue: Catalogue): void {
     const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
@@ -35,9 +43,11 @@ export function configHooks(
       config.provider ??= {};
       providers = config.provider;
       if (block && config.provider[PROVIDER_ID] === block) return;
-      state.own = fields(config.provider[PROVIDER_ID]);
+      const given = fields(config.provider[PROVIDER_ID]);
+      const earlier = fields(given.options).fetch as Partial<Record<typeof RETIRE, () => Fields>> | undefined;
+      state.own = earlier?.[RETIRE]?.() ?? given;
       state.openai = { ...config.provider.openai };
-      block = providerBlock(state.own, fetch);
+      block = providerBlock(state.own, Object.assign(fetch, { [RETIRE]: retire }));
       describeModels({});
       config.provider[PROVIDER_ID] = block;
       // In place, since another plugin may hold the block.

@@ -1,6 +1,6 @@
 import { isMainThread } from "node:worker_threads";
 import type { PluginInput } from "@opencode-ai/plugin";
-import { fields } from "../../wires/values.ts";
+import { fields } from "../../values.ts";
 import { PROVIDER_ID, PROVIDER_NAME, TOAST_MS } from "../names.ts";
 import type { Host } from "../runtime.ts";
 

@@ -1,7 +1,7 @@
 import type { ProviderHook } from "@opencode-ai/plugin";
 import { EFFORTS } from "../../routing/effort.ts";
 import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel, type Model } from "../../routing/models.ts";
-import { type Fields, fields, merge } from "../../wires/values.ts";
+import { type Fields, fields, merge } from "../../values.ts";
 import { VARIANT } from "../names.ts";
 import { ANTHROPIC, OPENAI } from "../variant.ts";
 
@@ -49,18 +49,18 @@ function inherited({ name, family, release_date, limit, cost }: Listed): Fields 
 export function providerModels(catalogue: Catalogue, overrides: Fields, own: Fields): Record<string, Fields> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
-  const added = Object.keys(overrides).filter((id) => !catalogue[id] && modelOf(id, overrides[id]));
+  const added = Object.keys(overrides).filter((id) => !catalogue[id] && entryModel(id, overrides[id]));
   const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...added, ...Object.keys(own)]);
   return Object.fromEntries(
     [...ids].map((id) => {
-      const model = modelOf(id, merge(overrides[id], own[id]));
+      const model = entryModel(id, merge(overrides[id], own[id]));
       const entry = model && catalogue[model.id];
       return [id, merge(model && described(model), entry && inherited(entry), overrides[id], own[id])];
     }),
   );
 }
 
-function modelOf(id: string, entry: unknown): Model | undefined {
+function entryModel(id: string, entry: unknown): Model | undefined {
   return gptModel(String(fields(entry).id ?? id));
 }
 
@@ -76,7 +76,7 @@ export function withVariants(catalogue: Catalogue): Catalogue {
 
 /** The user's `openai` block with the variant on its own models too, which the catalogue may lack. */
 export function addVariants(block: Fields): Fields {
-  const routable = Object.entries(fields(block.models)).filter(([id, entry]) => modelOf(id, entry));
+  const routable = Object.entries(fields(block.models)).filter(([id, entry]) => entryModel(id, entry));
   return merge(block, {
     models: Object.fromEntries(routable.map(([id]) => [id, { variants: JEV_VARIANT }])),
   });
@@ -84,7 +84,10 @@ export function addVariants(block: Fields): Fields {
 
 /** The user's `anthropic` block, if any, with the variant on every Claude model that takes it. */
 export function addClaudeVariants(block: unknown): Fields {
-  const ids = [...CLAUDE_MODELS.keys(), ...Object.keys(fields(fields(block).models)).filter(claudeModel)];
+  const ids = [
+    ...CLAUDE_MODELS.map(({ id }) => id),
+    ...Object.keys(fields(fields(block).models)).filter(claudeModel),
+  ];
   const entry = { variants: { [VARIANT]: ANTHROPIC.settings } };
   return merge(block, { models: Object.fromEntries(ids.map((id) => [id, entry])) });
 }

@@ -1,4 +1,4 @@
-import { type Fields, fields } from "../../wires/values.ts";
+import { type Fields, fields } from "../../values.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
 import type { HostState } from "./upstream.ts";
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { errorResponse } from "../../http/errors.ts";
 import { Refusal } from "../../routing/refusal.ts";
-import { fields, string } from "../../wires/values.ts";
+import { fields, string } from "../../values.ts";
 import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
 import { explainTrouble, RESTART_1 } from "../trouble.ts";
@@ -48,10 +48,13 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
   const busy = new Set<string>();
   const loginOnly = async (): Promise<boolean> => needsLogin(options, state) && !(await state.storedKey());
 
+  const routeModel = adapter && autoHook(input.client, adapter.auto, busy, loginOnly);
+
   return {
     ...configHooks(state, options, providerFetch),
-    "chat.message": adapter && autoHook(input.client, adapter.auto, busy, loginOnly),
+    "chat.message": async (...args) => (state.retired ? undefined : routeModel?.(...args)),
     async "chat.headers"({ sessionID: session, agent, model, message }, { headers }) {
+      if (state.retired) return;
       const side = SIDE_AGENTS.has(agent);
       const ours = model.providerID === PROVIDER_ID;
       const variant = string(fields(message.model).variant);

@@ -1,5 +1,5 @@
 import type { Origin } from "../../log/trace.ts";
-import { fields } from "../../wires/values.ts";
+import { fields } from "../../values.ts";
 import type { Choice } from "../choice.ts";
 
 /** What `chat.headers` knows about a request and the wire does not show. */

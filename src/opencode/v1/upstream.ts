@@ -1,7 +1,7 @@
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { noKey, readValue, SettingsError } from "../../settings/table.ts";
-import { type Fields, fields, string } from "../../wires/values.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
 import { bypass } from "./provider.ts";
 
@@ -13,6 +13,8 @@ export interface HostState {
   openai: Fields;
   /** What `opencode auth login` stored for OpenAI. */
   openaiLogin: Fields;
+  /** Another copy of the plugin has taken over. */
+  retired?: boolean;
   /** The key that it stored for our provider. */
   storedKey(): Promise<string | undefined>;
 }

@@ -2,7 +2,7 @@ import type { Plugin } from "@opencode/plugin";
 import { key, url } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { noKey, readValue, SettingsError } from "../../settings/table.ts";
-import { fields } from "../../wires/values.ts";
+import { fields } from "../../values.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { type Catalogue, PACKAGE, storedKey } from "./catalogue.ts";
 

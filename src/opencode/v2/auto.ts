@@ -1,7 +1,7 @@
 import type { Plugin } from "@opencode/plugin";
 import type { Said } from "../../routing/tiers.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { texts } from "../../wires/text.ts";
-import { type Fields, fields, string } from "../../wires/values.ts";
 import type { Arrival } from "../auto/auto.ts";
 import { formatName, isAuto, type ModelName } from "../auto/names.ts";
 import { conversationTokens, pricesIn } from "../auto/replies.ts";
@@ -93,7 +93,11 @@ export async function attachAuto(
     else if (type === "session.forked") await notes.change(session, await notes.read(String(parentID)));
     else if (type === "session.model.selected") {
       const name = nameOf(model);
-      if (!ownSwitches.delete(`${session} ${formatName(name)}`) && !isAuto(name)) await auto.pause(session);
+      // Each directory has its own copy of the plugin, and all of them hear of every switch.
+      const ours =
+        ownSwitches.delete(`${session} ${formatName(name)}`) ||
+        (await notes.read(session)).auto?.model === formatName(name);
+      if (!ours && !isAuto(name)) await auto.pause(session);
     }
   };
 }

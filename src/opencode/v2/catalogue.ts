@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Plugin } from "@opencode/plugin";
 import { GPT_MODELS, type KnownModel } from "../../routing/models.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { type Fields, fields, string } from "../../wires/values.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../auto/names.ts";
 import { OPENAI_URL, PROVIDER_ID, PROVIDER_NAME, VARIANT } from "../names.ts";
 import { OFFERS, OPENAI } from "../variant.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ending } from "../../http/wire.ts";
 import type { Trace } from "../../log/trace.ts";
-import { count, fields, string } from "../../wires/values.ts";
+import { count, fields, string } from "../../values.ts";
 
 export interface HostEvent {
   readonly type: string;

@@ -1,10 +1,10 @@
 import type { Plugin } from "@opencode/plugin";
+import { noteLostThinking } from "../../http/objections.ts";
 import { watch } from "../../http/watch.ts";
-import { noteLostThinking } from "../../routing/notices.ts";
 import { SettingsError } from "../../settings/table.ts";
+import { fields } from "../../values.ts";
 import { createMessagesWire } from "../../wires/messages/index.ts";
 import { createResponsesWire } from "../../wires/responses/index.ts";
-import { fields } from "../../wires/values.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
 import { explainTrouble, RESTART_2 } from "../trouble.ts";

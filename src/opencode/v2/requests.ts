@@ -1,11 +1,9 @@
-import { noteFixedEffort, noteRetraction } from "../../routing/notices.ts";
+import { mayBeLost, noteFixedEffort, noteLostThinking, noteRetraction } from "../../http/objections.ts";
 import type { Step } from "../../routing/step.ts";
-import { readObjection as readClaudeObjection } from "../../wires/messages/reply.ts";
-import { familyOf } from "../../wires/opencode-2/families.ts";
-import { createOpenCode2Wire, type Revision, statedIn } from "../../wires/opencode-2/index.ts";
+import { fields } from "../../values.ts";
+import { type Family, familyOf } from "../../wires/opencode-2/families.ts";
+import { createOpenCode2Wire, type Revision } from "../../wires/opencode-2/index.ts";
 import type { Message } from "../../wires/opencode-2/messages.ts";
-import { readObjection } from "../../wires/responses/reply.ts";
-import { fields } from "../../wires/values.ts";
 import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
@@ -25,10 +23,10 @@ export type Lane = "primary" | "compaction" | "generate" | "title";
 interface Routed extends Flight {
   /** The provider and model, which is as much as the host shows of the upstream. */
   readonly path: string;
+  readonly family: Family;
   /** This is the one resend that a step gets. */
   readonly resent: boolean;
   step?: Step<Revision>;
-  /** The store knows neither the history nor the session. */
   mayBeLost?: boolean;
 }
 
@@ -42,14 +40,14 @@ export interface Requests {
 
 /** The host drops markers in silence in these cases, and would change the request-level effort instead. */
 function dropsMarkers(
-  { providerID, compatibility, body }: Listed,
+  { compatibility, body }: Listed,
+  family: Family,
   settings: Record<string, unknown>,
 ): boolean {
-  const pro = fields(body?.reasoning).mode === "pro" || settings.reasoningMode === "pro";
   return (
-    pro ||
+    fields(body?.reasoning).mode === "pro" ||
     compatibility?.supportsEffortUpdates === false ||
-    (providerID !== "anthropic" && settings.contextManagement !== undefined)
+    family.dropsMarkers(settings)
   );
 }
 
@@ -66,12 +64,13 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
     const listed = catalogue.model(provider, id);
     if (!listed) return side ? undefined : board.unrouted(session);
 
+    const family = familyOf(provider);
     const variantSettings = listed.variants.find((each) => each.id === variant)?.settings;
     const settings = { ...listed.settings, ...variantSettings, ...options };
     const choice = choiceOf(
       provider,
       variant,
-      (provider === PROVIDER_ID ? variantSettings : settings)?.[familyOf(provider).option],
+      (provider === PROVIDER_ID ? variantSettings : settings)?.[family.option],
     );
     const messages = event.messages as Message[];
     const draft = {
@@ -82,11 +81,12 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
       settings,
     };
     const path = `${provider}/${id}`;
-    const fixed = dropsMarkers(listed, settings) || takesNoUpdates.has(path);
+    const fixed = dropsMarkers(listed, family, settings) || takesNoUpdates.has(path);
 
     const turn = messages.findLast((message) => message.role === "user" && message.metadata)?.id;
     const flight: Routed = {
       path,
+      family,
       resent: !side && resending.delete(session),
       abort: new AbortController(),
       startedAt: Date.now(),
@@ -97,22 +97,22 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
     // Nothing would tell how it ends.
     if (lane === "generate" && provider !== PROVIDER_ID) flight.trace.drop();
     try {
-      const note = await notes.read(session);
       const call = {
         ...choice,
         signal,
         side,
         fixed,
         foreseen: side ? undefined : auto.foreseen(session, turn),
-        joinedAt: note.unroutedBase,
+        seen: await notes.read(session),
       };
-      const step = await engine.route(wire.read(draft), call);
+      const read = wire.read(draft);
+      const step = await engine.route(read, call);
       if (!step) {
-        flight.trace.drop(statedIn(draft));
+        flight.trace.drop(read);
         return flights.end(session, lane, { outcome: "completed" });
       }
       flight.step = step;
-      flight.mayBeLost = step.status === "new" && Object.keys(note).length === 0;
+      flight.mayBeLost = mayBeLost(step, call);
       flight.trace.note(
         flight.resent && !fixed ? { ...step, source: "held", reason: "update_refused" } : step,
       );
@@ -129,17 +129,17 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
   async function failed(session: string, error: unknown): Promise<boolean> {
     const flight = flights.get(session, "primary");
     flights.end(session, "primary", { outcome: "failed" });
-    const updates = flight?.step?.updates;
-    const read = flight?.path.startsWith("anthropic/") ? readClaudeObjection : readObjection;
-    const objection =
-      updates && fields(error).status === 400 ? read(fields(error), "", updates.indexes) : undefined;
-    if (!flight || !updates || !objection || objection.to === "history" || flight.resent) return false;
+    const { status, message } = fields(error);
+    if (!flight?.step || flight.resent || status !== 400) return false;
+    const { updates, relent } = flight.step;
+    const objection = flight.family.readObjection({ message: String(message) }, updates?.indexes ?? []);
+    // The host itself has Claude drop mismatched thinking, so only refused updates are ours to mend.
+    if (objection?.to === "history" && objection.abandon && (await relent?.(true)))
+      noteLostThinking(engine.notices, session);
+    else if (objection?.to === "all" && updates) takesNoUpdates.add(flight.path);
+    else if (objection?.to === "one" && (await updates?.retract(undefined))) noteRetraction(engine.notices);
+    else return false;
     resending.add(session);
-    if (objection.to === "all") takesNoUpdates.add(flight.path);
-    else {
-      noteRetraction(engine.notices);
-      await updates.retract(undefined);
-    }
     return true;
   }
 

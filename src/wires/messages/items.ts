@@ -1,7 +1,7 @@
 import { digest } from "../../routing/digest.ts";
 import type { Event, Item } from "../../routing/wire.ts";
+import { type Fields, fields, isFields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
-import { type Fields, fields, isFields, string } from "../values.ts";
 
 export interface Description extends Omit<Item, "hash"> {
   /** A digest of what a thinking signature covers in this message. */

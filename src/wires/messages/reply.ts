@@ -1,5 +1,5 @@
-import type { Ending, Objection, Usage } from "../../http/wire.ts";
-import { count, type Fields, fields, string } from "../values.ts";
+import type { Ending, Objection, UpstreamError, Usage } from "../../http/wire.ts";
+import { count, type Fields, fields } from "../../values.ts";
 
 const TELLING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
 const TELLING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
@@ -59,13 +59,13 @@ function usageOf(usage: Fields, before: Usage | undefined): Usage {
 /** An organisation's cap, a model or gateway without the feature, or a gateway's own rule on placement. */
 const BLAMES_UPDATE = /effort|output_config|\bsystem\b|anthropic-beta/i;
 
-export function readObjection(
-  error: Fields,
-  text: string,
-  indexes: readonly number[],
-): Objection | undefined {
-  const message = string(error.message) ?? text;
-  if (message.includes("bound to a different conversation")) return { to: "history" };
+const REFUSES_UPDATES =
+  /Invalid effort level|per-turn effort|\d\.output_config|output_config\.effort.*thinking/;
+
+export function readObjection({ message }: UpstreamError, indexes: readonly number[]): Objection | undefined {
+  if (message.includes("bound to a different conversation")) return { to: "history", abandon: false };
   const index = indexes.at(-1);
-  return index !== undefined && BLAMES_UPDATE.test(message) ? { to: "one", index } : undefined;
+  if (index !== undefined) return BLAMES_UPDATE.test(message) ? { to: "one", index } : undefined;
+  // An update that has been answered, and is refused now. The client never saw it, so cannot remove it.
+  return REFUSES_UPDATES.test(message) ? { to: "history", abandon: true } : undefined;
 }

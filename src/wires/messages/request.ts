@@ -3,12 +3,12 @@ import { digest } from "../../routing/digest.ts";
 import { claudeModel } from "../../routing/models.ts";
 import type { Lineage } from "../../routing/store.ts";
 import type { Conversation, Item, Unroutable } from "../../routing/wire.ts";
+import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import { type Edit, insertElement, parse, setMember, splice } from "../json.ts";
 import { texts } from "../text.ts";
-import { fields, string } from "../values.ts";
 import { type Description, describe, events } from "./items.ts";
-import { CLAUDE_RULES, forbidsChange } from "./rules.ts";
+import { CLAUDE_RULES, underThinking } from "./rules.ts";
 
 const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
@@ -17,7 +17,7 @@ type Request = Body<Description & Item>;
 
 export function createRequestReader(
   clientBase: "always" | "first",
-): (bytes: Buffer) => Conversation<Edited> | Unroutable {
+): (bytes: Buffer) => Conversation<Edited> | Unroutable<Edited> {
   // The chain leaves out the model, as signatures do, and also `system` and `tools`: Claude Code changes its
   // tools in ways that signatures allow, and a lost record would end the conversation.
   const readBody = createBodyReader<Description, Description & Item>({
@@ -31,9 +31,8 @@ export function createRequestReader(
     const { settings, history } = body;
     const model = claudeModel(body.model);
     if (!model) return { model: body.model, unroutable: "unsupported_model" };
-    if (forbidsChange(settings.get("thinking"))) return { model: body.model, unroutable: "thinking_mode" };
     if (history.length === 0) return { model: body.model, unroutable: "no_messages" };
-    return {
+    const conversation: Conversation<Edited> = {
       ...CLAUDE_RULES,
       model,
       clientBase,
@@ -48,6 +47,7 @@ export function createRequestReader(
       slot: () => history.length,
       write: (lineage) => write(bytes, body, lineage),
     };
+    return underThinking(settings.get("thinking"), conversation);
   };
 }
 

@@ -1,5 +1,5 @@
-import type { Conversation } from "../../routing/wire.ts";
-import { fields } from "../values.ts";
+import type { Conversation, Unroutable } from "../../routing/wire.ts";
+import { fields } from "../../values.ts";
 
 /** How Claude takes updates, in whichever format its messages come. */
 export const CLAUDE_RULES: Pick<Conversation, "perTurn" | "binding" | "keeps"> = {
@@ -8,7 +8,16 @@ export const CLAUDE_RULES: Pick<Conversation, "perTurn" | "binding" | "keeps"> =
   keeps: () => true,
 };
 
-export function forbidsChange(thinking: unknown): boolean {
+/** Two thinking modes forbid a change of effort. In one of them Claude still checks its earlier thinking. */
+export function underThinking<Sent>(
+  thinking: unknown,
+  conversation: Conversation<Sent>,
+): Conversation<Sent> | Unroutable<Sent> {
   const { type } = fields(thinking);
-  return type === "disabled" || type === "between_tools";
+  if (type !== "disabled" && type !== "between_tools") return conversation;
+  return {
+    model: conversation.model.id,
+    unroutable: "thinking_mode",
+    bound: type === "disabled" ? undefined : conversation,
+  };
 }

@@ -1,6 +1,6 @@
 import { digest } from "../../routing/digest.ts";
 import type { Item } from "../../routing/wire.ts";
-import type { Fields } from "../values.ts";
+import type { Fields } from "../../values.ts";
 import type { Family } from "./families.ts";
 import { describe, type Message } from "./messages.ts";
 

@@ -1,9 +1,11 @@
-import { UNSTATED } from "../../routing/effort.ts";
+import type { HttpWire } from "../../http/wire.ts";
 import { claudeModel, gptModel, type Model } from "../../routing/models.ts";
 import type { Conversation, Item } from "../../routing/wire.ts";
+import type { Fields } from "../../values.ts";
+import { readObjection as claudeObjection } from "../messages/reply.ts";
 import { CLAUDE_RULES } from "../messages/rules.ts";
-import { keeps, slot } from "../placement.ts";
-import type { Fields } from "../values.ts";
+import { readObjection as gptObjection } from "../responses/reply.ts";
+import { gptRules } from "../responses/rules.ts";
 
 /** What differs between the vendors that the host writes updates for. */
 export interface Family {
@@ -12,6 +14,9 @@ export interface Family {
   readonly option: string;
   /** What the host's marker for its default variant states, where that is known. */
   readonly unstated: string | undefined;
+  readonly readObjection: HttpWire["readObjection"];
+  /** Whether the host leaves out every marker under these settings. */
+  dropsMarkers(settings: Fields): boolean;
   /** Begins the hash chain. */
   seed(provider: string, model: string): string;
   /** The parts of a message that identify it. */
@@ -22,19 +27,20 @@ export interface Family {
 const GPT: Family = {
   model: gptModel,
   option: "reasoningEffort",
-  unstated: UNSTATED,
+  unstated: "medium",
+  readObjection: gptObjection,
+  dropsMarkers: (settings) => settings.reasoningMode === "pro" || settings.contextManagement !== undefined,
   seed: (provider, model) => `opencode-2 ${provider}/${model}`,
   identity: (content) => content,
-  rules: (items) => ({
-    keeps: ({ at }) => keeps(items, at),
-    slot: (sent, updates) => slot(items, sent, updates),
-  }),
+  rules: gptRules,
 };
 
 const CLAUDE: Family = {
   model: claudeModel,
   option: "effort",
   unstated: undefined,
+  readObjection: claudeObjection,
+  dropsMarkers: () => false,
   // Updates outlive a change of model, which costs the messages their thinking and provider data.
   seed: () => "opencode-2 claude",
   identity: (content) =>

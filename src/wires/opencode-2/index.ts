@@ -2,8 +2,8 @@ import { LRUCache } from "lru-cache";
 import { digest } from "../../routing/digest.ts";
 import type { Lineage } from "../../routing/store.ts";
 import type { Wire } from "../../routing/wire.ts";
-import { forbidsChange } from "../messages/rules.ts";
-import { type Fields, string } from "../values.ts";
+import { type Fields, string } from "../../values.ts";
+import { underThinking } from "../messages/rules.ts";
 import { type Chained, chain } from "./chain.ts";
 import { type Family, familyOf } from "./families.ts";
 import { events, type Message, marker, markerIn } from "./messages.ts";
@@ -40,10 +40,9 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
       const family = familyOf(provider);
       const model = family.model(draft.model);
       if (!model) return { model: draft.model, unroutable: "unsupported_model" };
-      if (forbidsChange(draft.settings.thinking)) return { model: draft.model, unroutable: "thinking_mode" };
       const chained = chain(digest(family.seed(provider, draft.model)), family, messages, recent.get(stream));
       recent.set(stream, chained);
-      return {
+      return underThinking(draft.settings.thinking, {
         ...family.rules(chained.messages),
         model,
         stated: statedIn(draft),
@@ -52,13 +51,13 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         side: false,
         events: (index) => messages.slice(index, index + 1).flatMap(events),
         write: (lineage) => revise(messages, family, lineage),
-      };
+      });
     },
   };
 }
 
 /** The request-level effort that the host would send: its first marker's `previous`, else the option. */
-export function statedIn({ provider, messages, settings }: Draft): string | undefined {
+function statedIn({ provider, messages, settings }: Draft): string | undefined {
   const first = messages.map(markerIn).find((each) => each !== undefined);
   return string(first ? first.previous : settings[familyOf(provider).option]);
 }

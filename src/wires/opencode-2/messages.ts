@@ -1,6 +1,6 @@
 import type { Event, Item } from "../../routing/wire.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
-import { type Fields, fields, string } from "../values.ts";
 
 /** A message as OpenCode 2's request hooks show it. */
 export interface Message {

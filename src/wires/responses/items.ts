@@ -1,6 +1,6 @@
 import type { Event, Item } from "../../routing/wire.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
-import { type Fields, fields, string } from "../values.ts";
 
 export interface Description extends Omit<Item, "hash"> {
   readonly trigger?: boolean;

@@ -1,5 +1,5 @@
-import type { Ending, Objection, Usage } from "../../http/wire.ts";
-import { count, type Fields, fields, string } from "../values.ts";
+import type { Ending, Objection, UpstreamError, Usage } from "../../http/wire.ts";
+import { count, type Fields, fields } from "../../values.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["response.completed", "completed"],
@@ -44,14 +44,12 @@ const NOT_TAKEN =
   /not supported (?:with|for|by|on) (?!compaction|(?:auto\w* )?truncation)|(?:invalid|unknown|unsupported|unrecognized) (?:value|variant|(?:input )?(?:item )?type)[^\n]{0,8}configuration_update|does not support[^\n]{0,24}configuration_update/i;
 
 export function readObjection(
-  error: Fields,
-  text: string,
+  { message, param = "" }: UpstreamError,
   indexes: readonly number[],
 ): Objection | undefined {
-  const message = string(error.message) ?? text;
   const named = message.includes("configuration_update");
   if (named && NOT_TAKEN.test(message)) return { to: "all" };
-  const blamed = Number(/^input[[.](\d+)/.exec(string(error.param) ?? "")?.[1]);
+  const blamed = Number(/^input[[.](\d+)/.exec(param)?.[1]);
   if (indexes.includes(blamed)) return { to: "one", index: blamed };
   return named ? { to: "one", index: undefined } : undefined;
 }

@@ -1,18 +1,18 @@
 import type { Edited } from "../../http/wire.ts";
 import { digest } from "../../routing/digest.ts";
 import { gptModel } from "../../routing/models.ts";
-import { Refusal } from "../../routing/refusal.ts";
+import { Malformed } from "../../routing/refusal.ts";
 import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
+import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
-import { keeps, slot } from "../placement.ts";
-import { fields, string } from "../values.ts";
 import { type Description, describe, events } from "./items.ts";
+import { gptRules } from "./rules.ts";
 
 /** The message that a string `input` stands for, up to the string itself. */
 const USER_MESSAGE = '{"role":"user","content":';
 
-export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> | Unroutable {
+export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> | Unroutable<Edited> {
   const readBody = createBodyReader<Description, Description & Item>({
     name: "input",
     describe,
@@ -21,7 +21,10 @@ export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> |
   return (bytes) => conversationIn(bytes, readBody(bytes));
 }
 
-function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversation<Edited> | Unroutable {
+function conversationIn(
+  bytes: Buffer,
+  body: Body<Description & Item>,
+): Conversation<Edited> | Unroutable<Edited> {
   const { settings, history } = body;
   const model = gptModel(body.model);
   const unroutable = obstacle(settings);
@@ -30,7 +33,7 @@ function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversa
 
   const prompt = settings.get("input") ?? undefined;
   if (prompt !== undefined && typeof prompt !== "string") {
-    throw new Refusal("invalid_input", '"input" must be a string or an array of items.');
+    throw new Malformed("invalid_input", '"input" must be a string or an array of items.');
   }
   const items = prompt === undefined ? history : [promptItem(bytes, body)];
   const detached = settings.get("previous_response_id") != null || settings.get("conversation") != null;
@@ -44,9 +47,7 @@ function conversationIn(bytes: Buffer, body: Body<Description & Item>): Conversa
       const span = history[index];
       return events(span ? fields(parse(bytes, span)) : { role: "user", content: prompt });
     },
-    keeps: ({ at }) => keeps(items, at),
-    // Out of sight the history may end in an update, and only the last place cannot touch that one.
-    slot: (sent, updates) => slot(items, detached ? items.length : sent, updates),
+    ...gptRules(items, detached),
     write: ({ base, updates }) => ({
       pieces: splice(bytes, body.top, [
         ...insertUpdates(body, updates),
