@@ -60,7 +60,7 @@ let begun = 0;
 async function converse(number) {
   const random = seeded(Number(flags.seed) * 7919 + number * 104_729);
   let talk;
-  for (let step = 0; begun < REQUESTS; step++) {
+  for (let step = 0; begun < REQUESTS || faultsLeft > 0; step++) {
     begun++;
     if (!talk || talk.input.length > 80)
       talk = { input: [{ role: "developer", content: TEXT }], verdict: "high" };
@@ -111,10 +111,14 @@ const FAULTS = [
   ...(redis ? [() => outage("read", redis.close, redis.start)] : []),
 ];
 
+/** A fast machine sends some more requests, so that every fault meets traffic. */
+let faultsLeft = FAULTS.length;
+
 async function injectFaults() {
   for (const [index, fault] of FAULTS.entries()) {
     while (begun < (REQUESTS * (index + 1)) / (FAULTS.length + 2)) await sleep(20);
     await fault();
+    faultsLeft--;
     console.error(`${begun} of ${REQUESTS} requests, ${index + 1} of ${FAULTS.length} faults`);
   }
 }

@@ -3,10 +3,11 @@ import type { Origin, Trace, Tracer } from "../log/trace.ts";
 import type { Call } from "../routing/decision.ts";
 import { digest } from "../routing/digest.ts";
 import type { Notices } from "../routing/notices.ts";
+import { failOpen, type Plan } from "../routing/plan.ts";
 import { Refusal } from "../routing/refusal.ts";
 import type { Router } from "../routing/router.ts";
 import type { Step } from "../routing/step.ts";
-import type { Conversation } from "../routing/wire.ts";
+import type { Conversation, Unroutable } from "../routing/wire.ts";
 import { fields, parseFields, string } from "../values.ts";
 import { errorResponse } from "./errors.ts";
 import { mayBeLost, noteFixedEffort, noteLostThinking, noteRetraction } from "./objections.ts";
@@ -30,6 +31,13 @@ export type Exchange = (request: Outbound) => Promise<Response>;
 export function createExchange(route: Router, notices: Notices, tracer: Tracer): Exchange {
   const takesNoUpdates = new LRUCache<string, true>({ max: 10_000 });
   const keyOf = ({ account }: Outbound, { model }: Conversation): string => digest(account, "\n", model.id);
+
+  async function plan(request: Outbound): Promise<Plan<Edited>> {
+    const read = request.wire.read(request.body);
+    const conversation = historyOf(read);
+    const fixed = conversation && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
+    return { read, step: await route(read, { ...request, fixed }) };
+  }
 
   /** What to send instead of `step`, after the upstream objected to it. */
   async function mend(
@@ -88,17 +96,13 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
     const { wire, signal } = request;
     const trace = tracer.start(request);
     try {
-      const read = wire.read(request.body);
-      const conversation = "unroutable" in read ? read.bound : read;
-      const fixed =
-        conversation && takesNoUpdates.size > 0 && takesNoUpdates.get(keyOf(request, conversation));
-      const step = await route(read, { ...request, fixed });
+      const { read, step } = await failOpen(notices, request, () => plan(request));
       if (!step) {
         trace.drop(read);
         return await request.send(undefined);
       }
       return watch(
-        await deliver(step, conversation, request, trace),
+        await deliver(step, read && historyOf(read), request, trace),
         wire,
         signal,
         reporter(trace, mayBeLost(step, request), notices, request.session),
@@ -109,6 +113,10 @@ export function createExchange(route: Router, notices: Notices, tracer: Tracer):
       throw error;
     }
   };
+}
+
+function historyOf<Sent>(read: Conversation<Sent> | Unroutable<Sent>): Conversation<Sent> | undefined {
+  return "unroutable" in read ? read.bound : read;
 }
 
 /** Made apart, so that a long reply does not keep its request in memory. */

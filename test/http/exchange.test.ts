@@ -88,6 +88,15 @@ describe("a 400", () => {
   });
 });
 
+test("a fault of the router's own lets the request go as it is, and so does any in an unchosen one", async () => {
+  const { send, notices } = await rig();
+  const body = JSON.stringify(request(opening));
+  const wire = { ...createResponsesWire(), read: () => undefined.items };
+  const { status, sent, line } = await send(body, { wire });
+  expect([status, sent.raw.toString(), line.reason, notices.length]).toEqual([200, body, "router_error", 1]);
+  expect((await send("[]", { unchosen: true })).sent.raw.toString()).toBe("[]");
+});
+
 describe("a reply", () => {
   test.each([
     ["after the terminal event has succeeded", delta + completed, { outcome: "completed", ...counted }],
@@ -126,6 +135,30 @@ describe("a reply", () => {
         }
         expect(meter.end()).toMatchObject({ outcome: "completed", usage: counted });
       }),
+    );
+  });
+
+  test("yields what JSON.parse finds in it, whatever surrounds that and however it is chunked", () => {
+    const chunks = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 });
+    fc.assert(
+      fc.property(
+        fc.jsonValue({ stringUnit: "binary" }),
+        fc.nat(),
+        chunks,
+        fc.boolean(),
+        (noise, tokens, sizes, streamed) => {
+          const response = { output: noise, usage: { input_tokens: tokens }, metadata: { usage: noise } };
+          const events = [
+            { type: "response.output_text.delta", delta: JSON.stringify(noise) + completed },
+            { type: "response.completed", response },
+          ];
+          const bytes = Buffer.from(streamed ? events.map(sse).join("") : JSON.stringify(response));
+          const meter = createMeter(createResponsesWire());
+          for (let at = 0, n = 0; at < bytes.length; at += sizes[n++ % sizes.length])
+            meter.feed(bytes.subarray(at, at + sizes[n % sizes.length]));
+          expect(meter.end()).toMatchObject({ outcome: "completed", usage: { input_tokens: tokens } });
+        },
+      ),
     );
   });
 

@@ -6,8 +6,8 @@ import type { Arrival } from "../auto/auto.ts";
 import { formatName, isAuto, type ModelName } from "../auto/names.ts";
 import { conversationTokens, pricesIn } from "../auto/replies.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Listed } from "./catalogue.ts";
 import type { HostEvent } from "./flights.ts";
+import type { Listed } from "./models.ts";
 
 function nameOf(model: unknown): ModelName {
   const { providerID, id, variant } = fields(model);

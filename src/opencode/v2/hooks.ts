@@ -43,7 +43,7 @@ export async function attach(
     for await (const event of context.event.subscribe({ signal: stopped })) {
       requests.flights.see(event);
       void autoSees(event);
-      if (event.type === "plugin.updated") catalogue.complete().catch(() => {});
+      if (event.type === "plugin.updated") void catalogue.complete();
       if (event.type === "session.deleted") void runtime.notes.forget(event.data.sessionID);
     }
   };

@@ -1,4 +1,5 @@
 import { mayBeLost, noteFixedEffort, noteLostThinking, noteRetraction } from "../../http/objections.ts";
+import { failOpen } from "../../routing/plan.ts";
 import type { Step } from "../../routing/step.ts";
 import { fields } from "../../values.ts";
 import { type Family, familyOf } from "../../wires/opencode-2/families.ts";
@@ -7,8 +8,9 @@ import type { Message } from "../../wires/opencode-2/messages.ts";
 import { choiceOf } from "../choice.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Catalogue, Listed } from "./catalogue.ts";
+import type { Catalogue } from "./catalogue.ts";
 import { createFlights, type Flight } from "./flights.ts";
+import type { Listed } from "./models.ts";
 
 /** What the host's `context`, `compaction`, `generate` and `title` hooks have in common. */
 export interface RequestEvent {
@@ -105,8 +107,10 @@ export function createRequests({ engine, board, notes, auto }: Runtime, catalogu
         foreseen: side ? undefined : auto.foreseen(session, turn),
         seen: await notes.read(session),
       };
-      const read = wire.read(draft);
-      const step = await engine.route(read, call);
+      const { read, step } = await failOpen(engine.notices, call, async () => {
+        const read = wire.read(draft);
+        return { read, step: await engine.route(read, call) };
+      });
       if (!step) {
         flight.trace.drop(read);
         return flights.end(session, lane, { outcome: "completed" });

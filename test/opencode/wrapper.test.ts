@@ -1,0 +1,26 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { tagHeaders } from "../../src/opencode/v1/tags.ts";
+import { wrapFetch } from "../../src/opencode/v1/wrapper.ts";
+
+test("the global fetch is wrapped once, touches only tagged requests, and is put back by the last to leave", async () => {
+  const original = vi.fn(async () => "original");
+  vi.stubGlobal("fetch", original);
+  onTestFinished(() => vi.unstubAllGlobals());
+  const stopOne = wrapFetch("one", async () => "one");
+  const wrapper = globalThis.fetch;
+  const stopTwo = wrapFetch("two", async ({ init }) => [...init.headers.keys()]);
+  const tagged = (instance) => fetch("/", { headers: { ...tagHeaders({ instance }), other: "1" } });
+
+  const plain = { headers: { other: "1" } };
+  expect([await fetch("/", plain), await tagged("one"), await tagged("two")]).toEqual([
+    "original",
+    "one",
+    ["other"],
+  ]);
+  expect(original.mock.calls[0][1]).toBe(plain);
+  stopOne();
+  expect([globalThis.fetch, await tagged("one")]).toEqual([wrapper, "original"]);
+  expect([...original.mock.calls[1][1].headers.keys()]).toEqual(["other"]);
+  stopTwo();
+  expect(globalThis.fetch).toBe(original);
+});
