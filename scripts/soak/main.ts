@@ -32,6 +32,8 @@ const oracle = createOracle();
 const services = await world(oracle);
 const redis = flags.redis ? await redisServer(folder) : undefined;
 
+const outages = [];
+
 async function launch() {
   const env = {
     JEV_PORT: "0",
@@ -49,12 +51,18 @@ async function launch() {
     oracle.scan("stdout", line);
     if (line.endsWith("}")) oracle.logged(JSON.parse(line));
   });
+  // On a starved machine a store can miss its deadline with no help from us. That is an outage too, and counted.
+  started.child.stderr.on("data", (text) => {
+    const trouble = /state cannot be (read|saved)/.exec(text)?.[1];
+    if (!trouble || outages.some(({ kind, until }) => kind && until > performance.now())) return;
+    oracle.count("store outages that were not injected");
+    outages.push({ kind: trouble === "read" ? "read" : "write", until: performance.now() + 2000 });
+  });
   return Object.assign(started, { url, killed: false });
 }
 
 const proxies = [await launch(), await launch()];
 const everStarted = [...proxies];
-const outages = [];
 let begun = 0;
 
 async function converse(number) {

@@ -30,6 +30,7 @@ export function createOracle() {
 
   return {
     counts,
+    count,
     broken,
     check,
     classifierSaw({ raw, headers }) {

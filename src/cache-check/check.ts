@@ -7,7 +7,7 @@ import { readValue, SettingsError } from "../settings/table.ts";
 import { findTarget } from "../setup/target.ts";
 import { run } from "./run.ts";
 import { type Scripted, script } from "./script.ts";
-import { caching, obedience, placement, prefixes, type Sent, type Verdict } from "./verdicts.ts";
+import { caching, obedience, placement, prefixes, type Sent } from "./verdicts.ts";
 
 export interface CacheCheckFlags {
   readonly model: string;
@@ -41,6 +41,8 @@ function estimate(requests: readonly Scripted[], model: string): string {
 async function live(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
   const target = findTarget(flags.proxy);
   const { baseUrl, apiKey } = await target.upstream();
+  if (baseUrl.includes("anthropic"))
+    throw new SettingsError(`cache-check speaks only the Responses API, and the upstream is ${baseUrl}.`);
   const upstreamApiKey = flags.keyEnv
     ? readValue("The variable of --key-env", key, process.env[flags.keyEnv] ?? "")
     : apiKey;
@@ -79,18 +81,17 @@ export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
   if (!gptModel(flags.model))
     throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
   const requests = script(flags.model);
-  const sent = flags.live
-    ? await live(requests, flags)
-    : await run(
-        requests,
-        async () => Response.json({}),
-        () => {},
-      );
-  const verdicts: Verdict[] = [placement, prefixes, ...(flags.live ? [caching, obedience] : [])].map(
-    (judge) => judge(sent),
+  const rehearsed = await run(
+    requests,
+    async () => Response.json({}),
+    () => {},
   );
+  const offline = [placement(rehearsed), prefixes(rehearsed)];
+  // A fault on this side would waste the money, and be blamed on the upstream.
+  const sent = flags.live && offline.every(({ passed }) => passed) ? await live(requests, flags) : undefined;
+  const verdicts = sent ? [placement, prefixes, caching, obedience].map((judge) => judge(sent)) : offline;
   for (const { passed, text } of verdicts)
     console.log(`${passed ? styleText("green", "pass") : styleText("red", "FAIL")}  ${text}`);
-  if (!flags.live) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");
+  if (!sent) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");
   if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
 }

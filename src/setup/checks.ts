@@ -44,7 +44,7 @@ export function checkHost(version: string | undefined): Finding {
 }
 
 export function checkEntry({ entry }: UserSetup): Finding {
-  if (!entry) return note("No OpenCode configuration lists the plugin.", 'Run "opencode-jev-router init".');
+  if (!entry) return note("No OpenCode configuration lists the plugin.", 'Run the command "init".');
   const folder = folderOf(entry.spec, entry.file);
   if (!folder) return ok("OpenCode installs it.");
   if (!existsSync(folder)) return fail(`${folder} does not exist.`, `Correct the path in ${entry.file}.`);
@@ -65,7 +65,7 @@ export async function checkState({ stateDir, decisionsLogPath }: Settings): Prom
   } catch (error) {
     return fail(
       `The state folder ${stateDir} is not writable (${errorLabel(error)}).`,
-      "Mend its permissions, or set stateDir (JEV_STATE_DIR) to another folder.",
+      "Check its permissions, its free space and the file state.db in it, or set stateDir (JEV_STATE_DIR) to another folder.",
     );
   }
   try {
@@ -142,8 +142,9 @@ function rejectedKey(name: ClassifierName, url: string, { jevApiKey }: Settings)
   );
 }
 
-/** Lists the upstream's models, which costs nothing. `forwarded`: each client brings its own credential. */
-export async function checkUpstream({ baseUrl, apiKey }: Upstream, forwarded: boolean): Promise<Finding> {
+/** Lists the upstream's models, which costs nothing. A proxy without a key forwards each client's. */
+export async function checkUpstream({ baseUrl, apiKey }: Upstream, proxy: boolean): Promise<Finding> {
+  const forwarded = proxy && !apiKey;
   const limits = { headerTimeoutMs: UPSTREAM_WAIT_MS, idleTimeoutMs: UPSTREAM_WAIT_MS };
   const upstream = createUpstream({ upstreamBaseURL: baseUrl, upstreamApiKey: apiKey, ...limits });
   const headers: Record<string, string> = baseUrl.includes("anthropic")
@@ -176,7 +177,7 @@ export async function checkUpstream({ baseUrl, apiKey }: Upstream, forwarded: bo
     if (baseUrl === OPENAI_URL || baseUrl.includes("anthropic")) return ok(reached);
     return note(
       reached,
-      'A gateway can strip effort updates in silence. Run "opencode-jev-router cache-check --live".',
+      `A gateway can strip effort updates in silence. Run the command "cache-check --live${proxy ? " --proxy" : ""}".`,
     );
   } catch (error) {
     return fail(

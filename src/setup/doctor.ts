@@ -22,7 +22,7 @@ function refused(error: unknown, status: Finding["status"] = "FAIL"): Finding {
 async function upstreamOf(target: Target, version: string | undefined): Promise<Finding> {
   try {
     const upstream = await target.upstream();
-    return await checkUpstream(upstream, target.kind === "proxy" && !upstream.apiKey);
+    return await checkUpstream(upstream, target.kind === "proxy");
   } catch (error) {
     const code = error instanceof Refusal ? error.code : undefined;
     // The variant works with logins that only the host can read or use.
@@ -47,7 +47,10 @@ export async function doctor({ proxy }: { readonly proxy?: boolean }): Promise<v
   try {
     settings = target.settings();
   } catch (error) {
-    return print("Settings", { ...refused(error), fix: `Correct that in ${target.source}.` });
+    return print("Settings", {
+      ...refused(error),
+      fix: `Correct that setting. The settings come from ${target.source}.`,
+    });
   }
   print("Settings", { status: "ok", text: `From ${target.source}` });
   print("State", await checkState(settings));

@@ -34,8 +34,11 @@ const INSTALLATION = resolve(import.meta.dirname, "..", "..");
 
 function reference(flag: string, variable: string | undefined): string | undefined {
   if (variable === undefined) return undefined;
-  if (/^[A-Z_][A-Z0-9_]*$/.test(variable)) return `{env:${variable}}`;
-  throw new SettingsError(`${flag} takes the name of a variable in capitals, never the key itself.`);
+  if (!/^[A-Z_][A-Z0-9_]*$/.test(variable))
+    throw new SettingsError(`${flag} takes the name of a variable in capitals, never the key itself.`);
+  if (!process.env[variable])
+    tell(`The variable that ${flag} names is not set here. Set it before you start OpenCode.`);
+  return `{env:${variable}}`;
 }
 
 /** The options that the flags ask for. */
@@ -133,6 +136,6 @@ export async function init(flags: InitFlags): Promise<void> {
     tell(`${overriding.path} sets another default model for this project.`);
   }
   tell(
-    `Done. You can also pick the variant "${VARIANT}" on your own GPT-6 or Claude model. "opencode-jev-router doctor" checks the set-up.`,
+    `Done. You can also pick the variant "${VARIANT}" on your own GPT-6 or Claude model. The command "doctor" checks the set-up.`,
   );
 }

@@ -60,10 +60,20 @@ function flatten(entries: readonly Entry[]): string[] {
   ]);
 }
 
+/**
+ * Timers run before input is read, so after a busy spell of our own a plain timeout would fire with the answer
+ * waiting in the socket. This one reads first.
+ */
+function withinDeadline<T>(answer: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => setImmediate(reject, new Error("timed out")), DEADLINE_MS);
+    answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 /** Redis or Valkey, for replicas. Each method is one round trip, which fails within a short deadline. */
 export function openRedisStore(url: string): RedisStore {
   const redis = new Redis(url.replace(/^valkey/, "redis"), {
-    commandTimeout: DEADLINE_MS,
     connectTimeout: CONNECT_MS,
     // A peer that vanished without a word is given up on, and connected to anew.
     socketTimeout: 10 * DEADLINE_MS,
@@ -86,7 +96,7 @@ export function openRedisStore(url: string): RedisStore {
   /** The client's own errors quote the command's arguments, and hide why it is not connected. */
   async function ask<T>(command: () => Promise<T>): Promise<T> {
     await attempted;
-    return command().catch((error: Error) => {
+    return withinDeadline(command()).catch((error: Error) => {
       const code =
         redis.status === "ready" ? (/^[A-Z]{3,}\b/.exec(error.message)?.[0] ?? "no answer in time") : trouble;
       throw Object.assign(new Error("Redis failed"), { code });

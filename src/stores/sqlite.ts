@@ -21,8 +21,11 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS note (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   PRAGMA user_version = ${FORMAT};`;
 
-/** Later than any rival at the same hash, even within one millisecond or after the clock was set back. */
-const NOW = "max(?3, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?1), 0))";
+/**
+ * Given the time and a hash: later than any rival there, even within one millisecond or after the clock was
+ * set back. Parameters are plain throughout, because Node 22 cannot bind numbered ones.
+ */
+const NOW = "max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0))";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** The wait for another process's lock blocks this one's event loop. */
@@ -75,18 +78,18 @@ function useWal(db: Connection, attempts = 20): void {
 export function openSqliteStore(path: string): Store {
   const db = connect(path);
   const select = db.prepare(
-    "SELECT hash, policy, lineage, used FROM json_each(?1) CROSS JOIN lineage ON hash = value ORDER BY key DESC, used DESC",
+    "SELECT hash, policy, lineage, used FROM json_each(?) CROSS JOIN lineage ON hash = value ORDER BY key DESC, used DESC",
   );
-  const values = `INTO lineage (hash, policy, used, lineage, lasting) VALUES (?1, ?2, ${NOW}, ?4, ?5)`;
+  const values = `INTO lineage (hash, policy, used, lineage, lasting) VALUES (?, ?, ${NOW}, ?, ?)`;
   const insert = db.prepare(`INSERT OR IGNORE ${values}`);
   const overwrite = db.prepare(`INSERT OR REPLACE ${values}`);
-  const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ?1 AND policy = ?2`);
+  const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ? AND policy = ?`);
   const expire = db.prepare(
-    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ?1 AND NOT lasting LIMIT ${SWEEP_ROWS})`,
+    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ? AND NOT lasting LIMIT ${SWEEP_ROWS})`,
   );
-  const readNote = db.prepare("SELECT value FROM note WHERE key = ?1");
-  const writeNote = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?1, ?2)");
-  const removeNote = db.prepare("DELETE FROM note WHERE key = ?1");
+  const readNote = db.prepare("SELECT value FROM note WHERE key = ?");
+  const writeNote = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)");
+  const removeNote = db.prepare("DELETE FROM note WHERE key = ?");
   let sweepAt = 0;
 
   /** The rows of the last hash that has any, the one used last first. */
@@ -101,7 +104,7 @@ export function openSqliteStore(path: string): Store {
   }
 
   const put = (statement: typeof insert, { hash, policy, lineage, lasting }: Entry): boolean =>
-    statement.run(hash, policy, Date.now(), encode(lineage), lasting ? 1 : 0).changes > 0;
+    statement.run(hash, policy, Date.now(), hash, encode(lineage), lasting ? 1 : 0).changes > 0;
 
   function transaction<T>(entries: readonly Entry[], work: () => T): T {
     // SQLite would go on writing to a file that has been deleted.
@@ -133,7 +136,7 @@ export function openSqliteStore(path: string): Store {
       const { hash } = row;
       // Most reads change neither order nor life. On a full disk, the read is still good without the write.
       if (row !== rows[0] || Date.now() - row.used > DAY_MS)
-        ignoringErrors(() => touch.run(hash, row.policy, Date.now()));
+        ignoringErrors(() => touch.run(Date.now(), hash, hash, row.policy));
       return { hash, policy: row.policy, lineage: decode(row.lineage) };
     },
     add: ([first, ...rest]) =>

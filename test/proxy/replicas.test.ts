@@ -57,6 +57,16 @@ test("a step takes two round trips", async () => {
   ]);
 });
 
+test("a busy spell of the proxy's own is not taken for a slow Redis", async () => {
+  const store = closing(openRedisStore(closing(await redisServer(scratch())).url));
+  await store.write("key", 1);
+  await new Promise(setImmediate);
+  const reading = store.read("key");
+  await new Promise(process.nextTick);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+  expect(await reading).toBe(1);
+});
+
 test("only what is to last has no expiry", async () => {
   const { url } = closing(await redisServer(scratch()));
   const store = closing(openRedisStore(url));
