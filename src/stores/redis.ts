@@ -78,6 +78,8 @@ export function openRedisStore(url: string): RedisStore {
     // A peer that vanished without a word is given up on, and connected to anew.
     socketTimeout: 10 * DEADLINE_MS,
     retryStrategy: (attempt) => Math.min(100 * attempt, LONGEST_PAUSE_MS),
+    // A restarted server can overstate its loading time by seconds, which the client would wait out.
+    maxLoadingRetryTime: 100,
     // A write that arrived after its request had gone without it would record what was never sent.
     enableOfflineQueue: false,
     autoResendUnfulfilledCommands: false,

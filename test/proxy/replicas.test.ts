@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openRedisStore } from "../../src/stores/redis.ts";
@@ -65,6 +67,29 @@ test("a busy spell of the proxy's own is not taken for a slow Redis", async () =
   await new Promise(process.nextTick);
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
   expect(await reading).toBe(1);
+});
+
+test("a Redis that loads its data sooner than it said is used at once", async () => {
+  const url = new URL(closing(await redisServer(scratch())).url);
+  const { port } = url;
+  let loading = true;
+  const relay = createServer((near) => {
+    const far = near.pipe(connect(port, "127.0.0.1"));
+    far.on("data", (reply) => {
+      const at = reply.indexOf("\nloading:0");
+      if (loading && at !== -1) {
+        reply.write("\nloading:1\r\nloading_eta_seconds:60\r\n", at);
+        loading = false;
+      }
+      near.write(reply);
+    });
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void relay.close());
+  await once(relay, "listening");
+  url.port = relay.address().port;
+  const store = closing(openRedisStore(url.href));
+  await store.write("key", 1);
+  expect([loading, await store.read("key")]).toEqual([false, 1]);
 });
 
 test("only what is to last has no expiry", async () => {
