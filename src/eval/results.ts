@@ -1,9 +1,10 @@
-import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { errorLabel } from "../routing/notices.ts";
 import { Refusal } from "../routing/refusal.ts";
+import { readText } from "../settings/text-file.ts";
 import type { Fields } from "../values.ts";
 import { parseLines } from "./lines.ts";
 import { usage } from "./usage.ts";
@@ -43,15 +44,6 @@ export function slotKey({ task, arm, repeat }: Pick<Attempt, keyof typeof slot>)
   return JSON.stringify([task, arm, repeat]);
 }
 
-function readText(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    if (errorLabel(error) === "ENOENT") return "";
-    throw new Refusal("invalid_results", `${path} cannot be read (${errorLabel(error)}).`);
-  }
-}
-
 function checkSameRun(path: string, first: Line | undefined, definition: Fields): void {
   if (first?.event !== "run")
     throw new Refusal("invalid_results", `${path} holds something else. Name another file with --results.`);
@@ -67,7 +59,7 @@ function checkSameRun(path: string, first: Line | undefined, definition: Fields)
 
 /** The run's record, which is only ever appended to. Nothing is written before `begin`. */
 export function openResults(path: string, definition: Fields): Results {
-  const text = readText(path);
+  const text = readText(path, "invalid_results");
   const lines = parseLines(text, line);
   if (text.trim()) checkSameRun(path, lines[0], definition);
 

@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
-import { errorLabel } from "../routing/notices.ts";
 import { SettingsError, type Variables } from "./table.ts";
+import { readText } from "./text-file.ts";
 
 /** A project's `.env` is not ours alone, and must not change how Node runs or whom it trusts. */
 const OURS =
@@ -9,19 +8,12 @@ const OURS =
 
 /** `variables`, with those that are unset or empty taken from `.env` in the working folder. */
 export function withEnvFile(variables: Variables): Variables {
-  const text = readEnvFile().replace(/\r\n?/g, "\n");
+  const text = readText(".env")
+    .replace(/^\ufeff/, "")
+    .replace(/\r\n?/g, "\n");
   // It would otherwise read as a file with no settings in it.
   if (text.includes("\0")) throw new SettingsError(".env must be saved as UTF-8.");
   const entries = Object.entries(parseEnv(text)).map(([name, value]) => [name.toUpperCase(), value] as const);
   const added = entries.filter(([name]) => OURS.test(name) && !variables[name]?.trim());
   return { ...variables, ...Object.fromEntries(added) };
-}
-
-function readEnvFile(): string {
-  try {
-    return new TextDecoder().decode(readFileSync(".env"));
-  } catch (error) {
-    if (errorLabel(error) === "ENOENT") return "";
-    throw new SettingsError(`.env cannot be read (${errorLabel(error)}).`);
-  }
 }

@@ -1,13 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { PLUGIN_ID } from "../opencode/names.ts";
-import { errorLabel } from "../routing/notices.ts";
 import { type Fields, fields, isFields, string } from "../values.ts";
 import { expandHome } from "./kinds.ts";
 import { SettingsError, type Variables } from "./table.ts";
+import { readText } from "./text-file.ts";
 
 /** One of OpenCode's JSON files, which may hold comments. */
 export interface ConfigFile {
@@ -46,15 +46,6 @@ export function configPaths(variables: Variables, cwd: string): string[] {
     ...folders.flatMap((folder) => within(join(folder, ".opencode"))),
     ...(OPENCODE_CONFIG_DIR ? within(OPENCODE_CONFIG_DIR) : []),
   ].filter((path) => existsSync(path));
-}
-
-function readText(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    if (errorLabel(error) === "ENOENT") return "";
-    throw new SettingsError(`${path} cannot be read (${errorLabel(error)}).`);
-  }
 }
 
 export function readConfigFile(path: string): ConfigFile {
