@@ -8,10 +8,6 @@ const LEFT = 64;
 const LANE = 30;
 const CACHE_HEIGHT = 28;
 
-function lane(effort: string | null): string {
-  return isEffort(effort) ? effort : "unknown";
-}
-
 function cachedShare({ input_tokens: input, cached_input_tokens: cached }: ChartStep): number | null {
   return input && cached !== null ? Math.min(1, cached / input) : null;
 }
@@ -25,7 +21,7 @@ function mark({ source }: ChartStep, x: number, y: number, r: number): Markup {
 /** Effort step by step, above the share of each step's input that came from the cache. */
 export function stepChart({ steps, omitted }: Conversation): Markup {
   const used = new Set(
-    steps.flatMap(({ effort, verdict }) => (isEffort(verdict) ? [lane(effort), verdict] : lane(effort))),
+    steps.flatMap(({ effort, verdict }) => (isEffort(verdict) ? [tint(effort), verdict] : tint(effort))),
   );
   const lanes: string[] = ["unknown", ...EFFORTS]
     .filter((name) => used.has(name) || ["low", "medium", "high"].includes(name))
@@ -34,7 +30,7 @@ export function stepChart({ steps, omitted }: Conversation): Markup {
   const r = Math.min(5, pitch * 0.36);
   const floor = lanes.length * LANE + 8 + CACHE_HEIGHT;
   const x = (n: number): number => LEFT + (n + 0.5) * pitch;
-  const y = (effort: string | null): number => (lanes.indexOf(lane(effort)) + 0.5) * LANE;
+  const y = (effort: string | null): number => (lanes.indexOf(tint(effort)) + 0.5) * LANE;
   const tickEvery = steps.length > 100 ? 20 : steps.length > 20 ? 5 : 1;
 
   const draw = (step: ChartStep, n: number): Markup => {
