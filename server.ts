@@ -1,2 +1,2 @@
 // OpenCode 2.1 ignores `exports` in a local folder, and looks for this file.
-export { default } from "./src/opencode/plugin.ts";
+export { default } from "./src/hosts/opencode/plugin.ts";

@@ -13,4 +13,4 @@ process.removeAllListeners("warning").on("warning", (warning) => {
 
 const { register } = await import("tsx/esm/api");
 register({ tsconfig: false });
-await import("../src/cli/main.ts");
+await import("../src/commands/main.ts");

@@ -18,7 +18,7 @@ const options = {
   jevBaseUrl: "http://127.0.0.1:1",
   upstreamBaseURL: "http://127.0.0.1:2",
 };
-const loadPlugin = async () => (await import("../../src/opencode/plugin.ts")).default;
+const loadPlugin = async () => (await import("../../src/hosts/opencode/plugin.ts")).default;
 
 /** OpenCode 1's fetch adapter. Its input is one flat string, as JSON.stringify makes it. */
 async function adapter() {
@@ -35,8 +35,8 @@ async function adapter() {
 
 /** OpenCode 2's `context` hook. The host builds its messages anew for every step. */
 async function hook() {
-  const { startRuntime } = await import("../../src/opencode/runtime.ts");
-  const { createRequests } = await import("../../src/opencode/v2/requests.ts");
+  const { startRuntime } = await import("../../src/hosts/opencode/runtime.ts");
+  const { createRequests } = await import("../../src/hosts/opencode/v2/requests.ts");
   const runtime = await startRuntime(options, {
     show: console.error,
     metadata: async () => ({}),

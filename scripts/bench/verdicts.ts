@@ -1,4 +1,5 @@
-import { createGather } from "../../src/routing/evidence.ts";
+import { UNMASKED } from "../../src/redaction/unmasked.ts";
+import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createPredictor } from "../../src/routing/predictor.ts";
 import { createRouter } from "../../src/routing/router.ts";
 import { readSettings } from "../../src/settings/settings.ts";
@@ -27,7 +28,7 @@ export async function simulate(persistence, steps, seed) {
     controls: readSettings({}, {}),
     judge,
     predictor: createPredictor(store),
-    gather: createGather(() => []),
+    gather: createGather(UNMASKED),
   };
   const route = createRouter(deciders, records);
   const wire = createResponsesWire();

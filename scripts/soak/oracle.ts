@@ -40,14 +40,14 @@ export function createOracle() {
         "4: the classifier got too much",
       );
     },
-    upstreamSaw(id, attempt, { raw, headers }, body, objection) {
+    upstreamSaw(id, attempt, { raw, headers }, body, validationError) {
       if (leftEarly.has(id)) leftEarly.set(id, true);
       check(
         headers.authorization === `Bearer ${CLIENT_KEY}` && !JSON.stringify(headers).includes("x-jev"),
         "4: wrong headers upstream",
         id,
       );
-      check(!objection, `2: ${objection?.message}`, id);
+      check(!validationError, `2: ${validationError?.message}`, id);
       if (!attempt) return;
       check(raw.toString().replace(OURS, "") === attempt.body, "2: the request changed", id);
       attempt.sent = outline(body);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fakeJev } from "../../test/fakes/jev.ts";
-import { objection } from "../../test/fakes/openai-rules.ts";
+import { validationError } from "../../test/fakes/openai-rules.ts";
 import { json, listen, sse } from "../../test/fakes/server.ts";
 
 export const JEV_KEY = "soak-jev-key";
@@ -48,7 +48,7 @@ export async function world(oracle) {
     const id = request.headers["x-soak-id"];
     const body = JSON.parse(request.raw);
     const attempt = open.get(id);
-    oracle.upstreamSaw(id, attempt, request, body, objection(body));
+    oracle.upstreamSaw(id, attempt, request, body, validationError(body));
     const reply = Buffer.from(replyFor(id));
     if (attempt?.upstream === "silent") return;
     if (attempt?.upstream === "error") return json(response, 500, { error: {} });

@@ -1,6 +1,6 @@
 import type { Classifier } from "../routing/classifier.ts";
 import { clamp, type Effort, isEffort } from "../routing/effort.ts";
-import { type Evidence, isRoutine, type ToolCall } from "../routing/evidence.ts";
+import { type Evidence, isRoutine, type ToolCall } from "../routing/evidence/gather-evidence.ts";
 
 type Activity = "bookkeeping" | "reading" | "editing" | "checking";
 

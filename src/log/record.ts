@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { TIERS } from "../auto/tiers.ts";
 import { ERROR_CATEGORIES } from "../routing/classifier.ts";
-import { SOURCES } from "../routing/decision.ts";
-import { FALLBACKS } from "../routing/judge.ts";
-import { LINEAGE_STATUSES } from "../routing/lineage.ts";
+import { FALLBACKS } from "../routing/classifier-client.ts";
+import { SOURCES } from "../routing/decide.ts";
+import { LINEAGE_STATUSES } from "../routing/lineage/find-lineage.ts";
 import { KINDS } from "../routing/step.ts";
-import { TIERS } from "../routing/tiers.ts";
 
 const text = z.string().nullable();
 const amount = z.number().nonnegative().nullable();

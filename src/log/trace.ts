@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Ending } from "../http/wire.ts";
-import type { Weighed } from "../routing/auto.ts";
-import type { Judgement } from "../routing/judge.ts";
-import { Refusal } from "../routing/refusal.ts";
+import type { TierChoice } from "../auto/classify-prompt.ts";
+import { UserFacingError } from "../errors.ts";
+import type { Classification } from "../routing/classifier-client.ts";
 import { RefusedStep, type Step } from "../routing/step.ts";
 import type { Conversation, Unroutable } from "../routing/wire.ts";
+import type { Ending } from "../wires/http-wire.ts";
 import type { DecisionRecord, ModelRecord } from "./record.ts";
 
 /** The host's names for a request. */
@@ -27,7 +27,7 @@ export interface Trace {
 export interface Tracer {
   start(origin: Origin): Trace;
   /** Logs the choice of a model for a prompt. */
-  model(choice: Origin & Partial<Weighed> & { readonly model: string | undefined }): void;
+  model(choice: Origin & Partial<TierChoice> & { readonly model: string | undefined }): void;
   /** Ends the requests still open, and writes the lines that wait for a background verdict without it. */
   flush(): void;
 }
@@ -63,8 +63,8 @@ export function createTracer(observer: Observer): Tracer {
     let ending: Ending | undefined;
     let duration: number | undefined;
 
-    const line = (late?: Judgement): DecisionRecord => {
-      const judgement = facts.judgement ?? late;
+    const line = (late?: Classification): DecisionRecord => {
+      const classification = facts.classification ?? late;
       const usage = ending?.usage;
       return {
         v: 1,
@@ -79,15 +79,15 @@ export function createTracer(observer: Observer): Tracer {
         previous_effort: label(facts.previousEffort),
         source: facts.source ?? null,
         reason: facts.reason ?? null,
-        verdict: judgement?.answer?.choice ?? null,
-        confidence: judgement?.answer?.confidence ?? null,
-        jev_latency_ms: milliseconds(judgement?.latencyMs),
+        verdict: classification?.answer?.choice ?? null,
+        confidence: classification?.answer?.confidence ?? null,
+        jev_latency_ms: milliseconds(classification?.latencyMs),
         waited_ms: milliseconds(
-          facts.judgement?.waitedMs ?? facts.judgement?.latencyMs ?? (facts.source ? 0 : undefined),
+          facts.classification?.waitedMs ?? facts.classification?.latencyMs ?? (facts.source ? 0 : undefined),
         ),
         duration_ms: milliseconds(duration ?? performance.now() - started),
-        fallback: judgement?.fallback ?? null,
-        jev_error_category: judgement?.category ?? null,
+        fallback: classification?.fallback ?? null,
+        jev_error_category: classification?.category ?? null,
         lineage_status: facts.status ?? null,
         history_updates_replayed: facts.replayed ?? null,
         outcome: ending?.outcome ?? "cancelled",
@@ -98,7 +98,7 @@ export function createTracer(observer: Observer): Tracer {
         reasoning_tokens: usage?.reasoning_tokens ?? null,
       };
     };
-    const commit = (late?: Judgement): void => {
+    const commit = (late?: Classification): void => {
       if (unwritten.delete(commit)) observer.ended?.(line(late));
     };
     unwritten.add(commit);
@@ -110,7 +110,7 @@ export function createTracer(observer: Observer): Tracer {
       restore: _restore,
       ...next
     }: Step): void => {
-      facts = { judgement: facts.judgement, pending: facts.pending, ...next };
+      facts = { classification: facts.classification, pending: facts.pending, ...next };
       observer.sending?.(line());
     };
     const end = (how: Ending): void => {
@@ -122,7 +122,9 @@ export function createTracer(observer: Observer): Tracer {
     };
     const fail = (error: unknown, signal: AbortSignal): void => {
       if (error instanceof RefusedStep) note(error.step);
-      end({ outcome: signal.aborted ? "cancelled" : error instanceof Refusal ? error.code : "failed" });
+      end({
+        outcome: signal.aborted ? "cancelled" : error instanceof UserFacingError ? error.code : "failed",
+      });
     };
     const drop = (read?: Conversation | Unroutable): void => {
       if (unwritten.delete(commit))
@@ -133,7 +135,7 @@ export function createTracer(observer: Observer): Tracer {
 
   return {
     start,
-    model: ({ session, turn, tier, model, reason, judgement }) =>
+    model: ({ session, turn, tier, model, reason, classification }) =>
       observer.modelChosen?.({
         v: 1,
         ts: new Date().toISOString(),
@@ -141,11 +143,11 @@ export function createTracer(observer: Observer): Tracer {
         session: label(session),
         turn_id: label(turn),
         tier: tier ?? null,
-        confidence: judgement?.answer?.confidence ?? null,
+        confidence: classification?.answer?.confidence ?? null,
         model: label(model),
-        fallback: judgement?.fallback ?? null,
+        fallback: classification?.fallback ?? null,
         reason: reason ?? null,
-        jev_latency_ms: milliseconds(judgement?.latencyMs),
+        jev_latency_ms: milliseconds(classification?.latencyMs),
       }),
     flush() {
       for (const commit of unwritten) commit();

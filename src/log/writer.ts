@@ -2,7 +2,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorLabel, type Notices } from "../routing/notices.ts";
+import { errorLabel } from "../errors.ts";
+import type { Notices } from "../routing/notices.ts";
 import { rotatedFiles } from "./files.ts";
 
 export interface LogWriter {

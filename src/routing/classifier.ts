@@ -1,5 +1,5 @@
-import type { Evidence } from "./evidence.ts";
-import type { PromptEvidence } from "./tiers.ts";
+import type { PromptEvidence } from "../auto/tiers.ts";
+import type { Evidence } from "./evidence/gather-evidence.ts";
 
 /** One multiple-choice question. The order of the choices matters to Jev, which leans to the first. */
 export type Question = {

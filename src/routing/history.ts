@@ -1,4 +1,4 @@
-import type { Lineage } from "./store.ts";
+import type { Lineage } from "./lineage/store.ts";
 import type { Conversation, Item } from "./wire.ts";
 
 /** The index of the first item that came after the model last spoke. */

@@ -36,9 +36,3 @@ export function createNotices(show: (notice: Notice) => void): Notices {
     },
   };
 }
-
-/** A label for an I/O failure that is safe to show: messages can quote URLs, keys and data. */
-export function errorLabel(error: unknown): string {
-  const { code, errstr, name } = Object(error) as Record<string, unknown>;
-  return String([errstr, code, name].find((each) => typeof each === "string") ?? "unknown");
-}

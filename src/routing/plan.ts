@@ -1,6 +1,6 @@
-import type { Call } from "./decision.ts";
-import { errorLabel, type Notices } from "./notices.ts";
-import { Refusal } from "./refusal.ts";
+import { errorLabel, UserFacingError } from "../errors.ts";
+import type { Call } from "./decide.ts";
+import type { Notices } from "./notices.ts";
 import type { Step } from "./step.ts";
 import type { Conversation, Unroutable } from "./wire.ts";
 
@@ -22,7 +22,7 @@ export async function failOpen<Sent>(
   } catch (error) {
     call.signal.throwIfAborted();
     if (call.unchosen) return {};
-    if (error instanceof Refusal) throw error;
+    if (error instanceof UserFacingError) throw error;
     notices.raise(
       "router error",
       `The router failed on a request (${errorLabel(error)}), and sent it as it was. Please report this.`,

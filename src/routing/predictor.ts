@@ -1,5 +1,5 @@
 import { type Effort, rank } from "./effort.ts";
-import type { Notes, Verdict } from "./store.ts";
+import type { Notes, Verdict } from "./lineage/store.ts";
 
 /** How guessing "the same again" has fared in one situation. Both figures fade with each new trial. */
 type Score = readonly [trials: number, cost: number];

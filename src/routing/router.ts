@@ -6,19 +6,19 @@ import {
   type Decision,
   decide,
   verdictOf,
-} from "./decision.ts";
+} from "./decide.ts";
 import { digest } from "./digest.ts";
 import { clamp, isEffort, rank } from "./effort.ts";
 import { clientEffort, effortInForce, isUnderWay } from "./history.ts";
-import { type Lookup, type Past, recall } from "./lineage.ts";
-import type { Recorded } from "./recorder.ts";
+import { type Lookup, type Past, recall } from "./lineage/find-lineage.ts";
+import type { Recorded } from "./lineage/record-lineage.ts";
+import type { Lineage, Records } from "./lineage/store.ts";
 import { RefusedStep, type Step, spliced, untouched } from "./step.ts";
-import type { Lineage, Records } from "./store.ts";
 import type { Conversation, Unroutable } from "./wire.ts";
 
 /**
  * Decides what to send for one request. Yields nothing for a request that is none of the router's business.
- * Rejects with a `Refusal`, or with the abort reason once the client has left.
+ * Rejects with a `RejectedRequestError`, or with the abort reason once the client has left.
  */
 export type Router = <Sent>(
   conversation: Conversation<Sent> | Unroutable<Sent>,
@@ -126,13 +126,13 @@ async function fix<Sent>(
   };
 }
 
-function unavailable({ model }: Conversation, { judgement }: Decision): RefusedStep {
-  const lasting = ["auth", "http_4xx", "blocked"].includes(judgement?.category ?? "");
+function unavailable({ model }: Conversation, { classification }: Decision): RefusedStep {
+  const permanent = ["auth", "http_4xx", "blocked"].includes(classification?.category ?? "");
   return new RefusedStep(
-    { kind: "step", model: model.id, judgement },
+    { kind: "step", model: model.id, classification },
     "classifier_unavailable",
-    `The classifier gave no verdict (${judgement?.category ?? judgement?.fallback}), and fallback is "error". Mend the classifier, or set fallback to "fixed".`,
-    lasting ? 400 : 503,
+    `The classifier gave no verdict (${classification?.category ?? classification?.fallback}), and fallback is "error". Mend the classifier, or set fallback to "fixed".`,
+    permanent ? 400 : 503,
   );
 }
 
@@ -140,13 +140,13 @@ function unavailable({ model }: Conversation, { judgement }: Decision): RefusedS
 function changesNothing(conversation: Conversation, past: Past, { effort }: Decision): boolean {
   return (
     past.sent === 0 &&
-    (effort === undefined || effort === (clientEffort(conversation) ?? conversation.model.unstated))
+    (effort === undefined || effort === (clientEffort(conversation) ?? conversation.model.defaultEffort))
   );
 }
 
 /** The lineage with the decision in it. An effort already in force needs no update, where it can be seen. */
-function apply(conversation: Conversation, past: Past, { effort, judgement }: Decision): Lineage {
-  const verdict = verdictOf(judgement);
+function apply(conversation: Conversation, past: Past, { effort, classification }: Decision): Lineage {
+  const verdict = verdictOf(classification);
   const next = verdict ? { ...past.lineage, verdict, settled: true } : past.lineage;
   if (!isEffort(effort)) return next;
   if (!conversation.detached && effort === effortInForce(conversation.items, next)) return next;

@@ -1,8 +1,8 @@
-import type { Decision } from "./decision.ts";
+import { RejectedRequestError } from "../errors.ts";
+import type { Decision } from "./decide.ts";
 import { clientEffort, effortInForce, stepStart } from "./history.ts";
-import type { Past } from "./lineage.ts";
-import { Refusal } from "./refusal.ts";
-import type { Lineage } from "./store.ts";
+import type { Past } from "./lineage/find-lineage.ts";
+import type { Lineage } from "./lineage/store.ts";
 import type { Conversation } from "./wire.ts";
 
 export const KINDS = ["step", "side", "unroutable"] as const;
@@ -33,7 +33,7 @@ export interface Step<Sent = unknown> extends Partial<Decision> {
 }
 
 /** A refusal that the user's settings ask for. The log still gets the step's facts. */
-export class RefusedStep extends Refusal {
+export class RefusedStep extends RejectedRequestError {
   readonly step: Step;
 
   constructor(step: Step, code: string, message: string, status?: number) {

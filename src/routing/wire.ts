@@ -1,10 +1,10 @@
 import type { Effort } from "./effort.ts";
-import type { Model } from "./models.ts";
-import type { Lineage } from "./store.ts";
+import type { Lineage } from "./lineage/store.ts";
+import type { Model } from "./model.ts";
 
 /** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
 export interface Wire<Body, Sent> {
-  /** Throws a `Refusal` for a malformed body. */
+  /** Throws a `RejectedRequestError` for a malformed body. */
   read(body: Body): Conversation<Sent> | Unroutable<Sent>;
 }
 

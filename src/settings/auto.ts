@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { TIERS, type Tier } from "../auto/tiers.ts";
 import { CLASSIFIERS } from "../routing/classifier.ts";
-import { TIERS, type Tier } from "../routing/tiers.ts";
 import { integer, type Kind, oneOf } from "./kinds.ts";
 import { readTable, type Table, type Values } from "./table.ts";
 
@@ -22,7 +22,7 @@ export const AUTO_SETTINGS = {
   models: { kind: group, about: "The model for `simple`, `medium` and `complex` prompts." },
   classifier: {
     kind: oneOf(CLASSIFIERS),
-    about: "Who weighs each prompt. Default: the same as `classifier`.",
+    about: "Who classifies each prompt. Default: the same as `classifier`.",
   },
   minimumConfidence: {
     kind: { accepts: "a number from 0 to 1", schema: z.number().min(0).max(1) } as Kind<number>,
@@ -34,7 +34,7 @@ export const AUTO_SETTINGS = {
     default: 24_000,
     about: "The most text that the classifier sees.",
   },
-  maxConcurrent: { kind: integer(1, 1000), default: 4, about: "The most prompts weighed at one time." },
+  maxConcurrent: { kind: integer(1, 1000), default: 4, about: "The most prompts classified at one time." },
 } as const satisfies Table;
 
 export const AUTO_MODELS = Object.fromEntries(

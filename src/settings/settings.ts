@@ -14,7 +14,7 @@ export const SETTINGS = {
   classifier: {
     kind: oneOf(CLASSIFIERS),
     variable: "JEV_CLASSIFIER",
-    about: "Who judges each step. Default: jev given a Jev key or URL, else rules.",
+    about: "Who classifies each step. Default: jev given a Jev key or URL, else rules.",
   },
   jevApiKey: {
     kind: key,

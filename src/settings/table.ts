@@ -1,4 +1,4 @@
-import { Refusal } from "../routing/refusal.ts";
+import { UserFacingError } from "../errors.ts";
 import { type Kind, key } from "./kinds.ts";
 
 export interface Setting<T = unknown> {
@@ -21,7 +21,7 @@ export type Values<T extends Table> = {
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** Names the setting and what it accepts, and never its value, which may be a key in the wrong place. */
-export class SettingsError extends Refusal {
+export class SettingsError extends UserFacingError {
   constructor(message: string, code = "invalid_configuration") {
     super(code, message);
   }

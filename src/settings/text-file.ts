@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { errorLabel } from "../routing/notices.ts";
+import { errorLabel } from "../errors.ts";
 import { SettingsError } from "./table.ts";
 
 /** A file's text as saved, which is empty if there is no such file. `code` is that of any other failure. */

@@ -1,5 +1,5 @@
 import type { Effort } from "../routing/effort.ts";
-import type { Lineage } from "../routing/store.ts";
+import type { Lineage } from "../routing/lineage/store.ts";
 
 /** Every step stores all of its conversation's updates, so each is packed into one small number. */
 interface Stored extends Omit<Lineage, "updates"> {

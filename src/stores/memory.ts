@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Entry, Lineage, Store } from "../routing/store.ts";
+import type { Entry, Lineage, Store } from "../routing/lineage/store.ts";
 
 import { decodeNote } from "./format.ts";
 

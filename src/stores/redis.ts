@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Redis, type Result } from "ioredis";
-import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/store.ts";
+import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/lineage/store.ts";
 import { decode, decodeNote, encode } from "./format.ts";
 
 declare module "ioredis" {
@@ -17,7 +17,7 @@ const CONNECT_MS = 2000;
 const LONGEST_PAUSE_MS = 1000;
 
 // A history is one hash with a field for each policy, and the field `~` for the policy that was used last.
-// A key without an expiry holds something lasting, and must never get one.
+// A key without an expiry holds something permanent, and must never get one.
 const FIND = `
   for index = #ARGV, 2, -1 do
     local key = ARGV[index]
@@ -35,9 +35,9 @@ const PUT = `
   local rival = ARGV[1] == "add" and redis.call("HGET", ARGV[2], ARGV[3])
   if rival then return rival end
   for index = 2, #ARGV, 4 do
-    local key, policy, lineage, lasting = unpack(ARGV, index, index + 3)
+    local key, policy, lineage, permanent = unpack(ARGV, index, index + 3)
     if ARGV[1] == "replace" or redis.call("HEXISTS", key, policy) == 0 then
-      local forever = lasting == "1" or redis.call("PTTL", key) == -1
+      local forever = permanent == "1" or redis.call("PTTL", key) == -1
       redis.call("HSET", key, policy, lineage, "~", policy)
       if forever then redis.call("PERSIST", key) else redis.call("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
     end
@@ -52,11 +52,11 @@ const lineageKey = (hash: string): string => `${PREFIX}lineage:${hash}`;
 const noteKey = (key: string): string => `${PREFIX}note:${key}`;
 
 function flatten(entries: readonly Entry[]): string[] {
-  return entries.flatMap(({ hash, policy, lineage, lasting }) => [
+  return entries.flatMap(({ hash, policy, lineage, permanent }) => [
     lineageKey(hash),
     policy,
     encode(lineage),
-    lasting ? "1" : "0",
+    permanent ? "1" : "0",
   ]);
 }
 

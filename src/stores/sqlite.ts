@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { Database } from "#sqlite";
-import { type Entry, LINEAGE_LIFE_MS, REMOVED, type Store } from "../routing/store.ts";
+import { type Entry, LINEAGE_LIFE_MS, REMOVED, type Store } from "../routing/lineage/store.ts";
 
 import { decode, decodeNote, encode } from "./format.ts";
 
@@ -103,14 +103,14 @@ export function openSqliteStore(path: string): Store {
     return [];
   }
 
-  const put = (statement: typeof insert, { hash, policy, lineage, lasting }: Entry): boolean =>
-    statement.run(hash, policy, Date.now(), hash, encode(lineage), lasting ? 1 : 0).changes > 0;
+  const put = (statement: typeof insert, { hash, policy, lineage, permanent }: Entry): boolean =>
+    statement.run(hash, policy, Date.now(), hash, encode(lineage), permanent ? 1 : 0).changes > 0;
 
   function transaction<T>(entries: readonly Entry[], work: () => T): T {
     // SQLite would go on writing to a file that has been deleted.
     if (!existsSync(path)) throw Object.assign(new Error("The database is gone"), { code: REMOVED });
     // Waiting for the disk is worth it only where a power cut would cost more than a cache miss.
-    const synchronous = entries.some(({ lasting }) => lasting) ? "FULL" : "NORMAL";
+    const synchronous = entries.some(({ permanent }) => permanent) ? "FULL" : "NORMAL";
     db.exec(`PRAGMA synchronous = ${synchronous}; BEGIN IMMEDIATE`);
     try {
       const result = work();

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { Malformed } from "../routing/refusal.ts";
+import { MalformedRequestError } from "../errors.ts";
 import { type Fields, isFields } from "../values.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
-import { createRecent, type Recent } from "./recent.ts";
+import { createRecent, type Recent } from "./recent-requests.ts";
 
 /** A request body with its history located but not held as objects. */
 export interface Body<T> {
@@ -73,7 +73,10 @@ export function createBodyReader<Draft, T extends object>(
       const visit = (span: Span): void => {
         const item = parse(bytes, span);
         if (!isFields(item))
-          throw new Malformed("invalid_item", `${name}[${known + drafts.length}] must be an object.`);
+          throw new MalformedRequestError(
+            "invalid_item",
+            `${name}[${known + drafts.length}] must be an object.`,
+          );
         drafts.push([format.describe(item), span]);
       };
       return elements(bytes, start, visit, match?.seen.history[known - 1]?.end);
@@ -81,7 +84,7 @@ export function createBodyReader<Draft, T extends object>(
 
     const model = settings.get("model");
     if (typeof model !== "string" || model === "") {
-      throw new Malformed("missing_model", 'The request body must name a "model", as a string.');
+      throw new MalformedRequestError("missing_model", 'The request body must name a "model", as a string.');
     }
     if (match && match.seen.model !== model) return read(bytes, false);
 

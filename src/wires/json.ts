@@ -1,4 +1,4 @@
-import { Malformed, Refusal } from "../routing/refusal.ts";
+import { MalformedRequestError, RejectedRequestError } from "../errors.ts";
 
 /** The bytes of one JSON value. */
 export interface Span {
@@ -24,12 +24,18 @@ const CLOSE_ARRAY = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
-function malformed(at: number): Refusal {
-  return new Malformed("invalid_json", `The request body is not valid JSON, at or just after byte ${at}.`);
+function malformed(at: number): RejectedRequestError {
+  return new MalformedRequestError(
+    "invalid_json",
+    `The request body is not valid JSON, at or just after byte ${at}.`,
+  );
 }
 
-function tooMany(): Refusal {
-  return new Refusal("too_many_values", `A part of the request body holds more than ${MAX_VALUES} values.`);
+function tooMany(): RejectedRequestError {
+  return new RejectedRequestError(
+    "too_many_values",
+    `A part of the request body holds more than ${MAX_VALUES} values.`,
+  );
 }
 
 function isSpace(byte: number | undefined): boolean {
@@ -68,7 +74,10 @@ export function valueEnd(bytes: Buffer, start: number): number {
     if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
       if (++values > MAX_VALUES) throw tooMany();
       if (++depth > MAX_DEPTH) {
-        throw new Refusal("nesting_too_deep", `The request body nests more than ${MAX_DEPTH} levels deep.`);
+        throw new RejectedRequestError(
+          "nesting_too_deep",
+          `The request body nests more than ${MAX_DEPTH} levels deep.`,
+        );
       }
     } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) {
       if (depth <= 1) return at + depth;
@@ -152,7 +161,7 @@ export function document(bytes: Buffer, endOf: (name: string, start: number) => 
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
   const start = skipSpace(bytes, bom);
   if (bytes[start] !== OPEN_OBJECT)
-    throw new Malformed("invalid_json", "The request body must be a JSON object.");
+    throw new MalformedRequestError("invalid_json", "The request body must be a JSON object.");
   const found = members(bytes, start, endOf);
   if (skipSpace(bytes, found.end) < bytes.length) throw malformed(found.end);
   return found;

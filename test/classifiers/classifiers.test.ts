@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { TIERS, tierQuestion } from "../../src/auto/tiers.ts";
 import { createDecisions } from "../../src/classifiers/decisions.ts";
 import { rules } from "../../src/classifiers/rules.ts";
 import { createSystemOne } from "../../src/classifiers/system-one.ts";
-import { effortQuestion } from "../../src/routing/question.ts";
-import { TIERS, tierQuestion } from "../../src/routing/tiers.ts";
+import { effortQuestion } from "../../src/routing/effort-question.ts";
 import { fakeDecisions } from "../fakes/decisions.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { request, toolRound, user } from "../support/items.ts";
@@ -22,11 +22,11 @@ const state = (rest) => ({
 const CLASSIFIERS = {
   rules: async () => rules,
   async openai() {
-    const openai = closing(await fakeDecisions({ judge: (_, labels) => labels.at(-1) }));
+    const openai = closing(await fakeDecisions({ choose: (_, labels) => labels.at(-1) }));
     return createDecisions({ baseUrl: `${openai.url}/v1`, apiKey: openai.key, fetch });
   },
   async jev() {
-    const jev = closing(await fakeJev({ judge: (_, labels) => labels.at(-1) }));
+    const jev = closing(await fakeJev({ choose: (_, labels) => labels.at(-1) }));
     return createSystemOne({ baseUrl: jev.url, apiKey: jev.key, fetch });
   },
 };

@@ -2,12 +2,12 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { readArms } from "../../src/eval/arms.ts";
-import { runCommand } from "../../src/eval/command.ts";
-import { schedule } from "../../src/eval/plan.ts";
-import { openResults } from "../../src/eval/results.ts";
-import { summarize } from "../../src/eval/summary.ts";
-import { summaryText } from "../../src/eval/text.ts";
+import { readArms } from "../../src/commands/eval/arms.ts";
+import { schedule } from "../../src/commands/eval/plan.ts";
+import { openResults } from "../../src/commands/eval/results.ts";
+import { runCommand } from "../../src/commands/eval/run-process.ts";
+import { summarize } from "../../src/commands/eval/summary.ts";
+import { summaryText } from "../../src/commands/eval/text.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("arms take turns at going first", () => {

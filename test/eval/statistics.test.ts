@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { criticalT, pairedDifference } from "../../src/eval/statistics.ts";
+import { criticalT, pairedDifference } from "../../src/commands/eval/statistics.ts";
 
 test.each([
   [1, 12.706],

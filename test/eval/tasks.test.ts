@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../../src/eval/git.ts";
-import { readTasks } from "../../src/eval/task.ts";
-import { addHiddenFiles, createWorkspace, fingerprint } from "../../src/eval/workspace.ts";
+import { git } from "../../src/commands/eval/git.ts";
+import { readTasks } from "../../src/commands/eval/task.ts";
+import { addHiddenFiles, createWorkspace, fingerprint } from "../../src/commands/eval/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 
 function folderWith(files) {

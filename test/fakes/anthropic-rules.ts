@@ -55,7 +55,7 @@ function misplaced(messages, index) {
 }
 
 /** Why the Messages API would answer 400, if it would. `cap` lists the efforts that the organisation allows. */
-export function objection(body, headers, cap) {
+export function validationError(body, headers, cap) {
   if (!headers["anthropic-version"]) return "anthropic-version: header is required";
   if (!Array.isArray(body?.messages)) return "messages: Field required";
   const { messages, thinking } = body;

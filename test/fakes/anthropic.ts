@@ -3,9 +3,9 @@ import {
   canonical,
   effortOf,
   mismatches,
-  objection,
   preamble,
   signature,
+  validationError,
 } from "./anthropic-rules.ts";
 import { prefixCache } from "./prefix-cache.ts";
 import { asksForSummary, scripted, textOf } from "./script.ts";
@@ -27,7 +27,7 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
       return refuse(401, "authentication_error", "x-api-key header is required");
     if (path.includes("/count_tokens")) return json(response, 200, { input_tokens: 100 });
     if (!/\/messages(?:\?|$)/.test(path)) return refuse(404, "not_found_error", "Not found");
-    request.error = objection(body, headers, fake.cap);
+    request.error = validationError(body, headers, fake.cap);
     if (request.error) return refuse(400, "invalid_request_error", request.error);
 
     const { messages } = body;

@@ -1,8 +1,8 @@
 import { byEvidence } from "./jev.ts";
 import { json, listen, tryParse } from "./server.ts";
 
-/** OpenAI's Decisions API. `fake.judge` gives a label, or nothing for a refusal. */
-export async function fakeDecisions({ key = "openai-dummy-key", judge = byEvidence } = {}) {
+/** OpenAI's Decisions API. `fake.choose` gives a label, or nothing for a refusal. */
+export async function fakeDecisions({ key = "openai-dummy-key", choose = byEvidence } = {}) {
   const fake = await listen(async ({ path, headers, raw }, response) => {
     const body = tryParse(raw);
     const refuse = (status, message) => json(response, status, { error: { message } });
@@ -17,7 +17,7 @@ export async function fakeDecisions({ key = "openai-dummy-key", judge = byEviden
     fake.calls.push({ body, state, cacheWrite: body.prompt_cache_options?.mode !== "explicit" });
     const answers = [];
     for (const { name, choices } of body.questions) {
-      const choice = await fake.judge(
+      const choice = await fake.choose(
         state,
         choices.map(({ value }) => value),
         name,
@@ -28,5 +28,5 @@ export async function fakeDecisions({ key = "openai-dummy-key", judge = byEviden
     }
     json(response, 200, { model: body.model, usage: {}, answers });
   });
-  return Object.assign(fake, { key, judge, calls: [] });
+  return Object.assign(fake, { key, choose, calls: [] });
 }

@@ -6,8 +6,8 @@ export function byEvidence(state) {
   return state.tool_calls?.some((call) => call.latest && call.failed) ? "xhigh" : "low";
 }
 
-/** A System One server. `fake.judge` gives a label or `{ choice, confidence }`, and may take its time. */
-export async function fakeJev({ key = "jev-dummy-key", judge = byEvidence } = {}) {
+/** A System One server. `fake.choose` gives a label or `{ choice, confidence }`, and may take its time. */
+export async function fakeJev({ key = "jev-dummy-key", choose = byEvidence } = {}) {
   const fake = await listen(async (request, response) => {
     const body = tryParse(request.raw);
     const call = { ...request, body, state: body?.state, abandoned: false };
@@ -31,11 +31,11 @@ export async function fakeJev({ key = "jev-dummy-key", judge = byEvidence } = {}
       const labels = Object.keys(question.criteria ?? {});
       if (question.type !== "choice" || labels.length === 0)
         return refuse(422, [{ loc: [name], msg: "Invalid" }]);
-      const verdict = await fake.judge(body.state, labels, name);
+      const verdict = await fake.choose(body.state, labels, name);
       const { choice, confidence = 0.9 } = typeof verdict === "string" ? { choice: verdict } : verdict;
       answers[name] = { type: "choice", choice, confidence, probabilities: { [choice]: 1 } };
     }
     json(response, 200, { model: "jev-1.14.0", usage: { input_tokens: 120, output_tokens: 12 }, answers });
   });
-  return Object.assign(fake, { key, judge, intercept: undefined, calls: [] });
+  return Object.assign(fake, { key, choose, intercept: undefined, calls: [] });
 }

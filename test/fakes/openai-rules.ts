@@ -16,7 +16,7 @@ const unsupported = (what) => ({
 });
 
 /** Why the Responses API would answer 400, if it would. `items` includes any stored history. */
-export function objection(body, items = itemsOf(body)) {
+export function validationError(body, items = itemsOf(body)) {
   if (typeof body?.model !== "string")
     return { message: "Missing required parameter: 'model'.", param: "model" };
   const updates = items.filter(isUpdate);

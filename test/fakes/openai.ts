@@ -1,6 +1,6 @@
 import { zstdDecompressSync } from "node:zlib";
 import { WebSocketServer } from "ws";
-import { effortOf, itemsOf, objection } from "./openai-rules.ts";
+import { effortOf, itemsOf, validationError } from "./openai-rules.ts";
 import { responseEvents } from "./openai-stream.ts";
 import { prefixCache } from "./prefix-cache.ts";
 import { asksForSummary, scripted, textOf } from "./script.ts";
@@ -28,7 +28,7 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
       return { error: { message: "Previous response not found.", code: "previous_response_not_found" } };
     const items = [...earlier, ...itemsOf(body)];
     Object.assign(request, { items, effort: effortOf(body, items), tools: toolNames(body, items) });
-    request.error = objection(body, items) ?? fake.objection?.(request);
+    request.error = validationError(body, items) ?? fake.validationError?.(request);
     if (request.error) return { error: request.error };
 
     const head = [body.model, body.prompt_cache_key, body.tools, body.reasoning?.effort, body.instructions];

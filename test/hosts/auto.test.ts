@@ -46,7 +46,7 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
   afterAll(() => s.close());
   beforeEach(async () => {
     s.forget();
-    s.jev.judge = byName;
+    s.jev.choose = byName;
     s.upstream.model = play;
     id = await s.host.session();
   });
@@ -57,7 +57,7 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
       await s.host.prompt(await s.host.session(dirname(s.box.write("other/a.txt", ""))), "hello");
     s.forget();
     // The tier is not answered until the effort has been asked too.
-    s.jev.judge = async (...args) => {
+    s.jev.choose = async (...args) => {
       await vi.waitFor(() =>
         expect(s.jev.calls.filter((call) => call.state.new_user_message)).toHaveLength(tierCalls().length),
       );
@@ -87,18 +87,18 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
     ["an attachment", () => "simple", "hello", { image: PIXEL }, { reason: "attachments" }],
     ["cut text", () => "simple", "word ".repeat(500), {}, { reason: "prompt_cut" }],
   ])("%s gives medium", async (_, tier, text, options, line) => {
-    s.jev.judge = (state, _, question) => (question === "tier" ? tier() : byEvidence(state));
+    s.jev.choose = (state, _, question) => (question === "tier" ? tier() : byEvidence(state));
     await s.host.prompt(id, text, options);
     expect([ran(s), await choices(s, id, 1)]).toMatchObject([[SOL], [{ tier: "medium", ...line }]]);
     expect(tierCalls()[0].raw.toString()).not.toContain("iVBOR");
     // A success, so that one case's failure and the next one's do not add up to an outage.
-    s.jev.judge = byName;
+    s.jev.choose = byName;
     await s.host.prompt(id, "medium");
   });
 
   test("one prompt too many gives medium", async () => {
     const other = await s.host.session();
-    s.jev.judge = async (state, ...rest) => {
+    s.jev.choose = async (state, ...rest) => {
       if (state.prompt === "complex first") await s.host.prompt(other, "complex second");
       return byName(state, ...rest);
     };
@@ -122,7 +122,7 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
   });
 
   test("a queued prompt and a subagent leave the running model alone", async () => {
-    s.jev.judge = async (state, ...rest) => {
+    s.jev.choose = async (state, ...rest) => {
       if (state.tool_calls?.[0]?.name.match(/task|subagent/) && !s.queued) {
         s.queued = true;
         await s.host.submit(id, "complex, and queued", { delivery: "queue" });
@@ -157,7 +157,7 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
   });
 
   test("a manual choice supersedes a pending classification", async () => {
-    s.jev.judge = (state, _, question) => (question === "tier" ? never() : byEvidence(state));
+    s.jev.choose = (state, _, question) => (question === "tier" ? never() : byEvidence(state));
     const first = s.host.prompt(id, "complex");
     await vi.waitFor(() => expect(tierCalls()).toHaveLength(1), PATIENT);
     await Promise.all([first, s.host.prompt(id, "this instead", { model: "jev-router/gpt-6-luna" })]);
@@ -183,7 +183,9 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
   test("Decisions chooses among the user's models, and a refusal or a missing model gives medium", async () => {
     const own = closing(await stage(version));
     const openai = closing(
-      await fakeDecisions({ judge: (state, ...rest) => state.prompt !== "refuse" && byName(state, ...rest) }),
+      await fakeDecisions({
+        choose: (state, ...rest) => state.prompt !== "refuse" && byName(state, ...rest),
+      }),
     );
     const models = { simple: "nobody/nothing", complex: `openai/${ASTRA}#xhigh` };
     const options = {

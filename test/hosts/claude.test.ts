@@ -23,7 +23,7 @@ const plays = (subagent) => scripted({ "list files": [shell("ls")], delegate: [s
 async function inOpenCode(version) {
   const { box, host, jev, configure } = closing(await stage(version));
   const claude = closing(await fakeAnthropic({ model: plays(host.subagent("max: list files")) }));
-  jev.judge = byName;
+  jev.choose = byName;
   configure({}, host.provider("anthropic", { baseURL: claude.baseUrl, apiKey: "dummy" }));
   await host.serve();
   const id = await host.session();
@@ -56,7 +56,7 @@ async function inClaudeCode() {
   const claude = closing(await fakeAnthropic({ model: plays(subagent) }));
   const proxy = await served({}, claude);
   const box = closing(await sandbox());
-  proxy.jev.judge = byName;
+  proxy.jev.choose = byName;
   let resume = [];
   async function say(text, { effort, other } = {}) {
     const env = {

@@ -78,7 +78,7 @@ test.each(["1.19.5", "2.2.5"])(
     box.env.MY_KEY = UPSTREAM_KEY;
     const own = { ...options, jevApiKey: "{file:jev.key}", upstreamApiKey: "{env:MY_KEY}" };
     host.configure({ plugin: [[relative(join(box.home, ".config/opencode"), ROOT), own]] });
-    jev.judge = (state, labels) =>
+    jev.choose = (state, labels) =>
       labels.includes("simple") ? "simple" : state.new_user_message ? "high" : "low";
     const { code, report, output } = await run("--arms", "xhigh,routed,auto");
 

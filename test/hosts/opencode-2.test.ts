@@ -41,7 +41,7 @@ test.each([
   ["queue", ["high", "low", "max"]],
 ])("a prompt delivered by %s", async (delivery, expected) => {
   const { host, upstream, jev, efforts, id } = await overWebSocket();
-  jev.judge = async (state) => {
+  jev.choose = async (state) => {
     if (jev.calls.length === 1) await host.submit(id, "one more thing", { delivery });
     return state.user_request === "one more thing" ? "max" : byEvidence(state);
   };
@@ -57,7 +57,7 @@ test("native compaction keeps the prefix, and the effort is stated after it", as
   });
   await host.prompt(id, "list files", JEV);
   await host.compact(id);
-  jev.judge = () => "medium";
+  jev.choose = () => "medium";
   await host.prompt(id, "go on");
   const [, , trigger, after] = upstream.steps();
   expect(layout(trigger.items)).toMatch(/^high user .* low .* compaction_trigger$/);
@@ -123,7 +123,7 @@ test.each([
   ],
 ])("the 400 %j gets one resend", async (message, refuses, reason) => {
   const { host, upstream, box } = closing(await stage("2.2.5"));
-  upstream.objection = ({ items }) => (refuses(items) ? { message } : undefined);
+  upstream.validationError = ({ items }) => (refuses(items) ? { message } : undefined);
   const { code, output } = await host.run(["-m", MODEL, "list files"]);
   expect([code, upstream.steps().filter((step) => step.error).length], output).toEqual([0, 1]);
   expect(

@@ -23,7 +23,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
   afterAll(() => s.close());
   beforeEach(async () => {
     s.forget();
-    s.jev.judge = byEvidence;
+    s.jev.choose = byEvidence;
     id = await s.host.session();
   });
   afterEach(() => {
@@ -77,7 +77,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     await s.host.prompt(id, "list files before the undo");
     await s.host.prompt(id, "a mistake");
     await s.host.undo(id);
-    s.jev.judge = () => "max";
+    s.jev.choose = () => "max";
     await s.host.prompt(id, "what I meant");
     expect(s.efforts()).toEqual(["high", "low", "high", "max"]);
     expect(JSON.stringify(s.upstream.steps()[3].items)).not.toContain("a mistake");
@@ -120,7 +120,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
   });
 
   test("an interrupt while classifying starts no generation", async () => {
-    s.jev.judge = () => new Promise(() => {});
+    s.jev.choose = () => new Promise(() => {});
     await s.host.submit(id, "never mind");
     await vi.waitFor(() => expect(s.jev.calls).toHaveLength(1), PATIENT);
     await s.host.interrupt(id);
@@ -128,7 +128,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     expect((await logged(1))[0].outcome).toBe("cancelled");
     expect(s.upstream.steps()).toEqual([]);
 
-    s.jev.judge = byEvidence;
+    s.jev.choose = byEvidence;
     await s.host.prompt(id, "after all");
     expect(s.efforts()).toEqual(["high"]);
   });

@@ -38,7 +38,7 @@ test.each(["1.19.5", "2.2.5"])("OpenCode %s shows the effort, /jev and notices",
 test.each(["1.19.5", "2.2.5"])("OpenCode %s shows Auto's tier, prompt after prompt", async (version) => {
   const { box, host, jev, configure, upstream } = closing(await stage(version));
   configure({}, { model: "jev-router/gpt-auto" });
-  jev.judge = ({ prompt }) => prompt?.split(" ")[0] ?? "low";
+  jev.choose = ({ prompt }) => prompt?.split(" ")[0] ?? "low";
   const ui = open(box, host);
   await ui.shows(/Auto/);
   for (const tier of ["simple", "complex"]) {

@@ -67,7 +67,7 @@ test("a failing log is told once, and never touches generation", async () => {
 
 test("a line that waits for a background verdict is written at exit without it", async () => {
   const { send, jev, stateDir, close } = await rig({ shadow: true });
-  jev.judge = () => new Promise(() => {});
+  jev.choose = () => new Promise(() => {});
   await send(request([user("go")]), { session: "not a\nsession id" });
   await close();
   expect(readLog(join(stateDir, "decisions.jsonl"))).toMatchObject([

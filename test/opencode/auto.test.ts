@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { startRuntime } from "../../src/opencode/runtime.ts";
+import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { closing, scratch } from "../support/scratch.ts";
 
@@ -35,7 +35,7 @@ test("the rules always choose medium, and that is said once", async () => {
 });
 
 test("a newer prompt supersedes a pending classification, and unloading cancels one", async () => {
-  const jev = closing(await fakeJev({ judge: () => new Promise(() => {}) }));
+  const jev = closing(await fakeJev({ choose: () => new Promise(() => {}) }));
   const { route, runtime } = await started({ jevApiKey: jev.key, jevBaseUrl: jev.url, jevTimeoutMs: 60_000 });
   const older = route("older");
   await vi.waitFor(() => expect(jev.calls).toHaveLength(2));

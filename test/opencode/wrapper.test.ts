@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { tagHeaders } from "../../src/opencode/v1/tags.ts";
-import { wrapFetch } from "../../src/opencode/v1/wrapper.ts";
+import { tagHeaders } from "../../src/hosts/opencode/v1/tags.ts";
+import { wrapFetch } from "../../src/hosts/opencode/v1/wrapper.ts";
 
 test("the global fetch is wrapped once, touches only tagged requests, and is put back by the last to leave", async () => {
   const original = vi.fn(async () => "original");

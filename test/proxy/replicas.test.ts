@@ -16,7 +16,7 @@ const ready = async ({ post }) => JSON.parse((await post(undefined, { method: "G
 function conversation(...proxies) {
   let input = [developer, user("go")];
   let steps = 0;
-  for (const { jev } of proxies) jev.judge = () => (steps % 2 ? "low" : "high");
+  for (const { jev } of proxies) jev.choose = () => (steps % 2 ? "low" : "high");
   return (proxy = proxies[steps % proxies.length]) => {
     input = [...input, ...toolRound(steps++)];
     return proxy.post(request(input));
@@ -95,7 +95,12 @@ test("a Redis that loads its data sooner than it said is used at once", async ()
 test("only what is to last has no expiry", async () => {
   const { url } = closing(await redisServer(scratch()));
   const store = closing(openRedisStore(url));
-  const entry = (hash, policy, lasting) => ({ hash, policy, lasting, lineage: { base: "", updates: [] } });
+  const entry = (hash, policy, permanent) => ({
+    hash,
+    policy,
+    permanent,
+    lineage: { base: "", updates: [] },
+  });
   await store.add([entry("kept", "p", true), entry("passing", "p")]);
   await store.add([entry("kept", "q")]);
   await store.find(["kept"], "p");

@@ -61,7 +61,7 @@ test.each([
 test("the prefix survives whatever happens between steps", async () => {
   const { post, restart, upstream, jev } = await served();
   let turn = 0;
-  jev.judge = () => ["low", "high", "max"][turn++ % 3];
+  jev.choose = () => ["low", "high", "max"][turn++ % 3];
   let input = opening;
   const step = async (rest, options) => {
     input = [...input, ...toolRound(input.length)];

@@ -55,12 +55,12 @@ test("a slow client pauses the upstream, and does not count as its silence", asy
 test("a client that leaves aborts the classifier, and later the upstream", async () => {
   const { open, jev, upstream, decisions } = await served({ JEV_TIMEOUT_MS: "60000" });
   const client = new AbortController();
-  jev.judge = () => new Promise(() => client.abort());
+  jev.choose = () => new Promise(() => client.abort());
   await expect(open(hello, { signal: client.signal })).rejects.toThrow();
   await vi.waitFor(() => expect(jev.calls[0].abandoned).toBe(true), PATIENT);
   expect(upstream.requests).toEqual([]);
 
-  jev.judge = () => "low";
+  jev.choose = () => "low";
   let closed;
   upstream.intercept = (_, response) => {
     closed = once(response, "close");

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { renderPage } from "../../src/commands/report/page.ts";
+import { createSummariser } from "../../src/commands/report/summary.ts";
+import { renderText } from "../../src/commands/report/text.ts";
 import { MAX_LINE, readLines } from "../../src/log/reader.ts";
 import { decisionRecord } from "../../src/log/record.ts";
-import { renderPage } from "../../src/report/page.ts";
-import { createSummariser } from "../../src/report/summary.ts";
-import { renderText } from "../../src/report/text.ts";
 import { record } from "./demo-log.ts";
 
 const QUICK = { seed: 20270102, numRuns: 200 };

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { gatherConversations } from "../../src/commands/report/conversations.ts";
+import { parseSince } from "../../src/commands/report/since.ts";
+import { createSummariser } from "../../src/commands/report/summary.ts";
+import { renderText } from "../../src/commands/report/text.ts";
 import { readLines } from "../../src/log/reader.ts";
-import { gatherConversations } from "../../src/report/conversations.ts";
-import { parseSince } from "../../src/report/since.ts";
-import { createSummariser } from "../../src/report/summary.ts";
-import { renderText } from "../../src/report/text.ts";
 import { jsonLines, record } from "./demo-log.ts";
 
 async function summarise(changes, filter = {}, also = undefined) {

@@ -1,18 +1,14 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { createFindSecrets } from "../../src/classifiers/secrets.ts";
-import { createGather } from "../../src/routing/evidence.ts";
-import { excerpt } from "../../src/routing/excerpt.ts";
-import { symptomIn } from "../../src/routing/failure.ts";
+import { createRedactor } from "../../src/redaction/redactor.ts";
+import { symptomIn } from "../../src/routing/evidence/detect-failure.ts";
+import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { assistant, developer, request, toolRound, user } from "../support/items.ts";
 
-const findSecrets = createFindSecrets(() => ["the-routers-own"]);
+const redactor = createRedactor(() => ["the-routers-own"]);
 const gather = (input, toolFailed) =>
-  createGather(findSecrets)(
-    createResponsesWire().read(Buffer.from(JSON.stringify(request(input)))),
-    toolFailed,
-  );
+  createGather(redactor)(createResponsesWire().read(Buffer.from(JSON.stringify(request(input)))), toolFailed);
 
 test("holds the typed request, the latest progress and the last eight calls", () => {
   const rounds = Array.from({ length: 300 }, (_, n) =>
@@ -105,7 +101,7 @@ test("no part of a secret survives a cut, wherever it falls", () => {
   const padding = fc.oneof(fc.nat(150), fc.nat(9000));
   fc.assert(
     fc.property(secrets, padding, padding, (secret, before, after) => {
-      const kept = excerpt(`${".".repeat(before)} ${secret} ${".".repeat(after)}`, 200, findSecrets);
+      const kept = redactor.excerpt(`${".".repeat(before)} ${secret} ${".".repeat(after)}`, 200);
       expect(kept).not.toContain("Z");
       expect(kept.length).toBeLessThan(240);
     }),

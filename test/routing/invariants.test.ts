@@ -2,14 +2,15 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { createGather } from "../../src/routing/evidence.ts";
+import { UNMASKED } from "../../src/redaction/unmasked.ts";
+import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../src/routing/notices.ts";
 import { createRouter } from "../../src/routing/router.ts";
 import { readSettings } from "../../src/settings/settings.ts";
-import { createRecords } from "../../src/stores/records.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
+import { createRecords } from "../../src/stores/with-memory-fallback.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
-import { effortOf, isUpdate, objection } from "../fakes/openai-rules.ts";
+import { effortOf, isUpdate, validationError } from "../fakes/openai-rules.ts";
 import { assistant, toolRound, user } from "../support/items.ts";
 import { expectPrefixIntact } from "../support/prefix.ts";
 import { scratch } from "../support/scratch.ts";
@@ -98,7 +99,7 @@ test("invariants 1 and 2 hold over random histories", async () => {
           path,
           createNotices(({ message }) => expect.fail(message)),
         );
-        const deciders = { controls: readSettings({}, {}), judge, gather: createGather(() => []) };
+        const deciders = { controls: readSettings({}, {}), judge, gather: createGather(UNMASKED) };
         return { records, router: createRouter(deciders, records), wire: createResponsesWire() };
       };
       const text = (input, effort) =>
@@ -133,7 +134,7 @@ test("invariants 1 and 2 hold over random histories", async () => {
         expect(raw.replace(new RegExp(`${OURS},|,${OURS}(?=])`, "g"), "")).toBe(
           text(history, body.reasoning.effort),
         );
-        expect(objection(body)).toBeUndefined();
+        expect(validationError(body)).toBeUndefined();
         expect(routed[0].effort).toBe(effortOf(body));
         if (routed[0].source === "jev") expect(routed[0].effort).toBe(step.verdict);
         outgoing.push({ body });

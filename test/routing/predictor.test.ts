@@ -8,7 +8,7 @@ import { rig } from "../support/rig.ts";
 /** One conversation whose classifier has said `medium` for long enough to be trusted. */
 async function trained(options) {
   const r = await rig(options);
-  r.jev.judge = () => "medium";
+  r.jev.choose = () => "medium";
   let input = [user("go")];
   const append = (items = toolRound(input.length), rest = {}) => {
     input = [...input, ...items];
@@ -60,12 +60,12 @@ test("the record outlives a restart, for that classifier and model alone", async
 
 test("after a guess that was too low, or a failed call, the next step waits", async () => {
   const { step, jev } = await trained();
-  jev.judge = () => "high";
+  jev.choose = () => "high";
   for (let n = 0; n < 20; n++) await step();
-  jev.judge = () => "medium";
+  jev.choose = () => "medium";
   expect(await step()).toMatchObject({ source: "predicted", effort: "high", verdict: "medium" });
   for (let n = 0; n < 20; n++) await step();
-  jev.judge = () => "high";
+  jev.choose = () => "high";
   expect(await step()).toMatchObject({ source: "predicted", effort: "medium", verdict: "high" });
   expect((await step()).source).toBe("jev");
 
@@ -77,7 +77,7 @@ test("after a guess that was too low, or a failed call, the next step waits", as
 
 test("a classifier that turns erratic loses its trust within tens of steps", async () => {
   const { step, jev, lines } = await trained();
-  jev.judge = () => (jev.calls.length % 2 ? "medium" : "low");
+  jev.choose = () => (jev.calls.length % 2 ? "medium" : "low");
   for (let n = 0; n < 40; n++) await step();
   expect(new Set(lines.slice(-20).map((line) => line.source))).toEqual(new Set(["jev"]));
 });
@@ -85,10 +85,10 @@ test("a classifier that turns erratic loses its trust within tens of steps", asy
 test("no step waits for an earlier call, and a late verdict alters nothing that was sent", async () => {
   const { append, jev, lines } = await trained({ jevTimeoutMs: 60_000 });
   const late = Promise.withResolvers();
-  jev.judge = () => late.promise;
+  jev.choose = () => late.promise;
   const guessed = await append();
   await vi.waitFor(() => expect(jev.calls).toHaveLength(26));
-  jev.judge = () => "medium";
+  jev.choose = () => "medium";
   const next = await append();
   late.resolve("max");
   await vi.waitFor(() => expect(lines.at(-1)).toMatchObject({ source: "predicted", verdict: "max" }));
@@ -102,7 +102,7 @@ test("no step waits for an earlier call, and a late verdict alters nothing that 
 
 test("background calls are bounded, and end with the router", async () => {
   const { send, jev, close } = await rig({ shadow: true, jevTimeoutMs: 60_000 });
-  jev.judge = () => new Promise(() => {});
+  jev.choose = () => new Promise(() => {});
   for (let n = 0; n < 50; n++) await send(request([user(`${n}`)]));
   await vi.waitFor(() => expect(jev.calls).toHaveLength(32));
   await close();

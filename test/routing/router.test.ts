@@ -58,7 +58,7 @@ describe("placement", () => {
     const trigger = await send(request([...looped, { type: "compaction_trigger" }]));
     expect(trigger.layout).toBe("developer high user call output compaction_trigger");
     expect(trigger.line.kind).toBe("side");
-    jev.judge = () => "high";
+    jev.choose = () => "high";
     expect((await send(request([...looped, { type: "compaction" }]))).layout).toMatch(
       /output compaction high$/,
     );
@@ -66,7 +66,7 @@ describe("placement", () => {
 
   test("always stated, last, when the upstream holds the history", async () => {
     const { send, jev } = await rig();
-    jev.judge = () => "medium";
+    jev.choose = () => "medium";
     const first = await send(request("hello"));
     expect(first.sent.body.input).toBe("hello");
     const previous_response_id = JSON.parse(first.text).id;
@@ -124,7 +124,7 @@ describe("controls", () => {
   test("a retry repeats the decision, also after a restart", async () => {
     const { send, jev, restart } = await rig();
     const first = await send(request(opening));
-    jev.judge = () => "max";
+    jev.choose = () => "max";
     await restart();
     const again = await send(request(opening));
     expect(again.sent.raw).toEqual(first.sent.raw);
@@ -163,7 +163,7 @@ describe("controls", () => {
   test("shadow sends the client's bytes without waiting, and logs the verdict", async () => {
     const { send, jev, lines } = await rig({ shadow: true });
     const verdict = Promise.withResolvers();
-    jev.judge = () => verdict.promise;
+    jev.choose = () => verdict.promise;
     const body = JSON.stringify(request(opening));
     expect((await send(body)).sent.raw.toString()).toBe(body);
     expect(lines).toEqual([]);

@@ -1,11 +1,11 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { createEngine } from "../../src/engine.ts";
-import { createSessionNotes } from "../../src/opencode/session-notes.ts";
+import { createEngine } from "../../src/hosts/engine.ts";
+import { createSessionStates } from "../../src/hosts/opencode/session-state.ts";
 import { readSettings } from "../../src/settings/settings.ts";
-import { createHttpWires } from "../../src/wires/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
+import { createHttpWires } from "../../src/wires/registry.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
@@ -41,7 +41,7 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
 
   test("keeps its sessions' notes and the predictor's record", async () => {
     const { notes } = await opened();
-    expect((await createSessionNotes(notes).read("ses_responses")).auto).toEqual({
+    expect((await createSessionStates(notes).read("ses_responses")).auto).toEqual({
       model: "jev-router/gpt-6-astra",
     });
     expect(await notes.read("predictor jev jev-latest gpt-6-astra")).toEqual({ "xhigh 4": [1, 1] });

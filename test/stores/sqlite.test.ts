@@ -39,7 +39,7 @@ test("a record lives 180 days from its last use", () => {
 
 test("processes that race for a new database agree on every winner", async () => {
   const script = `
-    import { createRecords } from ${JSON.stringify(import.meta.resolve("../../src/stores/records.ts"))};
+    import { createRecords } from ${JSON.stringify(import.meta.resolve("../../src/stores/with-memory-fallback.ts"))};
     import { openSqliteStore } from ${JSON.stringify(import.meta.resolve("../../src/stores/sqlite.ts"))};
     const [, path, at] = process.argv;
     while (Date.now() < Number(at));

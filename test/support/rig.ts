@@ -1,6 +1,6 @@
-import { createEngine } from "../../src/engine.ts";
-import { addedHeaders } from "../../src/http/wire.ts";
+import { createEngine } from "../../src/hosts/engine.ts";
 import { readSettings } from "../../src/settings/settings.ts";
+import { addedHeaders } from "../../src/wires/http-wire.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";

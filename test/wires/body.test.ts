@@ -33,7 +33,9 @@ test("refuses what JSON.parse refuses", () => {
       try {
         expected = JSON.parse(bytes.toString());
       } catch {
-        return void expect(() => scanned(bytes)).toThrow(expect.objectContaining({ name: "Refusal" }));
+        return void expect(() => scanned(bytes)).toThrow(
+          expect.objectContaining({ name: "RejectedRequestError" }),
+        );
       }
       try {
         expect(scanned(bytes)).toEqual({ input: [], ...expected });

@@ -44,7 +44,7 @@ function client(r, messages = []) {
 async function claude(options) {
   const r = await rig(options, "messages");
   r.upstream.model = scripted({ look: [{ tool: "read", args: {} }] });
-  r.jev.judge = (state) => /low|medium|xhigh|max/.exec(state.user_request)?.[0] ?? "high";
+  r.jev.choose = (state) => /low|medium|xhigh|max/.exec(state.user_request)?.[0] ?? "high";
   return { ...r, user: client(r) };
 }
 
@@ -263,7 +263,7 @@ test("over random conversations no signature breaks, and only updates are added"
         if (move === "restart") await r.restart({ maxEffort: pick % 2 ? "max" : "xhigh" });
         if (move === "return") Object.assign(user, states[pick % states.length]);
         if (move === "model") rest = { model: pick % 2 ? "claude-sonnet-5-6" : "claude-fable-5-2" };
-        r.jev.judge = (_, labels) => (labels.includes(effort) ? effort : "high");
+        r.jev.choose = (_, labels) => (labels.includes(effort) ? effort : "high");
         const own = move === "statement" ? [{ ...statement(effort), content: "A note." }] : [];
         const inLoop = move === "result" && user.reply.content.at(-1).id;
         const { sent, line } = await (move === "retry"

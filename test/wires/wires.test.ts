@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { createMeter } from "../../src/http/meter.ts";
-import { createHttpWires } from "../../src/wires/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
+import { createHttpWires } from "../../src/wires/registry.ts";
+import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { sse } from "../fakes/server.ts";
 import { toolRound, user } from "../support/items.ts";
@@ -116,9 +116,9 @@ const REPLIES = {
 describe.each([...createHttpWires("proxy")])("replies on %s", (name, wire) => {
   const { events, blame } = REPLIES[name];
   const ending = (text) => {
-    const meter = createMeter(wire);
-    meter.feed(Buffer.from(text));
-    return meter.end();
+    const reader = createReplyReader(wire);
+    reader.feed(Buffer.from(text));
+    return reader.end();
   };
 
   test("give their usage, streamed or not, and no outcome when cut short", () => {

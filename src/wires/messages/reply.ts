@@ -1,5 +1,5 @@
-import type { Ending, Objection, UpstreamError, Usage } from "../../http/wire.ts";
 import { count, type Fields, fields } from "../../values.ts";
+import type { Ending, Objection, UpstreamError, Usage } from "../http-wire.ts";
 
 const TELLING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
 const TELLING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;

@@ -1,10 +1,10 @@
-import type { Edited } from "../../http/wire.ts";
+import { claudeModel } from "../../catalogue/models.ts";
 import { digest } from "../../routing/digest.ts";
-import { claudeModel } from "../../routing/models.ts";
-import type { Lineage } from "../../routing/store.ts";
+import type { Lineage } from "../../routing/lineage/store.ts";
 import type { Conversation, Item, Unroutable } from "../../routing/wire.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
+import type { Edited } from "../http-wire.ts";
 import { type Edit, insertElement, parse, setMember, splice } from "../json.ts";
 import { texts } from "../text.ts";
 import { type Description, describe, events } from "./items.ts";
@@ -41,7 +41,7 @@ export function createRequestReader(
       detached: false,
       side:
         history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary === true ||
-        isErrand(body),
+        isUtilityRequest(body),
       events: (index) =>
         history.slice(index, index + 1).flatMap((span) => events(fields(parse(bytes, span)))),
       slot: () => history.length,
@@ -56,7 +56,7 @@ function statedIn({ settings }: Request): string | undefined {
 }
 
 /** Claude Code asking the main model for something like a title. */
-function isErrand({ settings }: Request): boolean {
+function isUtilityRequest({ settings }: Request): boolean {
   const formatted = fields(settings.get("output_config")).format !== undefined && !settings.has("thinking");
   return formatted && texts(settings.get("system"))[0]?.startsWith("x-anthropic-billing-header") === true;
 }

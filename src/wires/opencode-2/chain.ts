@@ -31,7 +31,7 @@ export function chain(
     const [role, content] = JSON.parse(json) as [string, Fields[]];
     const hash = digest(before?.hash ?? seed, json);
     chained.push({
-      ...describe(message, family.unstated ?? "default"),
+      ...describe(message, family.defaultEffort ?? "default"),
       hash,
       role,
       content,

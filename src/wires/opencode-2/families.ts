@@ -1,7 +1,8 @@
-import type { HttpWire } from "../../http/wire.ts";
-import { claudeModel, gptModel, type Model } from "../../routing/models.ts";
+import { claudeModel, gptModel } from "../../catalogue/models.ts";
+import type { Model } from "../../routing/model.ts";
 import type { Conversation, Item } from "../../routing/wire.ts";
 import type { Fields } from "../../values.ts";
+import type { HttpWire } from "../http-wire.ts";
 import { readObjection as claudeObjection } from "../messages/reply.ts";
 import { CLAUDE_RULES } from "../messages/rules.ts";
 import { readObjection as gptObjection } from "../responses/reply.ts";
@@ -13,7 +14,7 @@ export interface Family {
   /** The name of the host's option for effort. */
   readonly option: string;
   /** What the host's marker for its default variant states, where that is known. */
-  readonly unstated: string | undefined;
+  readonly defaultEffort: string | undefined;
   readonly readObjection: HttpWire["readObjection"];
   /** Whether the host leaves out every marker under these settings. */
   dropsMarkers(settings: Fields): boolean;
@@ -27,7 +28,7 @@ export interface Family {
 const GPT: Family = {
   model: gptModel,
   option: "reasoningEffort",
-  unstated: "medium",
+  defaultEffort: "medium",
   readObjection: gptObjection,
   dropsMarkers: (settings) => settings.reasoningMode === "pro" || settings.contextManagement !== undefined,
   seed: (provider, model) => `opencode-2 ${provider}/${model}`,
@@ -38,7 +39,7 @@ const GPT: Family = {
 const CLAUDE: Family = {
   model: claudeModel,
   option: "effort",
-  unstated: undefined,
+  defaultEffort: undefined,
   readObjection: claudeObjection,
   dropsMarkers: () => false,
   // Updates outlive a change of model, which costs the messages their thinking and provider data.

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { digest } from "../../routing/digest.ts";
-import type { Lineage } from "../../routing/store.ts";
+import type { Lineage } from "../../routing/lineage/store.ts";
 import type { Wire } from "../../routing/wire.ts";
 import { type Fields, string } from "../../values.ts";
 import { underThinking } from "../messages/rules.ts";
@@ -64,7 +64,7 @@ function statedIn({ provider, messages, settings }: Draft): string | undefined {
 
 function revise(
   messages: readonly Message[],
-  { option, unstated }: Family,
+  { option, defaultEffort }: Family,
   { base, updates }: Lineage,
 ): Revision {
   const ours = new Map(updates.map(({ at, effort }) => [at, effort]));
@@ -78,7 +78,7 @@ function revise(
     if (ours.has(index)) state(ours.get(index));
     // The host's markers are written anew, since the first one's `previous` becomes the request-level effort.
     const theirs = markerIn(message);
-    if (theirs) state(string(theirs.effort) ?? unstated);
+    if (theirs) state(string(theirs.effort) ?? defaultEffort);
     else revised.push(message);
   }
   if (ours.has(messages.length)) state(ours.get(messages.length));

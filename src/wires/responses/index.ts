@@ -1,4 +1,4 @@
-import type { HttpWire } from "../../http/wire.ts";
+import type { HttpWire } from "../http-wire.ts";
 import { mayEnd, readEvent, readObjection, readReply } from "./reply.ts";
 import { createRequestReader } from "./request.ts";
 

@@ -1,5 +1,5 @@
-import type { Ending, Objection, UpstreamError, Usage } from "../../http/wire.ts";
 import { count, type Fields, fields } from "../../values.ts";
+import type { Ending, Objection, UpstreamError, Usage } from "../http-wire.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["response.completed", "completed"],

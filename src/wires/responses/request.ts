@@ -1,10 +1,10 @@
-import type { Edited } from "../../http/wire.ts";
+import { gptModel } from "../../catalogue/models.ts";
+import { MalformedRequestError } from "../../errors.ts";
 import { digest } from "../../routing/digest.ts";
-import { gptModel } from "../../routing/models.ts";
-import { Malformed } from "../../routing/refusal.ts";
 import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
+import type { Edited } from "../http-wire.ts";
 import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
 import { type Description, describe, events } from "./items.ts";
 import { gptRules } from "./rules.ts";
@@ -33,7 +33,7 @@ function conversationIn(
 
   const prompt = settings.get("input") ?? undefined;
   if (prompt !== undefined && typeof prompt !== "string") {
-    throw new Malformed("invalid_input", '"input" must be a string or an array of items.');
+    throw new MalformedRequestError("invalid_input", '"input" must be a string or an array of items.');
   }
   const items = prompt === undefined ? history : [promptItem(bytes, body)];
   const detached = settings.get("previous_response_id") != null || settings.get("conversation") != null;

@@ -1,0 +1,76 @@
+import type { Classification, ClassifierClient } from "../routing/classifier-client.ts";
+import type { Controls } from "../routing/decide.ts";
+import { between, EFFORTS } from "../routing/effort.ts";
+import { effortQuestion } from "../routing/effort-question.ts";
+import { promptOnlyEvidence } from "../routing/evidence/gather-evidence.ts";
+import type { Redactor } from "../routing/evidence/redactor.ts";
+import type { Notices } from "../routing/notices.ts";
+import { type Prompt, promptEvidence, type Tier, tierOf, tierQuestion } from "./tiers.ts";
+
+export interface AutoLimits {
+  readonly minimumConfidence: number;
+  readonly maxInputChars: number;
+  readonly maxConcurrent: number;
+}
+
+export interface TierChoice {
+  readonly tier: Tier;
+  readonly reason?: string | undefined;
+  readonly classification?: Classification;
+}
+
+/** The two questions about a prompt, which are asked side by side so that its first step waits only once. */
+export interface PromptClassifier {
+  /** Rejects only when `signal` aborts. */
+  tier(prompt: Prompt, signal: AbortSignal): Promise<TierChoice>;
+  /** The first step's effort, before its model is known. Nothing, if that step would not ask. */
+  effort(prompt: Prompt, wholeTurn: boolean): Promise<Classification | undefined> | undefined;
+}
+
+interface Parts {
+  readonly controls: Controls;
+  readonly limits: AutoLimits;
+  readonly tierClassifier: ClassifierClient;
+  readonly effortClassifier: ClassifierClient;
+  readonly redactor: Redactor;
+  readonly notices: Notices;
+}
+
+export function createPromptClassifier({
+  controls,
+  limits,
+  tierClassifier,
+  effortClassifier,
+  redactor,
+  notices,
+}: Parts): PromptClassifier {
+  let running = 0;
+  return {
+    async tier(prompt, signal) {
+      if (tierClassifier.name === "rules") {
+        notices.raise(
+          "auto rules",
+          "The built-in rules cannot weigh a prompt, so Auto always uses its medium model. Set JEV_API_KEY, or auto.classifier.",
+          "info",
+        );
+      }
+      if (running >= limits.maxConcurrent) return { tier: "medium", reason: "too_many_calls" };
+      running++;
+      try {
+        const seen = promptEvidence(prompt, limits.maxInputChars, redactor);
+        const classification = await tierClassifier.ask(tierQuestion(seen), signal);
+        return { ...tierOf(classification.answer, seen, limits.minimumConfidence), classification };
+      } finally {
+        running--;
+      }
+    },
+    effort({ text, earlier }, wholeTurn) {
+      const allowed = between(controls.minEffort, controls.maxEffort, EFFORTS);
+      if (controls.shadow || allowed.length === 1 || effortClassifier.name === "rules") return undefined;
+      const progress = earlier.findLast(({ by }) => by !== "user")?.text ?? "";
+      return effortClassifier.askInBackground(
+        effortQuestion(promptOnlyEvidence(text, progress, redactor), allowed, wholeTurn),
+      );
+    },
+  };
+}

@@ -1,0 +1,97 @@
+import { styleText } from "node:util";
+import { gptModel, listCost } from "../../catalogue/models.ts";
+import { createUpstream } from "../../hosts/proxy/upstream.ts";
+import { key } from "../../settings/kinds.ts";
+import { readValue, SettingsError } from "../../settings/table.ts";
+import { findTarget } from "../shared/target.ts";
+import { confirm, tell } from "../shared/terminal.ts";
+import { run } from "./run.ts";
+import { type Scripted, script } from "./script.ts";
+import { caching, obedience, placement, prefixes, type Sent } from "./verdicts.ts";
+
+export interface CacheCheckFlags {
+  readonly model: string;
+  readonly live?: boolean;
+  readonly yes?: boolean;
+  readonly proxy?: boolean;
+  readonly keyEnv?: string;
+}
+
+const WAIT_MS = 600_000;
+const BYTES_PER_TOKEN = 3;
+/** Assumed, since how long a model thinks cannot be known beforehand. */
+const OUTPUT_TOKENS = { problem: 4000, other: 100 };
+
+function estimate(requests: readonly Scripted[], model: string): string {
+  const costs = requests.map(({ body, what }) => {
+    const input = body.length / BYTES_PER_TOKEN;
+    return listCost(model, {
+      input,
+      cached: 0,
+      written: input,
+      output: OUTPUT_TOKENS[what === "problem" ? what : "other"],
+    });
+  });
+  const total = costs.reduce<number>((sum, cost) => sum + (cost ?? Number.NaN), 0);
+  return Number.isNaN(total)
+    ? "unknown, as the model has no known price"
+    : `$${total.toFixed(2)} at list prices if nothing is cached`;
+}
+
+async function live(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
+  const target = findTarget(flags.proxy);
+  const { baseUrl, apiKey } = await target.upstream();
+  if (baseUrl.includes("anthropic"))
+    throw new SettingsError(`cache-check speaks only the Responses API, and the upstream is ${baseUrl}.`);
+  const upstreamApiKey = flags.keyEnv
+    ? readValue("The variable of --key-env", key, process.env[flags.keyEnv] ?? "")
+    : apiKey;
+  tell(`Settings from ${target.source}.`);
+  tell(
+    `This sends ${requests.length} requests for ${flags.model} to ${baseUrl}. Estimated cost: ${estimate(requests, flags.model)}.`,
+  );
+  await confirm("Send them?", flags.yes);
+
+  const upstream = createUpstream({
+    upstreamBaseURL: baseUrl,
+    upstreamApiKey,
+    headerTimeoutMs: WAIT_MS,
+    idleTimeoutMs: WAIT_MS,
+  });
+  const deliver = (body: Buffer, conversation: string): Promise<Response> => {
+    // The ChatGPT backend keeps its cache by these two.
+    const headers = {
+      "content-type": "application/json",
+      "session-id": conversation,
+      "x-client-request-id": conversation,
+    };
+    return upstream.send({
+      method: "POST",
+      path: "/responses",
+      headers,
+      body: [body],
+      signal: new AbortController().signal,
+      readable: true,
+    });
+  };
+  return run(requests, deliver, (done) => tell(`${done} of ${requests.length} done`)).finally(upstream.close);
+}
+
+export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
+  if (!gptModel(flags.model))
+    throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
+  const requests = script(flags.model);
+  const rehearsed = await run(
+    requests,
+    async () => Response.json({}),
+    () => {},
+  );
+  const offline = [placement(rehearsed), prefixes(rehearsed)];
+  // A fault on this side would waste the money, and be blamed on the upstream.
+  const sent = flags.live && offline.every(({ passed }) => passed) ? await live(requests, flags) : undefined;
+  const verdicts = sent ? [placement, prefixes, caching, obedience].map((judge) => judge(sent)) : offline;
+  for (const { passed, text } of verdicts)
+    console.log(`${passed ? styleText("green", "pass") : styleText("red", "FAIL")}  ${text}`);
+  if (!sent) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");
+  if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
+}

@@ -1,0 +1,197 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { findPackageJSON } from "node:module";
+import { dirname, join } from "node:path";
+import { classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
+import { errorLabel } from "../../errors.ts";
+import { OPENAI_URL } from "../../hosts/opencode/names.ts";
+import type { Upstream } from "../../hosts/opencode/v1/upstream.ts";
+import { dispatcherFor, lightFetch } from "../../hosts/proxy/network.ts";
+import { createUpstream } from "../../hosts/proxy/upstream.ts";
+import { UNMASKED } from "../../redaction/unmasked.ts";
+import type { ClassifierName } from "../../routing/classifier.ts";
+import { createClassifierClient } from "../../routing/classifier-client.ts";
+import { effortQuestion } from "../../routing/effort-question.ts";
+import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";
+import { createNotices } from "../../routing/notices.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { openSqliteStore } from "../../stores/sqlite.ts";
+import { isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
+import { folderOf } from "../shared/opencode-config.ts";
+import type { UserSetup } from "../shared/user-setup.ts";
+
+export interface Finding {
+  readonly status: "ok" | "note" | "FAIL";
+  readonly text: string;
+  readonly fix?: string;
+}
+
+const ok = (text: string): Finding => ({ status: "ok", text });
+const note = (text: string, fix: string): Finding => ({ status: "note", text, fix });
+const fail = (text: string, fix: string): Finding => ({ status: "FAIL", text, fix });
+
+const UPSTREAM_WAIT_MS = 10_000;
+
+/** Keys that say whose they are. */
+const ISSUERS = [
+  { prefix: "vck_", name: "Vercel's AI Gateway", url: "https://ai-gateway.vercel.sh/typesafe" },
+  { prefix: "sk-or-", name: "OpenRouter", url: "https://openrouter.ai/api" },
+];
+
+export function checkHost(version: string | undefined): Finding {
+  if (!version)
+    return note("No opencode is on PATH.", "Install OpenCode, or pass --proxy to check the proxy.");
+  return isTooOld(version)
+    ? fail(`OpenCode ${version} is too old.`, `Run "opencode upgrade" to get ${OLDEST_HOST} or later.`)
+    : ok(`OpenCode ${version}`);
+}
+
+export function checkEntry({ entry }: UserSetup): Finding {
+  if (!entry) return note("No OpenCode configuration lists the plugin.", 'Run the command "init".');
+  const folder = folderOf(entry.spec, entry.file);
+  if (!folder) return ok("OpenCode installs it.");
+  if (!existsSync(folder)) return fail(`${folder} does not exist.`, `Correct the path in ${entry.file}.`);
+  try {
+    findPackageJSON("zod", join(folder, "package.json"));
+    return ok(folder);
+  } catch {
+    return fail(`${folder} lacks its dependencies.`, 'Run "npm ci --omit=dev" there.');
+  }
+}
+
+export async function checkState({ stateDir, decisionsLogPath }: Settings): Promise<Finding> {
+  try {
+    const store = openSqliteStore(join(stateDir, "state.db"));
+    await store.write("doctor", true);
+    await store.write("doctor", undefined);
+    await store.close();
+  } catch (error) {
+    return fail(
+      `The state folder ${stateDir} is not writable (${errorLabel(error)}).`,
+      "Check its permissions, its free space and the file state.db in it, or set stateDir (JEV_STATE_DIR) to another folder.",
+    );
+  }
+  try {
+    if (decisionsLogPath) {
+      mkdirSync(dirname(decisionsLogPath), { recursive: true, mode: 0o700 });
+      closeSync(openSync(decisionsLogPath, "a", 0o600));
+    }
+    return ok(stateDir);
+  } catch (error) {
+    return fail(
+      `The log ${decisionsLogPath} is not writable (${errorLabel(error)}).`,
+      "Set decisionsLogPath (JEV_DECISIONS_LOG_PATH) to another file.",
+    );
+  }
+}
+
+export async function checkClassifier(name: ClassifierName, settings: Settings): Promise<Finding> {
+  const url = classifierUrl(name, settings);
+  if (!url)
+    return settings.keyless
+      ? note("The built-in rules, as no Jev key is set.", "Set JEV_API_KEY to use Jev.")
+      : ok("The built-in rules");
+
+  const dispatcher = dispatcherFor(url);
+  let trouble = "";
+  const notices = createNotices(({ message }) => {
+    trouble = message.slice(0, message.indexOf(". ") + 1);
+  });
+  const judge = createClassifierClient(
+    await loadClassifier(name, settings, lightFetch(dispatcher)),
+    settings,
+    notices,
+  );
+  const question = effortQuestion(promptOnlyEvidence("Rename a variable.", "", UNMASKED), [
+    "low",
+    "medium",
+    "high",
+  ]);
+  const {
+    answer,
+    category,
+    fallback,
+    latencyMs = 0,
+  } = await judge.ask(question, new AbortController().signal);
+  await dispatcher.destroy();
+
+  if (answer) return ok(`${name} at ${url} answered in ${Math.round(latencyMs)} ms`);
+  if (category === "auth") return rejectedKey(name, url, settings);
+  const fix =
+    fallback === "jev_timeout"
+      ? "Check your network, or raise jevTimeoutMs."
+      : `Check that ${url} is the right URL and is up, and the model's name.`;
+  return fail(trouble, fix);
+}
+
+function rejectedKey(name: ClassifierName, url: string, { jevApiKey }: Settings): Finding {
+  if (name === "openai")
+    return fail(
+      `${url} rejected the classifier's key.`,
+      "Set openaiApiKey (OPENAI_API_KEY) to a current key.",
+    );
+  const issuer = ISSUERS.find(({ prefix }) => jevApiKey?.startsWith(prefix));
+  const endpoint = ISSUERS.find((each) => each.url === url);
+  if (issuer && issuer !== endpoint) {
+    return fail(
+      `The Jev key is for another endpoint: it is from ${issuer.name}, and ${url} rejected it.`,
+      `Set jevBaseUrl (JEV_BASE_URL) to ${issuer.url}.`,
+    );
+  }
+  if (endpoint && !issuer) {
+    return fail(
+      `The Jev key is for another endpoint: it is not from ${endpoint.name}, which rejected it.`,
+      "For a TypeSafe key, remove jevBaseUrl (JEV_BASE_URL).",
+    );
+  }
+  return fail(
+    `${url} rejected the Jev key.`,
+    "Set jevApiKey (JEV_API_KEY) to a current key that was issued for that endpoint.",
+  );
+}
+
+/** Lists the upstream's models, which costs nothing. A proxy without a key forwards each client's. */
+export async function checkUpstream({ baseUrl, apiKey }: Upstream, proxy: boolean): Promise<Finding> {
+  const forwarded = proxy && !apiKey;
+  const limits = { headerTimeoutMs: UPSTREAM_WAIT_MS, idleTimeoutMs: UPSTREAM_WAIT_MS };
+  const upstream = createUpstream({ upstreamBaseURL: baseUrl, upstreamApiKey: apiKey, ...limits });
+  const headers: Record<string, string> = baseUrl.includes("anthropic")
+    ? { "anthropic-version": "2023-06-01" }
+    : {};
+  try {
+    const { status } = await upstream.send({
+      method: "GET",
+      path: "/models",
+      headers,
+      body: [],
+      signal: new AbortController().signal,
+    });
+    const refused = status === 401 || status === 403;
+    if (refused && !forwarded) {
+      return fail(
+        `The upstream ${baseUrl} ${apiKey ? "rejected its key" : "wants a key"} (${status}).`,
+        "Set upstreamApiKey (UPSTREAM_API_KEY for the proxy) to a current key for it.",
+      );
+    }
+    if (status >= 500) return fail(`The upstream ${baseUrl} is failing (${status}).`, "Check that service.");
+    if (!refused && status !== 200)
+      return note(
+        `${baseUrl}/models answers ${status}, so the key is unchecked.`,
+        "Check that the URL ends in /v1.",
+      );
+    const reached = forwarded
+      ? `${baseUrl} is reachable; each client brings its own credential`
+      : `${baseUrl} accepts the credential`;
+    if (baseUrl === OPENAI_URL || baseUrl.includes("anthropic")) return ok(reached);
+    return note(
+      reached,
+      `A gateway can strip effort updates in silence. Run the command "cache-check --live${proxy ? " --proxy" : ""}".`,
+    );
+  } catch (error) {
+    return fail(
+      `The upstream is unreachable. ${(error as Error).message}`,
+      "Start it, or correct upstreamBaseURL (UPSTREAM_BASE_URL for the proxy).",
+    );
+  } finally {
+    await upstream.close();
+  }
+}

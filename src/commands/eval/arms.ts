@@ -1,0 +1,45 @@
+import { UserFacingError } from "../../errors.ts";
+import { EFFORTS, type Effort } from "../../routing/effort.ts";
+import type { Fields } from "../../values.ts";
+
+export interface Arm {
+  /** Unique within a run. */
+  readonly name: string;
+  /** What it changes in the user's plugin options. */
+  readonly options: Fields;
+  readonly fixed?: Effort;
+  readonly auto?: boolean;
+}
+
+const ROUTED: ReadonlyMap<string, Omit<Arm, "name">> = new Map([
+  ["routed", { options: { predict: true } }],
+  ["no-predict", { options: { predict: false } }],
+  ["auto", { options: {}, auto: true }],
+]);
+
+function arm(kind: string): Omit<Arm, "name"> {
+  const fixed = EFFORTS.find((effort) => effort === kind);
+  // Equal bounds pin the effort, so that a fixed arm takes the same path and is logged like the others.
+  if (fixed)
+    return {
+      fixed,
+      options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, fallbackEffort: fixed },
+    };
+  const routed = ROUTED.get(kind);
+  if (routed) return routed;
+  const known = [...EFFORTS, ...ROUTED.keys()].join(", ");
+  throw new UserFacingError("invalid_flag", `There is no arm "${kind}". The arms are ${known}.`);
+}
+
+export function readArms(list: string): Arm[] {
+  const kinds = list
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (kinds.length < 2)
+    throw new UserFacingError("invalid_flag", "--arms must name at least two arms to compare.");
+  return kinds.map((kind, index) => {
+    const earlier = kinds.slice(0, index).filter((each) => each === kind).length;
+    return { ...arm(kind), name: earlier ? `${kind}-${earlier + 1}` : kind };
+  });
+}

@@ -1,0 +1,104 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { UserFacingError } from "../../errors.ts";
+import { PACKAGE_ROOT } from "../../package-root.ts";
+import { expandHome } from "../../settings/kinds.ts";
+import { readConfigFile } from "../shared/opencode-config.ts";
+import { git } from "./git.ts";
+
+export interface Task {
+  readonly name: string;
+  readonly file: string;
+  readonly prompt: string;
+  /** The files to start from or, with `commit`, the repository that holds them. */
+  readonly folder: string;
+  readonly commit: string | undefined;
+  readonly hidden: string | undefined;
+  readonly setup: string | undefined;
+  readonly check: string;
+}
+
+const SHIPPED = join(PACKAGE_ROOT, "tasks");
+const FILE_NAMES = ["task.json", "task.jsonc"];
+
+const text = z.string().trim().min(1);
+const taskFile = z.strictObject({
+  prompt: text,
+  folder: text,
+  commit: text.optional(),
+  hidden: text.optional(),
+  setup: text.optional(),
+  check: text,
+});
+
+function invalid(file: string, problem: string): UserFacingError {
+  return new UserFacingError("invalid_task", `${file}: ${problem}`);
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+function readTask(file: string): Task {
+  const parsed = taskFile.safeParse(readConfigFile(file).config);
+  if (!parsed.success) {
+    const problems = parsed.error.issues.map((issue) =>
+      issue.code === "unrecognized_keys"
+        ? `"${issue.keys[0]}" is not one of ${Object.keys(taskFile.shape).join(", ")}.`
+        : `"${issue.path.join(".")}" must be text that is not empty.`,
+    );
+    throw invalid(file, problems.join(" "));
+  }
+  const { prompt, check, setup, ...given } = parsed.data;
+  const locate = (path: string): string => {
+    const found = resolve(dirname(file), expandHome(path));
+    if (!isFolder(found)) throw invalid(file, `${found} is not a folder.`);
+    return found;
+  };
+  const folder = locate(given.folder);
+  const hidden = given.hidden && locate(given.hidden);
+  if (hidden === folder) throw invalid(file, '"hidden" and "folder" must differ.');
+  const name = FILE_NAMES.includes(basename(file))
+    ? basename(dirname(file))
+    : basename(file).replace(/\.jsonc?$/, "");
+  const commit = given.commit && pin(file, folder, given.commit);
+  return { name, file, prompt, folder, commit, hidden, setup, check };
+}
+
+/** A branch may move during a run, so it is resolved once. */
+function pin(file: string, repository: string, revision: string): string {
+  try {
+    return git(repository, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  } catch {
+    throw invalid(file, `git finds no commit "${revision}" in ${repository}.`);
+  }
+}
+
+function fileIn(folder: string): string | undefined {
+  return FILE_NAMES.map((name) => join(folder, name)).find(existsSync);
+}
+
+function taskFiles(argument: string): string[] {
+  const path = [resolve(expandHome(argument)), join(SHIPPED, argument)].find(existsSync);
+  if (!path) {
+    const shipped = readdirSync(SHIPPED).join(", ");
+    throw invalid(argument, `there is no such file, folder or shipped task (${shipped}).`);
+  }
+  if (!isFolder(path)) return [path];
+  const own = fileIn(path);
+  if (own) return [own];
+  const files = readdirSync(path)
+    .sort()
+    .flatMap((name) => fileIn(join(path, name)) ?? []);
+  if (files.length === 0) throw invalid(path, "there is no task.json here or one folder down.");
+  return files;
+}
+
+/** The tasks that the arguments name, or else the shipped ones. */
+export function readTasks(names: readonly string[]): Task[] {
+  const tasks = [...new Set((names.length > 0 ? names : [SHIPPED]).flatMap(taskFiles))].map(readTask);
+  const twin = tasks.find((task, index) => tasks.findIndex(({ name }) => name === task.name) < index);
+  if (twin) throw invalid(twin.file, `another task is also named "${twin.name}". Rename one.`);
+  return tasks;
+}

@@ -1,0 +1,26 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { UserFacingError } from "../errors.ts";
+import { cacheCheckCommand } from "./cache-check/command.ts";
+import { doctorCommand } from "./doctor/command.ts";
+import { evalCommand } from "./eval/command.ts";
+import { initCommand } from "./init/command.ts";
+import { reportCommand } from "./report/command.ts";
+import { serveCommand } from "./serve.ts";
+import { tell } from "./shared/terminal.ts";
+
+// Each command's file declares its flags, and imports what does the work only when it runs.
+const program = new Command("opencode-jev-router")
+  .description(manifest.description)
+  .version(manifest.version)
+  .addCommand(serveCommand, { isDefault: true });
+for (const command of [initCommand, doctorCommand, reportCommand, cacheCheckCommand, evalCommand])
+  program.addCommand(command);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserFacingError)) throw error;
+  tell(error.message);
+  process.exitCode = 1;
+}

@@ -1,0 +1,51 @@
+import { LRUCache } from "lru-cache";
+import { type Entry, isStep } from "../../log/reader.ts";
+import type { Gatherer } from "./gatherer.ts";
+
+export type ChartStep = Pick<
+  Entry,
+  "time" | "effort" | "source" | "verdict" | "input_tokens" | "cached_input_tokens"
+>;
+
+export interface Conversation {
+  /** Requests that name no session are charted together. */
+  readonly session: string | null;
+  /** How many steps came before those kept. */
+  omitted: number;
+  readonly steps: ChartStep[];
+}
+
+const MAX_FOLLOWED = 100;
+const MAX_STEPS = 200;
+const MAX_SHOWN = 5;
+
+/** The latest steps of the latest conversations, newest conversation first. */
+export function gatherConversations(): Gatherer<Conversation[]> {
+  const followed = new LRUCache<string, Conversation>({ max: MAX_FOLLOWED });
+
+  function add(entry: Entry): void {
+    if (!isStep(entry)) return;
+    const { session, time, effort, source, verdict, input_tokens, cached_input_tokens } = entry;
+    const conversation = followed.get(session ?? "") ?? { session, omitted: 0, steps: [] };
+    if (conversation.steps.length === 0) followed.set(session ?? "", conversation);
+    if (
+      conversation.steps.push({ time, effort, source, verdict, input_tokens, cached_input_tokens }) >
+      MAX_STEPS
+    ) {
+      conversation.steps.shift();
+      conversation.omitted++;
+    }
+  }
+
+  function figures(): Conversation[] {
+    const all = [...followed.values()];
+    // Lines are written when requests end, which is not always the order in which they began.
+    for (const { steps } of all)
+      if (steps.every(({ time }) => time !== null)) steps.sort((a, b) => Number(a.time) - Number(b.time));
+    const lastTime = ({ steps }: Conversation): number => steps.at(-1)?.time ?? 0;
+    const longer = all.filter(({ steps }) => steps.length > 1);
+    return (longer.length > 0 ? longer : all).sort((a, b) => lastTime(b) - lastTime(a)).slice(0, MAX_SHOWN);
+  }
+
+  return { add, figures };
+}

@@ -1,0 +1,32 @@
+import { isEffort, rank } from "../../routing/effort.ts";
+
+const MAX_LABELS = 100;
+
+/** Stands for a label that the log does not give. */
+export const UNKNOWN = "(unknown)";
+
+export type Counts = Record<string, number>;
+
+/** The key under which `label` is kept. Clients choose model names, so past a limit new ones share a key. */
+export function keyIn(map: ReadonlyMap<string, unknown>, label: string | null): string {
+  if (label === null) return UNKNOWN;
+  return map.size < MAX_LABELS || map.has(label) || isEffort(label) ? label : "(other)";
+}
+
+export function count(map: Map<string, number>, label: string | null): void {
+  const key = keyIn(map, label);
+  map.set(key, (map.get(key) ?? 0) + 1);
+}
+
+export function mostFirst(map: ReadonlyMap<string, number>): Counts {
+  return Object.fromEntries([...map].sort(([, a], [, b]) => b - a));
+}
+
+export function lowestFirst<T>(byEffort: Iterable<readonly [string, T]>): Record<string, T> {
+  const place = (label: string): number => (isEffort(label) ? rank(label) : Number.MAX_SAFE_INTEGER);
+  return Object.fromEntries([...byEffort].sort(([a], [b]) => place(a) - place(b)));
+}
+
+export function sum(counts: Counts): number {
+  return Object.values(counts).reduce((total, each) => total + each, 0);
+}

@@ -1,0 +1,41 @@
+import { styleText } from "node:util";
+import { printable } from "../shared/terminal.ts";
+import { headlines, scope, sections, type Table } from "./sections.ts";
+import type { Summary } from "./summary.ts";
+
+const BAR_WIDTH = 12;
+
+/** A line break in a label could pass for a line of the report. */
+function plain(text: string): string {
+  return printable(text).replaceAll("\n", "\ufffd");
+}
+
+function aligned(grid: readonly (readonly string[])[]): string[] {
+  const width = (column: number): number => Math.max(...grid.map((row) => row[column]?.length ?? 0));
+  return grid.map((row) =>
+    row.map((cell, n) => (n === 0 ? cell.padEnd(width(n)) : cell.padStart(width(n)))).join("  "),
+  );
+}
+
+function table({ head, rows }: Table): string {
+  const [heading = "", ...body] = aligned([
+    head,
+    ...rows.map(({ label, cells }) => [plain(label), ...cells]),
+  ]);
+  const lines = rows.map(({ share }, n) => {
+    const bar = "■".repeat(Math.round(share * BAR_WIDTH));
+    return `  ${body[n]}${bar && `  ${styleText("cyan", bar)}`}`;
+  });
+  return [`  ${styleText("dim", heading)}`, ...lines].join("\n");
+}
+
+/** `styleText` leaves the colour out under NO_COLOR, and when stdout is no terminal. */
+export function renderText(summary: Summary): string {
+  const parts = sections(summary).map(({ title, tables, notes }) => {
+    const blocks = [...tables.map(table), notes.map((note) => `  ${plain(note)}`).join("\n")];
+    return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
+  });
+  return [scope(summary).map(plain).join("\n"), aligned(headlines(summary)).join("\n"), ...parts]
+    .filter(Boolean)
+    .join("\n\n");
+}

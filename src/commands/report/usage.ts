@@ -1,0 +1,56 @@
+import { listCost } from "../../catalogue/models.ts";
+import type { Entry } from "../../log/reader.ts";
+
+/** Totals over some requests. A total is `null` until one request knows its part. */
+export interface Usage {
+  requests: number;
+  withoutUsage: number;
+  /** Requests that have usage, but no list price or no cached count to apply it to. */
+  withoutPrice: number;
+  inputTokens: number | null;
+  cachedTokens: number | null;
+  cacheWriteTokens: number | null;
+  outputTokens: number | null;
+  reasoningTokens: number | null;
+  durationMs: number | null;
+  costUsd: number | null;
+}
+
+export function emptyUsage(): Usage {
+  return {
+    requests: 0,
+    withoutUsage: 0,
+    withoutPrice: 0,
+    inputTokens: null,
+    cachedTokens: null,
+    cacheWriteTokens: null,
+    outputTokens: null,
+    reasoningTokens: null,
+    durationMs: null,
+    costUsd: null,
+  };
+}
+
+export function plus(total: number | null, part: number | null): number | null {
+  return part === null ? total : (total ?? 0) + part;
+}
+
+export function costOf(entry: Entry): number | null {
+  const { model, input_tokens: input, cached_input_tokens: cached, output_tokens: output } = entry;
+  if (model === null || input === null || cached === null || output === null) return null;
+  // An upstream that does not charge for cache writes does not report them.
+  return listCost(model, { input, cached, written: entry.cache_write_tokens ?? 0, output }) ?? null;
+}
+
+export function addUsage(usage: Usage, entry: Entry, cost: number | null): void {
+  usage.requests++;
+  if (entry.input_tokens === null || entry.output_tokens === null) usage.withoutUsage++;
+  else if (cost === null) usage.withoutPrice++;
+  usage.inputTokens = plus(usage.inputTokens, entry.input_tokens);
+  usage.cachedTokens = plus(usage.cachedTokens, entry.cached_input_tokens);
+  usage.cacheWriteTokens = plus(usage.cacheWriteTokens, entry.cache_write_tokens);
+  usage.outputTokens = plus(usage.outputTokens, entry.output_tokens);
+  usage.reasoningTokens = plus(usage.reasoningTokens, entry.reasoning_tokens);
+  usage.durationMs = plus(usage.durationMs, entry.duration_ms);
+  usage.costUsd = plus(usage.costUsd, cost);
+}

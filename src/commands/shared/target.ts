@@ -1,0 +1,57 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
+import { findUpstream, type Upstream } from "../../hosts/opencode/v1/upstream.ts";
+import { withEnvFile } from "../../settings/env-file.ts";
+import { readProxySettings } from "../../settings/proxy.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { type Fields, fields, string } from "../../values.ts";
+import { readConfigFile } from "./opencode-config.ts";
+import { readUserSetup, type UserSetup } from "./user-setup.ts";
+
+/** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` as that would. */
+export interface Target {
+  readonly kind: "plugin" | "proxy";
+  readonly source: string;
+  readonly setup?: UserSetup;
+  settings(): Settings;
+  upstream(): Promise<Upstream>;
+}
+
+/** The proxy if asked for, or if its upstream variable is all that there is. Else the plugin. */
+export function findTarget(proxy: boolean | undefined): Target {
+  const setup = proxy ? undefined : readUserSetup();
+  if (setup && (setup.entry || !process.env.UPSTREAM_BASE_URL)) {
+    return {
+      kind: "plugin",
+      source: setup.source,
+      setup,
+      settings: setup.settings,
+      upstream: () => pluginUpstream(setup),
+    };
+  }
+  if (proxy) Object.assign(process.env, withEnvFile(process.env));
+  const settings = () => readProxySettings(process.env);
+  return {
+    kind: "proxy",
+    source: proxy ? "the proxy's variables, then .env" : "the proxy's variables",
+    settings,
+    upstream: async () => ({ baseUrl: settings().upstreamBaseURL, apiKey: settings().upstreamApiKey }),
+  };
+}
+
+function pluginUpstream({ providers, settings }: UserSetup): Promise<Upstream> {
+  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
+  const logins = readConfigFile(join(dataHome, "opencode", "auth.json")).config;
+  // OpenCode 2 calls a provider's options its settings.
+  const block = (id: string): Fields => ({
+    options: fields(providers[id]).settings,
+    ...fields(providers[id]),
+  });
+  return findUpstream(settings(), {
+    own: block(PROVIDER_ID),
+    openai: block("openai"),
+    openaiLogin: fields(logins.openai),
+    storedKey: async () => string(fields(logins[PROVIDER_ID]).key),
+  });
+}

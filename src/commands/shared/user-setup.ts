@@ -1,0 +1,43 @@
+import { readPluginSettings, type Settings } from "../../settings/settings.ts";
+import type { Variables } from "../../settings/table.ts";
+import { type Fields, fields, merge } from "../../values.ts";
+import {
+  configPaths,
+  expandReferences,
+  type PluginEntry,
+  pluginEntry,
+  readConfigFile,
+} from "./opencode-config.ts";
+
+/** What the plugin would be given if OpenCode started here. References are expanded, so it may hold keys. */
+export interface UserSetup {
+  /** Where the settings come from, in words for the user. */
+  readonly source: string;
+  /** The plugin's entry and the file that has it, if any file does. */
+  readonly entry: (PluginEntry & { readonly file: string }) | undefined;
+  /** The user's configured providers by id, from either generation's key. */
+  readonly providers: Fields;
+  /** Throws a `SettingsError` if they are wrong. */
+  settings(): Settings;
+}
+
+/** Throws a `SettingsError` if a configuration file cannot be read. */
+export function readUserSetup(variables: Variables = process.env, cwd: string = process.cwd()): UserSetup {
+  const files = configPaths(variables, cwd).map(readConfigFile);
+  const entries = files.flatMap((file) => {
+    const found = pluginEntry(file);
+    return found ? { ...expandReferences(found, file.path, variables), file: file.path } : [];
+  });
+  const entry = entries.at(-1);
+  const blocks = files.map(({ path, config }) =>
+    expandReferences(merge(config.provider, config.providers), path, variables),
+  );
+  return {
+    source: entry
+      ? `${entry.file}, then variables`
+      : "variables alone: no OpenCode configuration lists the plugin",
+    entry,
+    providers: merge(...blocks.map(fields)),
+    settings: () => readPluginSettings(entry?.options ?? {}, variables),
+  };
+}

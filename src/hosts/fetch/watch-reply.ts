@@ -1,0 +1,55 @@
+import type { Ending, HttpWire } from "../../wires/http-wire.ts";
+import { createReplyReader } from "../../wires/reply-reader.ts";
+
+/** The same reply, chunk for chunk and at the reader's pace. `report` is called once, however it ends. */
+export function watch(
+  response: Response,
+  wire: HttpWire,
+  signal: AbortSignal,
+  report: (ending: Ending) => void,
+): Response {
+  if (!response.ok || !response.body) {
+    report({ outcome: response.ok ? "completed" : "failed" });
+    return response;
+  }
+
+  const source = response.body.getReader();
+  const reader = createReplyReader(wire);
+  let reported = false;
+  // A client that leaves after the terminal event has had a success, so the reader's word comes first.
+  const finish = (outcome: string): void => {
+    if (reported) return;
+    reported = true;
+    signal.removeEventListener("abort", cancelled);
+    report({ outcome, ...reader.end() });
+  };
+  const cancelled = (): void => finish("cancelled");
+  if (signal.aborted) cancelled();
+  else signal.addEventListener("abort", cancelled);
+
+  const body = new ReadableStream<Uint8Array>(
+    {
+      async pull(controller) {
+        try {
+          const { done, value } = await source.read();
+          if (done) {
+            finish("failed");
+            controller.close();
+          } else {
+            reader.feed(value);
+            controller.enqueue(value);
+          }
+        } catch (error) {
+          finish("failed");
+          controller.error(error);
+        }
+      },
+      cancel(reason) {
+        cancelled();
+        return source.cancel(reason);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+  return new Response(body, response);
+}

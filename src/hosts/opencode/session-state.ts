@@ -1,0 +1,45 @@
+import type { Seen } from "../../routing/decide.ts";
+import type { Notes } from "../../routing/lineage/store.ts";
+import { fields } from "../../values.ts";
+
+/** What the plugin remembers about one of the host's sessions. It holds no text. */
+export interface SessionState extends Seen {
+  /** Present while Auto is on. */
+  readonly auto?: AutoState | undefined;
+}
+
+interface AutoState {
+  /** Auto's latest choice. */
+  readonly model: string;
+  /** An earlier choice that the host has put in its picker, and so sends in Auto's stead. */
+  readonly shown?: string | undefined;
+  /** The effort variant that the user picked with Auto. */
+  readonly pin?: string | undefined;
+}
+
+export interface SessionStates {
+  read(session: string): Promise<SessionState>;
+  change(session: string, change: SessionState): Promise<void>;
+  forget(session: string): Promise<void>;
+}
+
+export function createSessionStates(notes: Notes): SessionStates {
+  const read = async (session: string): Promise<SessionState> =>
+    fields(await notes.read(`session ${session}`));
+  // One at a time, or two changes to one note would each undo the other.
+  let changing: Promise<void> = Promise.resolve();
+  return {
+    read: (session) => changing.then(() => read(session)),
+    change(session, change) {
+      changing = changing.then(async () => {
+        const before = await read(session);
+        const after = { ...before, ...change };
+        if (JSON.stringify(after) !== JSON.stringify(before)) await notes.write(`session ${session}`, after);
+      });
+      return changing;
+    },
+    async forget(session) {
+      if (Object.keys(await read(session)).length > 0) await notes.write(`session ${session}`, undefined);
+    },
+  };
+}

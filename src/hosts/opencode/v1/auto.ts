@@ -1,0 +1,88 @@
+import type { Hooks, PluginInput } from "@opencode-ai/plugin";
+import type { Said } from "../../../auto/tiers.ts";
+import { fields, string } from "../../../values.ts";
+import type { Arrival, Auto } from "../auto-mode.ts";
+import { conversationTokens, pricesIn } from "../host-usage.ts";
+
+type Client = PluginInput["client"];
+type ChatMessage = NonNullable<Hooks["chat.message"]>;
+type Part = Parameters<ChatMessage>[1]["parts"][number];
+
+/** A message here is one step, so this reaches some turns back. */
+const RECENT_MESSAGES = 200;
+
+function typed(parts: readonly Part[]): string {
+  return parts
+    .flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []))
+    .join("\n");
+}
+
+async function contextOf(client: Client, id: string): ReturnType<Arrival["context"]> {
+  const [session, { data: messages }] = await Promise.all([
+    client.session.get({ path: { id }, throwOnError: true }),
+    client.session.messages({ path: { id }, query: { limit: RECENT_MESSAGES }, throwOnError: true }),
+  ]);
+  const earlier = messages.map(
+    ({ info, parts }): Said => ({ by: info.summary === true ? "summary" : info.role, text: typed(parts) }),
+  );
+  const reply = messages
+    .flatMap(({ info }) => (info.role === "assistant" && conversationTokens(info.tokens) > 0 ? info : []))
+    .at(-1);
+  // A summary's counts are those of the history that it replaced.
+  const last =
+    reply && !reply.summary
+      ? {
+          provider: reply.providerID,
+          id: reply.modelID,
+          tokens: conversationTokens(reply.tokens),
+          ageMs: Date.now() - (reply.time.completed ?? reply.time.created),
+        }
+      : undefined;
+  return {
+    earlier: earlier.filter(({ text }) => text !== ""),
+    last,
+    subagent: session.data.parentID !== undefined,
+  };
+}
+
+function finder(client: Client): Arrival["find"] {
+  const list = async () => (await client.config.providers({ throwOnError: true })).data.providers;
+  let providers: ReturnType<typeof list> | undefined;
+  return async ({ provider, id, variant }) => {
+    providers ??= list();
+    const model = (await providers).find((each) => each.id === provider)?.models[id];
+    if (!model || (variant && !(variant in fields(fields(model).variants)))) return undefined;
+    return { window: Number(fields(model.limit).input ?? model.limit.context), prices: pricesIn(model.cost) };
+  };
+}
+
+/** Runs a prompt on Auto's choice. The reply names the real model. */
+export function autoHook(
+  client: Client,
+  auto: Auto,
+  busy: ReadonlySet<string>,
+  loginOnly: () => Promise<boolean>,
+): ChatMessage {
+  return async ({ sessionID: session }, { message, parts }) => {
+    const { providerID: provider, modelID: id } = message.model;
+    const selected = { provider, id, variant: string(fields(message.model).variant) };
+    const find = finder(client);
+    const model = await auto.route({
+      session,
+      turn: message.id,
+      text: typed(parts),
+      attachments: parts.filter((part) => part.type === "file").length,
+      selected,
+
+      busy: busy.has(session),
+      // The host tells us of its login only when it first lists its models.
+      loginOnly: () => find(selected).then(loginOnly),
+      context: () => contextOf(client, session),
+      find,
+    });
+    if (model)
+      Object.assign(message, {
+        model: { providerID: model.provider, modelID: model.id, variant: model.variant },
+      });
+  };
+}

@@ -1,0 +1,78 @@
+import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
+import { type Fields, fields, merge } from "../../../values.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../model-names.ts";
+import { PROVIDER_ID } from "../names.ts";
+import { addClaudeVariants, addVariants, type Catalogue, providerModels, withVariants } from "./models.ts";
+import { type Fetch, ownModels, providerBlock } from "./provider.ts";
+import type { HostState } from "./upstream.ts";
+
+/** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
+const RETIRE: unique symbol = Symbol.for("opencode-jev-router.retire");
+
+/** The hooks that put our provider and variant in the picker, and note what the user has set up. */
+export function configHooks(
+  state: HostState,
+  options: PluginOptions,
+  fetch: Fetch,
+): Pick<Hooks, "config" | "provider" | "auth"> {
+  let providers: Record<string, unknown> = {};
+  let block: Record<string, unknown> | undefined;
+
+  function retire(): Fields {
+    state.retired = true;
+    return state.own;
+  }
+
+  function describeModels(catalogue: Catalogue): void {
+    const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
+    const overrides = custom ? {} : ownModels(state.openai);
+    const models = providerModels(catalogue, overrides, ownModels(state.own));
+    const medium = tierModel("medium", fields(fields(options.auto).models).medium, false);
+    // The host shows us no other provider's catalogue, so a model there is taken on trust.
+    const known = { [PROVIDER_ID]: models, openai: { ...catalogue, ...ownModels(state.openai) } }[
+      medium.provider
+    ];
+    const alias = medium.id in models ? medium.id : DEFAULT_MODELS.medium;
+    const auto = merge({ id: alias }, models[alias], { name: AUTO_NAME }, ownModels(state.own)[AUTO_ID]);
+    const { [AUTO_ID]: _, ...others } = models;
+    if (block) block.models = !known || medium.id in known ? { ...others, [AUTO_ID]: auto } : others;
+  }
+
+  return {
+    async config(config) {
+      config.provider ??= {};
+      providers = config.provider;
+      if (block && config.provider[PROVIDER_ID] === block) return;
+      const given = fields(config.provider[PROVIDER_ID]);
+      const earlier = fields(given.options).fetch as Partial<Record<typeof RETIRE, () => Fields>> | undefined;
+      state.own = earlier?.[RETIRE]?.() ?? given;
+      state.openai = { ...config.provider.openai };
+      block = providerBlock(state.own, Object.assign(fetch, { [RETIRE]: retire }));
+      describeModels({});
+      config.provider[PROVIDER_ID] = block;
+      // In place, since another plugin may hold the block.
+      if (config.provider.openai?.models)
+        Object.assign(config.provider.openai, { models: addVariants(state.openai).models });
+    },
+    // The one hook that sees the host's catalogue before the configured providers are read.
+    provider: {
+      id: "openai",
+      async models({ models }, { auth }) {
+        state.openaiLogin = fields(auth);
+        describeModels(models);
+        // A plugin gets one such hook, so Claude's variants go through the configuration. Added this late,
+        // they attach to the models that the host has, and conjure up no model or provider that it lacks.
+        providers.anthropic = addClaudeVariants(providers.anthropic);
+        return withVariants(models);
+      },
+    },
+    auth: {
+      provider: PROVIDER_ID,
+      methods: [{ type: "api", label: "Upstream API key" }],
+      async loader(stored) {
+        state.storedKey = () => stored().then((auth) => (auth?.type === "api" ? auth.key : undefined));
+        return {};
+      },
+    },
+  };
+}

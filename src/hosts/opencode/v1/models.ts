@@ -1,0 +1,94 @@
+import type { ProviderHook } from "@opencode-ai/plugin";
+import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
+import { EFFORTS } from "../../../routing/effort.ts";
+import type { Model } from "../../../routing/model.ts";
+import { type Fields, fields, merge } from "../../../values.ts";
+import { VARIANT } from "../names.ts";
+import { ANTHROPIC, OPENAI } from "../variant.ts";
+
+export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
+type Listed = Catalogue[string];
+
+/** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
+function described({ id, efforts }: Model): Fields {
+  const known = GPT_MODELS.find((model) => model.id === id);
+  const { input, output, cached, write } = known?.prices ?? {};
+  return {
+    name: known?.name,
+    family: "gpt",
+    reasoning: true,
+    attachment: true,
+    tool_call: true,
+    temperature: false,
+    modalities: { input: ["text", "image", "pdf"], output: ["text"] },
+    limit: (known ?? GPT_MODELS[0])?.limit,
+    cost: { input, output, cache_read: cached, cache_write: write },
+    // The host asks for summaries only along with a variant's effort, and a routed step has no variant.
+    options: { reasoningSummary: "auto" },
+    // The host adds variants of its own guessing, `none` among them.
+    variants: Object.fromEntries(
+      EFFORTS.map((effort) => [
+        effort,
+        efforts.includes(effort) ? { reasoningEffort: effort } : { disabled: true },
+      ]),
+    ),
+  };
+}
+
+function inherited({ name, family, release_date, limit, cost }: Listed): Fields {
+  const prices = {
+    input: cost.input,
+    output: cost.output,
+    cache_read: cost.cache.read,
+    cache_write: cost.cache.write,
+  };
+  // A ChatGPT login zeroes the catalogue's prices and lowers its limits, but it does not serve this provider.
+  return { name, family, release_date, ...(cost.input > 0 && { limit, cost: prices }) };
+}
+
+/** The provider's models: our table, under the host's catalogue, the user's `openai` entries and their own. */
+export function providerModels(catalogue: Catalogue, overrides: Fields, own: Fields): Record<string, Fields> {
+  // Entries such as `-fast` and `-pro` are modes of another id.
+  const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
+  const added = Object.keys(overrides).filter((id) => !catalogue[id] && entryModel(id, overrides[id]));
+  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...added, ...Object.keys(own)]);
+  return Object.fromEntries(
+    [...ids].map((id) => {
+      const model = entryModel(id, merge(overrides[id], own[id]));
+      const entry = model && catalogue[model.id];
+      return [id, merge(model && described(model), entry && inherited(entry), overrides[id], own[id])];
+    }),
+  );
+}
+
+function entryModel(id: string, entry: unknown): Model | undefined {
+  return gptModel(String(fields(entry).id ?? id));
+}
+
+const JEV_VARIANT = { [VARIANT]: OPENAI.settings };
+
+export function withVariants(catalogue: Catalogue): Catalogue {
+  const offer = (model: Listed): Listed =>
+    gptModel(model.api.id) && model.options.reasoningMode !== "pro"
+      ? { ...model, variants: { ...model.variants, ...JEV_VARIANT } }
+      : model;
+  return Object.fromEntries(Object.entries(catalogue).map(([id, model]) => [id, offer(model)]));
+}
+
+/** The user's `openai` block with the variant on its own models too, which the catalogue may lack. */
+export function addVariants(block: Fields): Fields {
+  const routable = Object.entries(fields(block.models)).filter(([id, entry]) => entryModel(id, entry));
+  return merge(block, {
+    models: Object.fromEntries(routable.map(([id]) => [id, { variants: JEV_VARIANT }])),
+  });
+}
+
+/** The user's `anthropic` block, if any, with the variant on every Claude model that takes it. */
+export function addClaudeVariants(block: unknown): Fields {
+  const ids = [
+    ...CLAUDE_MODELS.map(({ id }) => id),
+    ...Object.keys(fields(fields(block).models)).filter(claudeModel),
+  ];
+  const entry = { variants: { [VARIANT]: ANTHROPIC.settings } };
+  return merge(block, { models: Object.fromEntries(ids.map((id) => [id, entry])) });
+}

@@ -1,0 +1,58 @@
+import { key, url } from "../../../settings/kinds.ts";
+import type { Settings } from "../../../settings/settings.ts";
+import { noKey, readValue, SettingsError } from "../../../settings/table.ts";
+import { type Fields, fields, string } from "../../../values.ts";
+import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
+import { bypass } from "./provider.ts";
+
+/** What the host has told the plugin's hooks. */
+export interface HostState {
+  /** The user's own `provider["jev-router"]` block. */
+  own: Fields;
+  /** The user's `provider.openai` block. */
+  openai: Fields;
+  /** What `opencode auth login` stored for OpenAI. */
+  openaiLogin: Fields;
+  /** Another copy of the plugin has taken over. */
+  retired?: boolean;
+  /** The key that it stored for our provider. */
+  storedKey(): Promise<string | undefined>;
+}
+
+export interface Upstream {
+  readonly baseUrl: string;
+  readonly apiKey: string | undefined;
+  readonly headers?: Fields;
+}
+
+/** Where the `jev-router` provider sends, and with which key. */
+export async function findUpstream(settings: Settings, host: HostState): Promise<Upstream> {
+  const culprit = bypass(host.own);
+  if (culprit) throw new SettingsError(`${culprit} would send requests around the router. Remove it.`);
+
+  const { baseURL, apiKey: ownKey } = fields(host.own.options);
+  const where = `provider["${PROVIDER_ID}"].options`;
+  const custom =
+    baseURL === undefined ? settings.upstreamBaseURL : readValue(`${where}.baseURL`, url, baseURL);
+  const given = ownKey === undefined ? settings.upstreamApiKey : readValue(`${where}.apiKey`, key, ownKey);
+  const apiKey = given ?? (await host.storedKey());
+  if (custom) return { baseUrl: custom, apiKey };
+
+  const openai = fields(host.openai.options);
+  const baseUrl = (string(openai.baseURL) || process.env.OPENAI_BASE_URL || OPENAI_URL).replace(/\/+$/, "");
+  return { baseUrl, apiKey: apiKey ?? openaiKey(host), headers: fields(openai.headers) };
+}
+
+function openaiKey({ openai, openaiLogin }: HostState): string {
+  // A subscriber who also has a key must not be billed for it unawares.
+  if (openaiLogin.type === "oauth") {
+    throw new SettingsError(
+      `${PROVIDER_ID} models cannot use your ChatGPT login on OpenCode 1. Pick your openai model with the variant "${VARIANT}" instead, or set upstreamApiKey.`,
+      "login_only",
+    );
+  }
+  const found =
+    string(fields(openai.options).apiKey) || string(openaiLogin.key) || process.env.OPENAI_API_KEY?.trim();
+  if (found) return found;
+  throw noKey();
+}

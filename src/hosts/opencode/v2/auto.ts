@@ -1,0 +1,103 @@
+import type { Plugin } from "@opencode/plugin";
+import type { Said } from "../../../auto/tiers.ts";
+import { type Fields, fields, string } from "../../../values.ts";
+import { texts } from "../../../wires/text.ts";
+import type { Arrival } from "../auto-mode.ts";
+import { conversationTokens, pricesIn } from "../host-usage.ts";
+import { formatName, isAuto, type ModelName } from "../model-names.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Listed } from "./models.ts";
+import type { HostEvent } from "./open-requests.ts";
+
+function nameOf(model: unknown): ModelName {
+  const { providerID, id, variant } = fields(model);
+  return { provider: String(providerID), id: String(id), variant: string(variant) };
+}
+
+function saidIn(message: Fields): Said[] {
+  if (message.type === "user") return [{ by: "user", text: string(message.text) ?? "" }];
+  if (message.type === "compaction") return [{ by: "summary", text: string(message.summary) ?? "" }];
+  return message.type === "assistant" ? [{ by: "assistant", text: texts(message.content).join("\n") }] : [];
+}
+
+function contextIn(messages: readonly Fields[], subagent: boolean): Awaited<ReturnType<Arrival["context"]>> {
+  const reply = messages.findLast((each) => each.type === "assistant" && conversationTokens(each.tokens) > 0);
+  const { completed, created } = fields(reply?.time);
+  const last = reply && {
+    ...nameOf(reply.model),
+    tokens: conversationTokens(reply.tokens),
+    ageMs: Date.now() - Number(completed ?? created),
+  };
+  return { earlier: messages.flatMap(saidIn).filter(({ text }) => text !== ""), last, subagent };
+}
+
+/** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
+export async function attachAuto(
+  context: Plugin.Context,
+  { auto, notes, engine }: Runtime,
+): Promise<(event: HostEvent) => Promise<void>> {
+  const { session: sessions } = context;
+  const busy = new Set<string>();
+  /** The host does not say who selected a model, so our own switches are noted until their event comes. */
+  const ownSwitches = new Set<string>();
+
+  function finder(): Arrival["find"] {
+    let models: Promise<readonly Listed[]> | undefined;
+    return async ({ provider, id, variant }) => {
+      models ??= context.model.list().then((list) => list.data as unknown as Listed[]);
+      const model = (await models).find(
+        (each) => each.providerID === provider && each.id === id && each.enabled !== false,
+      );
+      if (!model || (variant && !model.variants.some((each) => each.id === variant))) return undefined;
+      const { input, context: whole } = fields(model.limit);
+      return { window: Number(input ?? whole), prices: pricesIn([model.cost].flat()[0]) };
+    };
+  }
+
+  async function route(sessionID: string, turn: string, prompt: Fields): Promise<void> {
+    const info = await sessions.get({ sessionID });
+    const selected = nameOf(info.model ?? (await context.model.default()).data);
+    const model = await auto.route({
+      session: sessionID,
+      turn,
+      text: string(prompt.text) ?? "",
+      attachments: Array.isArray(prompt.files) ? prompt.files.length : 0,
+      selected,
+
+      busy: busy.has(sessionID),
+      loginOnly: async () => false,
+      context: async () =>
+        contextIn((await sessions.context({ sessionID })).map(fields), info.parentID !== undefined),
+      find: finder(),
+    });
+    if (!model || formatName(model) === formatName(selected)) return;
+    ownSwitches.add(`${sessionID} ${formatName(model)}`);
+    await sessions.switchModel({
+      sessionID,
+      model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
+    });
+  }
+
+  // A throw here would reach the user as an empty server error.
+  await sessions.hook("prompt", ({ sessionID, messageID, prompt }) =>
+    route(sessionID, messageID, prompt).catch(() =>
+      engine.notices.raise("auto host", "Auto could not switch the model."),
+    ),
+  );
+
+  return async ({ type, data }) => {
+    const { sessionID, parentID, model } = fields(data);
+    const session = String(sessionID);
+    if (type === "session.execution.started") busy.add(session);
+    else if (/^session\.execution\.(?:succeeded|failed|interrupted)$/.test(type)) busy.delete(session);
+    else if (type === "session.forked") await notes.change(session, await notes.read(String(parentID)));
+    else if (type === "session.model.selected") {
+      const name = nameOf(model);
+      // Each directory has its own copy of the plugin, and all of them hear of every switch.
+      const ours =
+        ownSwitches.delete(`${session} ${formatName(name)}`) ||
+        (await notes.read(session)).auto?.model === formatName(name);
+      if (!ours && !isAuto(name)) await auto.pause(session);
+    }
+  };
+}

@@ -1,0 +1,95 @@
+import type { Plugin } from "@opencode/plugin";
+import type { Settings } from "../../../settings/settings.ts";
+import { type Fields, fields, string } from "../../../values.ts";
+import { AUTO_ID, tierModel } from "../model-names.ts";
+import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
+import { OFFERS } from "../variant.ts";
+import {
+  connect,
+  type Editor,
+  type Listed,
+  offerAuto,
+  offerVariant,
+  plain,
+  templatesFrom,
+} from "./models.ts";
+
+export const PACKAGE = "@opencode/ai/providers/openai/responses";
+
+/** The host's providers and models, as the user has configured them. */
+export interface Catalogue {
+  readonly model: (provider: string, id: string) => Listed | undefined;
+  /** Only if it is available, which for the host's own means that it has a credential. */
+  readonly provider: (id: string) => Fields | undefined;
+  /** The address that the user gave one of our models, as opposed to one inherited from OpenAI. */
+  readonly ownUrl: (id: string) => unknown;
+  /** Resolves once the user's own model entries are in view. */
+  readonly complete: () => Promise<void>;
+}
+
+/** The key that `opencode auth login` stored for our provider. */
+export async function storedKey({ integration }: Plugin.Context): Promise<string | undefined> {
+  try {
+    const connection = await integration.connection.active(PROVIDER_ID);
+    return string(fields(connection && (await integration.connection.resolve(connection))).key);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Adds the `jev-router` provider and the `jev` variant. `settings` is absent when they are in error. */
+export async function register(context: Plugin.Context, settings: Settings | undefined): Promise<Catalogue> {
+  const custom = settings?.upstreamBaseURL;
+  const keyGiven = settings?.upstreamApiKey !== undefined || (await storedKey(context)) !== undefined;
+  let templates = new Map<string, Listed>();
+  let ownUrls = new Map<string, unknown>();
+  let models = new Map<string, Listed>();
+  let providers = new Map<string, Fields>();
+
+  await context.provider.transform((editor) => {
+    templates = templatesFrom([...(editor.get("openai")?.models.values() ?? [])] as unknown as Listed[]);
+    const info = {
+      id: PROVIDER_ID,
+      name: PROVIDER_NAME,
+      activation: "enabled",
+      package: PACKAGE,
+      // The integration lends its key or login to whatever address the provider has.
+      ...(custom ? { settings: { baseURL: custom } } : { integrationID: "openai" }),
+    };
+    editor.add({ info, models: [...templates.values()].map(plain) } as never);
+  });
+
+  function editModels(given: unknown): void {
+    const editor = given as Editor;
+    ownUrls = connect(editor, templates, keyGiven);
+    const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
+    if (alias) ownUrls.set(AUTO_ID, ownUrls.get(alias));
+    offerVariant(editor);
+    const listed = [...OFFERS.keys(), PROVIDER_ID].flatMap((provider) => editor.list(provider));
+    models = new Map(listed.map((model) => [`${model.providerID}/${model.id}`, plain(model)]));
+    providers = new Map(listed.map(({ providerID: id }) => [id, fields(editor.provider.get(id)?.provider)]));
+  }
+
+  // The user's own model entries are applied by a transform that the host adds after `setup`. Ours has to be
+  // there from the start for the picker, and moves behind that one to see what the user wrote.
+  const early = await context.model.transform(editModels);
+  async function moveBehind(): Promise<void> {
+    await context.model.transform(editModels);
+    await early.dispose();
+    await context.model.list();
+  }
+  let moved: Promise<void> | undefined;
+  const complete = (): Promise<void> => {
+    // Every request waits for this, on any provider, so its failure must not become theirs.
+    moved ??= moveBehind().catch(() => {});
+    return moved;
+  };
+  await context.session.hook("prompt", complete);
+
+  return {
+    model: (provider, id) => models.get(`${provider}/${id}`),
+    provider: (id) => providers.get(id),
+    ownUrl: (id) => ownUrls.get(id),
+    complete,
+  };
+}

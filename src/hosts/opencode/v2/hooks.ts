@@ -1,0 +1,123 @@
+import type { Plugin } from "@opencode/plugin";
+import { SettingsError } from "../../../settings/table.ts";
+import { fields } from "../../../values.ts";
+import { createMessagesWire } from "../../../wires/messages/index.ts";
+import { createResponsesWire } from "../../../wires/responses/index.ts";
+import { noteLostThinking } from "../../fetch/objections.ts";
+import { watch } from "../../fetch/watch-reply.ts";
+import { PROVIDER_ID } from "../names.ts";
+import { NOTICE_RPC } from "../notice-rpc.ts";
+import { type Runtime, startRuntime } from "../runtime.ts";
+import { explainStartupError, RESTART_2 } from "../startup-error.ts";
+import { findAccess } from "./access.ts";
+import { attachAuto } from "./auto.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { createRequests, type RequestEvent } from "./requests.ts";
+
+const LANES = { context: "primary", compaction: "compaction", generate: "generate", title: "title" } as const;
+const OURS = { providerID: PROVIDER_ID };
+
+export async function start(context: Plugin.Context): Promise<Runtime> {
+  const { session } = context;
+  const rpc = await context.rpc.register(NOTICE_RPC, {});
+  return startRuntime(context.options, {
+    show: (notice) => void rpc.events.emit("notice", { ...notice }).catch(() => {}),
+    metadata: async (sessionID) => fields((await session.get({ sessionID })).metadata),
+    setMetadata: (sessionID, metadata) => session.update({ sessionID, metadata } as never),
+  });
+}
+
+/** Puts the router into the host's request hooks, until `stopped` aborts. */
+export async function attach(
+  context: Plugin.Context,
+  runtime: Runtime,
+  catalogue: Catalogue,
+  stopped: AbortSignal,
+): Promise<void> {
+  const { session } = context;
+  const requests = createRequests(runtime, catalogue);
+  const claudeReplies = createMessagesWire();
+  const replies = createResponsesWire();
+  const autoSees = await attachAuto(context, runtime);
+  const follow = async (): Promise<void> => {
+    for await (const event of context.event.subscribe({ signal: stopped })) {
+      requests.flights.see(event);
+      void autoSees(event);
+      if (event.type === "plugin.updated") void catalogue.complete();
+      if (event.type === "session.deleted") void runtime.notes.forget(event.data.sessionID);
+    }
+  };
+  follow().catch(() => {});
+
+  const accessFor = (model: RequestEvent["model"]) =>
+    findAccess(context, runtime.settings, catalogue, model.id).catch((error: unknown) => {
+      throw error instanceof SettingsError ? explainStartupError(error, RESTART_2) : error;
+    });
+
+  for (const [hook, lane] of Object.entries(LANES)) {
+    await session.hook(hook as keyof typeof LANES, async (event) => {
+      await catalogue.complete();
+      if (event.model.providerID === PROVIDER_ID) {
+        // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
+        if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
+      }
+      await requests.revise(event, lane);
+    });
+  }
+
+  await session.hook("retry", async (event) => {
+    if (await requests.failed(event.sessionID, event.error)) event.decision = { retry: true, delay: 0 };
+  });
+
+  /** A stored login outranks any key in the settings, so the right one is put in place on the way out. */
+  async function authorize(
+    headers: Headers,
+    { model, sessionID }: Pick<RequestEvent, "model" | "sessionID">,
+  ): Promise<void> {
+    const access = await accessFor(model);
+    // The ChatGPT backend keeps its cache by this header.
+    if (access.inherited) return headers.set("session-id", headers.get("x-session-affinity") ?? sessionID);
+    if (access.apiKey) headers.set("authorization", `Bearer ${access.apiKey}`);
+    else headers.delete("authorization");
+    if (catalogue.ownUrl(model.id) === undefined) return;
+    // The host may have resolved the model before the user's address for it came into view.
+    for (const [name, value] of Object.entries(fields(catalogue.provider("openai")?.headers))) {
+      if (headers.get(name) === value) headers.delete(name);
+    }
+  }
+  await session.hook("http.request", (event) => authorize(event.request.headers, event), OURS);
+  await session.hook(
+    "experimental.ws.handshake",
+    async (event) => {
+      const headers = new Headers(event.headers);
+      await authorize(headers, event);
+      event.headers = Object.fromEntries(headers);
+    },
+    OURS,
+  );
+
+  // No event tells how a title or a generated text ended.
+  await session.hook(
+    "http.response",
+    (event) => {
+      const flight = requests.flights.get(event.sessionID, event.kind);
+      if (!flight || (event.kind !== "title" && event.kind !== "generate")) return;
+      const end = requests.flights.end.bind(undefined, event.sessionID, event.kind);
+      event.response = watch(event.response, replies, flight.abort.signal, end);
+    },
+    OURS,
+  );
+
+  // The host has Claude drop mismatched thinking without an error, so only the reply shows a lost record.
+  await session.hook(
+    "http.response",
+    (event) => {
+      const flight = requests.flights.get(event.sessionID, event.kind);
+      if (!flight?.mayBeLost) return;
+      event.response = watch(event.response, claudeReplies, flight.abort.signal, ({ thinkingDropped }) => {
+        if (thinkingDropped) noteLostThinking(runtime.engine.notices, event.sessionID);
+      });
+    },
+    { providerID: "anthropic" },
+  );
+}

@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from "node:util";
+import { GPT_MODELS, type KnownModel } from "../../../catalogue/models.ts";
+import { type Fields, fields, string } from "../../../values.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, type ModelName } from "../model-names.ts";
+import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
+import { OFFERS, OPENAI } from "../variant.ts";
+
+/** The fields of the host's model that we read or set. Its own type is made of branded strings. */
+export interface Listed {
+  id: string;
+  modelID?: string;
+  providerID: string;
+  package?: string;
+  variants: { id: string; settings?: Fields }[];
+  settings?: Fields;
+  body?: Fields;
+  compatibility?: Fields;
+  [other: string]: unknown;
+}
+
+/** The host's editor of models, in those terms. */
+export interface Editor {
+  /** Empty for a provider that is not available. */
+  list(provider: string): Listed[];
+  update(provider: string, id: string, edit: (model: Listed) => void): void;
+  remove(provider: string, id: string): void;
+  readonly provider: { get(id: string): { readonly provider: Fields } | undefined };
+}
+
+const INHERITED = ["name", "limit", "cost", "capabilities", "body", "compatibility", "variants"] as const;
+
+const isRoutable = (model: Listed): boolean =>
+  OFFERS.get(model.providerID)?.model(model.modelID ?? model.id) !== undefined &&
+  fields(model.body?.reasoning).mode !== "pro";
+
+function fromTable({ id, name, efforts, limit, prices }: KnownModel): Listed {
+  return {
+    id,
+    modelID: id,
+    providerID: PROVIDER_ID,
+    type: "chat",
+    name,
+    capabilities: { tools: true, input: ["text", "image", "pdf"], output: ["text"], temperature: false },
+    variants: efforts.map((effort) => ({ id: effort, settings: { reasoningEffort: effort } })),
+    time: { released: 0 },
+    cost: [
+      { input: prices.input, output: prices.output, cache: { read: prices.cached, write: prices.write } },
+    ],
+    status: "active",
+    enabled: true,
+    limit,
+  };
+}
+
+/** A copy that outlives the editor's draft. */
+export function plain(model: Listed): Listed {
+  return JSON.parse(JSON.stringify(model)) as Listed;
+}
+
+/** Our provider's models before any configuration: the host's own entries where it has them, else our table's. */
+export function templatesFrom(stock: readonly Listed[]): Map<string, Listed> {
+  // Entries such as `-fast` and `-pro` are modes of another id.
+  const listed = stock.filter((model) => model.id === model.modelID && isRoutable(model));
+  return new Map(
+    [...GPT_MODELS.map(fromTable), ...listed].map((model) => [
+      model.id,
+      plain({ ...model, providerID: PROVIDER_ID }),
+    ]),
+  );
+}
+
+/**
+ * Gives our models the endpoint and overrides of the user's OpenAI, wherever the user's own block is silent.
+ * Returns the address that the user gave each instead, if any.
+ */
+export function connect(
+  editor: Editor,
+  templates: ReadonlyMap<string, Listed>,
+  keyGiven: boolean,
+): Map<string, unknown> {
+  const own = fields(editor.provider.get(PROVIDER_ID)?.provider.settings);
+  const sources = new Map(editor.list("openai").map((model) => [model.id, plain(model)]));
+  const openai = fields(sources.size > 0 && editor.provider.get("openai")?.provider);
+  // The host empties the prices under either kind of ChatGPT login.
+  const subscribed = [...sources.values()].some(
+    ({ id, cost }) => templates.has(id) && isDeepStrictEqual(cost, []),
+  );
+  // A key of the user's is for the API, which has its own address, prices and limits.
+  const avoidLogin = subscribed && (keyGiven || own.apiKey !== undefined);
+
+  function inherit(model: Listed, source: Listed | undefined): void {
+    const untouched = INHERITED.filter((name) =>
+      isDeepStrictEqual(model[name], templates.get(model.id)?.[name]),
+    );
+    for (const name of untouched)
+      if (source?.[name] !== undefined) Object.assign(model, { [name]: source[name] });
+    model.settings = { ...fields(openai.settings), ...source?.settings, ...own, ...model.settings };
+    model.headers = { ...fields(openai.headers), ...fields(source?.headers), ...fields(model.headers) };
+  }
+
+  const ownUrls = new Map(
+    editor.list(PROVIDER_ID).map(({ id, settings }) => [id, settings?.baseURL ?? own.baseURL]),
+  );
+  for (const [id, ownUrl] of ownUrls) {
+    editor.update(PROVIDER_ID, id, (model) => {
+      if (ownUrl === undefined && avoidLogin) model.settings = { baseURL: apiUrl(openai), ...model.settings };
+      else if (ownUrl === undefined) inherit(model, sources.get(id));
+      model.settings = { ...OPENAI.settings, ...model.settings };
+    });
+  }
+  return ownUrls;
+}
+
+function apiUrl(openai: Fields): string {
+  const configured = string(fields(openai.settings).baseURL) ?? OPENAI_URL;
+  return URL.parse(configured)?.hostname === "chatgpt.com" ? OPENAI_URL : configured;
+}
+
+/** Lists Auto if its medium model exists, as an alias of one of ours. Returns that one's id. */
+export function offerAuto(editor: Editor, medium: ModelName): string | undefined {
+  const find = (provider: string, id: string): Listed | undefined =>
+    editor.list(provider).find((model) => model.id === id);
+  const alias =
+    find(medium.provider, medium.id) &&
+    (find(PROVIDER_ID, medium.id) ?? find(PROVIDER_ID, DEFAULT_MODELS.medium));
+  if (!alias) return void editor.remove(PROVIDER_ID, AUTO_ID);
+  const auto = { ...plain(alias), id: AUTO_ID, name: AUTO_NAME };
+  editor.update(PROVIDER_ID, AUTO_ID, (model) => Object.assign(model, auto));
+  return alias.id;
+}
+
+export function offerVariant(editor: Editor): void {
+  for (const [provider, { settings }] of OFFERS) {
+    for (const { id } of editor.list(provider).filter(isRoutable)) {
+      editor.update(provider, id, (model) => {
+        model.variants = [
+          ...model.variants.filter((variant) => variant.id !== VARIANT),
+          { id: VARIANT, settings },
+        ];
+      });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { hash, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { RejectedRequestError } from "../../errors.ts";
+import { isLoopback } from "../../settings/address.ts";
+import type { ProxySettings } from "../../settings/proxy.ts";
+import { CREDENTIAL_HEADERS, withoutScheme } from "../fetch/credentials.ts";
+
+/** The last leaves the usual two free for an upstream credential that is to be forwarded. */
+const TOKEN_HEADERS = [...CREDENTIAL_HEADERS, "x-jev-proxy-token"];
+
+/** Keeps web pages out: by `Origin` when they call across sites, by `Host` when they rebind a name to us. */
+export function refuseBrowsers(headers: IncomingHttpHeaders, settings: ProxySettings): void {
+  const own = URL.parse(`http://${headers.host}`);
+  if (isLoopback(settings.host) && !(own && isLoopback(own.hostname))) {
+    throw new RejectedRequestError(
+      "forbidden_host",
+      "The Host header must name this machine's loopback address.",
+      403,
+    );
+  }
+  const crossSite = /^(?:cross|same)-site$/.test(headers["sec-fetch-site"] ?? "");
+  if (crossSite || (headers.origin !== undefined && URL.parse(headers.origin)?.host !== own?.host)) {
+    throw new RejectedRequestError("forbidden_origin", "Requests from web pages are refused.", 403);
+  }
+}
+
+/** Checks the proxy's token, and removes it from `headers` so that it cannot be forwarded. */
+export function takeToken(headers: IncomingHttpHeaders, { token }: ProxySettings): void {
+  if (!token) return;
+  // Digests have equal lengths, so the comparison reveals neither the token's content nor its length.
+  const expected = hash("sha256", token, "buffer");
+  const carriers = TOKEN_HEADERS.filter((name) =>
+    timingSafeEqual(expected, hash("sha256", withoutScheme(headers[name]) ?? "", "buffer")),
+  );
+  if (carriers.length === 0) {
+    throw new RejectedRequestError(
+      "unauthorized",
+      "Send the proxy's token as the API key, or in x-jev-proxy-token.",
+      401,
+    );
+  }
+  for (const name of carriers) delete headers[name];
+}

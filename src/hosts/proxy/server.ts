@@ -1,0 +1,132 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { classifierUrl } from "../../classifiers/registry.ts";
+import { errorLabel, RejectedRequestError } from "../../errors.ts";
+import type { ProxySettings } from "../../settings/proxy.ts";
+import { SettingsError } from "../../settings/table.ts";
+import type { RedisStore } from "../../stores/redis.ts";
+import { createEngine, type HostServices } from "../engine.ts";
+import { errorResponse } from "../fetch/error-response.ts";
+import { refuseBrowsers, takeToken } from "./guard.ts";
+import { createProbe, dispatcherFor, KEEP_ALIVE_MS, lightFetch } from "./network.ts";
+import { createRelay } from "./relay.ts";
+import { respond } from "./respond.ts";
+import { createUpstream } from "./upstream.ts";
+
+export interface RunningProxy {
+  readonly url: string;
+  /** Refuses new requests, waits for the open ones, then lets go of everything. */
+  close(): Promise<void>;
+  /** Ends the open requests now. */
+  cut(): void;
+}
+
+/** How long a client that was refused early may go on uploading, so that it gets to read the refusal. */
+const LINGER_MS = 5000;
+
+export async function startProxy(
+  settings: ProxySettings,
+  host: Omit<HostServices, "fetch" | "store">,
+): Promise<RunningProxy> {
+  const upstream = createUpstream(settings);
+  const reachable = createProbe(settings.upstreamBaseURL);
+  const dispatcher = dispatcherFor(classifierUrl(settings.classifier, settings) ?? settings.upstreamBaseURL);
+  const store = await sharedStore(settings);
+  const engine = await createEngine(settings, {
+    ...host,
+    store,
+    fetch: lightFetch(dispatcher),
+  });
+  if (settings.token) engine.addSecret(settings.token);
+  const relay = createRelay(settings, engine, upstream);
+
+  let phase: "starting" | "serving" | "draining" = "starting";
+  const open = new Set<Promise<unknown>>();
+
+  async function readiness(): Promise<Response> {
+    const reason = phase === "serving" ? !(await reachable()) && "dependency_unavailable" : phase;
+    return reason
+      ? Response.json({ status: "not_ready", reason }, { status: 503 })
+      : Response.json({ status: "ready" });
+  }
+
+  async function answer(
+    request: IncomingMessage,
+    response: ServerResponse,
+    signal: AbortSignal,
+  ): Promise<Response> {
+    refuseBrowsers(request.headers, settings);
+    const url = URL.parse(`http://proxy${request.url}`) ?? new URL("http://proxy");
+    if (url.pathname === "/health") return Response.json({ status: "ok" });
+    if (url.pathname === "/ready") return readiness();
+
+    if (phase === "draining") throw new RejectedRequestError("draining", "The proxy is shutting down.", 503);
+    if (open.size >= settings.maxInFlight) {
+      throw new RejectedRequestError(
+        "overloaded",
+        `MAX_IN_FLIGHT (${settings.maxInFlight}) requests are open.`,
+        503,
+      );
+    }
+    takeToken(request.headers, settings);
+    const closed = new Promise((resolve) => response.once("close", () => resolve(open.delete(closed))));
+    open.add(closed);
+    return relay(request, url, signal);
+  }
+
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+    const client = new AbortController();
+    response.once("close", () => response.writableFinished || client.abort());
+    const reply = await answer(request, response, client.signal).catch((error: unknown) =>
+      errorResponse(
+        error instanceof RejectedRequestError
+          ? error
+          : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
+      ),
+    );
+    await respond(response, reply, client.signal);
+    if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
+  });
+
+  async function close(): Promise<void> {
+    phase = "draining";
+    await Promise.all(open);
+    server.close().closeAllConnections();
+    await Promise.all([engine.close(), upstream.close(), dispatcher.destroy()]);
+  }
+
+  try {
+    const url = await listen(server, settings);
+    void Promise.resolve(store?.opened.attempted).then(() => {
+      if (phase === "starting") phase = "serving";
+    });
+    return { url, close, cut: () => server.closeAllConnections() };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function listen(server: Server, { host, port }: ProxySettings): Promise<string> {
+  try {
+    await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
+  } catch (error) {
+    const label = errorLabel(error);
+    throw new SettingsError(
+      label === "EADDRINUSE"
+        ? `Port ${port} is in use. Stop what holds it, or set JEV_PORT.`
+        : `Cannot listen on port ${port} (${label}). Check JEV_HOST and JEV_PORT.`,
+    );
+  }
+  const bound = server.address() as AddressInfo;
+  return `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}
+
+async function sharedStore({
+  storeUrl,
+}: ProxySettings): Promise<{ opened: RedisStore; where: string } | undefined> {
+  if (!storeUrl) return undefined;
+  const { openRedisStore } = await import("../../stores/redis.ts");
+  return { opened: openRedisStore(storeUrl), where: `Redis at ${new URL(storeUrl).host}` };
+}

@@ -1,0 +1,105 @@
+import { pipeline, Readable } from "node:stream";
+import type { Dispatcher } from "undici";
+import { errorLabel, RejectedRequestError } from "../../errors.ts";
+import type { ProxySettings } from "../../settings/proxy.ts";
+import { CREDENTIAL_HEADERS } from "../fetch/credentials.ts";
+import { decoderFor } from "./body.ts";
+import { endToEnd, type HeaderMap } from "./headers.ts";
+import { dispatcherFor } from "./network.ts";
+
+export interface UpstreamRequest {
+  readonly method: string;
+  /** What follows `/v1`, with the query. */
+  readonly path: string;
+  readonly headers: HeaderMap;
+  readonly body: readonly Buffer[];
+  readonly signal: AbortSignal;
+  /** The reply will be read for its usage, and so must not be compressed. */
+  readonly readable?: boolean;
+}
+
+export interface Upstream {
+  /** Rejects with a `RejectedRequestError` when no reply begins. */
+  send(request: UpstreamRequest): Promise<Response>;
+  close(): Promise<void>;
+}
+
+const ANTHROPIC = "https://api.anthropic.com";
+const WORTH_A_WRITE = 64 << 10;
+const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
+
+export function createUpstream(
+  settings: Pick<ProxySettings, "upstreamBaseURL" | "upstreamApiKey" | "headerTimeoutMs" | "idleTimeoutMs">,
+): Upstream {
+  const { upstreamBaseURL, upstreamApiKey, headerTimeoutMs, idleTimeoutMs } = settings;
+  const { origin, pathname } = new URL(upstreamBaseURL);
+  const prefix = pathname.replace(/\/$/, "");
+  const dispatcher = dispatcherFor(origin);
+
+  async function send({
+    method,
+    path,
+    body,
+    signal,
+    readable,
+    ...request
+  }: UpstreamRequest): Promise<Response> {
+    const length = body.reduce((sum, piece) => sum + piece.length, 0);
+    const headers: HeaderMap = { ...request.headers, "content-length": String(length) };
+    if (readable) headers["accept-encoding"] = "identity";
+    if (upstreamApiKey) {
+      for (const name of CREDENTIAL_HEADERS) delete headers[name];
+      // Anthropic takes a key only in its own header. Gateways before it take one or the other.
+      if (origin === ANTHROPIC || path.startsWith("/messages")) headers["x-api-key"] = upstreamApiKey;
+      if (origin !== ANTHROPIC) headers.authorization = `Bearer ${upstreamApiKey}`;
+    }
+    try {
+      const reply = await dispatcher.request({
+        origin,
+        path: prefix + path,
+        method,
+        headers,
+        // Each piece is a write of its own, which for small pieces costs more than one copy of them all.
+        body: length < body.length * WORTH_A_WRITE ? Buffer.concat(body) : Readable.from(body),
+        signal,
+        headersTimeout: headerTimeoutMs,
+        // undici does not count time during which a slow client has paused the read.
+        bodyTimeout: idleTimeoutMs,
+      });
+      return toResponse(reply, readable === true);
+    } catch (error) {
+      signal.throwIfAborted();
+      const label = errorLabel(error);
+      throw label === "UND_ERR_HEADERS_TIMEOUT"
+        ? new RejectedRequestError(
+            "upstream_timeout",
+            `The upstream sent no reply within ${headerTimeoutMs} ms.`,
+            504,
+          )
+        : new RejectedRequestError(
+            "upstream_unavailable",
+            `The upstream at ${origin} cannot be reached (${label}).`,
+            502,
+          );
+    }
+  }
+
+  return { send, close: () => dispatcher.destroy() };
+}
+
+function toResponse(reply: Dispatcher.ResponseData, readable: boolean): Response {
+  const { statusCode: status } = reply;
+  const headers = new Headers();
+  for (const [name, values] of Object.entries(endToEnd(reply.headers))) {
+    for (const value of [values].flat()) headers.append(name, value);
+  }
+  if (BODILESS.has(status)) {
+    void reply.body.dump();
+    return new Response(null, { status, headers });
+  }
+  // Some gateways compress whatever was asked for.
+  const decoder = readable ? decoderFor(reply.headers["content-encoding"]) : undefined;
+  if (decoder) for (const stale of ["content-encoding", "content-length"]) headers.delete(stale);
+  const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
+  return new Response(ReadableStream.from(body), { status, headers });
+}

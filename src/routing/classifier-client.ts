@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { CircuitBreaker } from "./circuit-breaker.ts";
+import {
+  type Answer,
+  type Classifier,
+  ClassifierError,
+  type ClassifierName,
+  type ErrorCategory,
+  type Question,
+} from "./classifier.ts";
+import type { Notices } from "./notices.ts";
+
+export const FALLBACKS = ["jev_timeout", "jev_error", "jev_invalid_output", "jev_circuit_open"] as const;
+
+/** How one question ended: with an answer, or with the reason for a fallback. */
+export interface Classification {
+  readonly answer?: Answer;
+  readonly fallback?: (typeof FALLBACKS)[number];
+  readonly category?: ErrorCategory;
+  readonly latencyMs?: number;
+  /** The part of that which held the step up, if not all of it. */
+  readonly waitedMs?: number;
+}
+
+/** A classifier behind a deadline, retries and a circuit breaker. */
+export interface ClassifierClient {
+  readonly name: ClassifierName;
+  readonly id: string;
+  /** Rejects only when `signal` aborts. */
+  ask(question: Question, signal: AbortSignal): Promise<Classification>;
+  /** Never rejects. Yields nothing if too many calls are out, or if the judge closes first. */
+  askInBackground(question: Question): Promise<Classification | undefined>;
+  /** The last call succeeded, and there is room for another in the background. */
+  dependable(): boolean;
+  close(): void;
+}
+
+export interface ClassifierLimits {
+  readonly jevTimeoutMs: number;
+  readonly jevRetries: number;
+}
+
+const MAX_BACKGROUND_CALLS = 32;
+
+const TROUBLE: Record<ClassifierError["category"] | "timeout", string> = {
+  auth: "rejected its key. Check that the key is current and belongs to that endpoint",
+  rate_limit: "is limiting requests",
+  blocked: "refused the content of a step",
+  http_4xx: "refused a request. If this persists, check its URL and model",
+  http_5xx: "is failing",
+  connection: "cannot be reached. Check its URL and your network",
+  invalid_output: "gave an answer that cannot be used. If this persists, check its URL and model",
+  timeout: "did not answer in time",
+  unknown: "failed",
+};
+
+export function createClassifierClient(
+  classifier: Classifier,
+  limits: ClassifierLimits,
+  notices: Notices,
+): ClassifierClient {
+  const { name, id } = classifier;
+  const breaker = new CircuitBreaker();
+  const background = new Set<AbortController>();
+  let lastFailed = false;
+  let outage: ErrorCategory | undefined;
+
+  async function attempts(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
+    for (let retries = limits.jevRetries; ; retries--) {
+      try {
+        const answer = await classifier.ask(question, signal);
+        if (Object.hasOwn(question.choices, answer.choice)) return answer;
+        throw new ClassifierError("invalid_output");
+      } catch (error) {
+        const wait = error instanceof ClassifierError ? error.traits.retryInMs : undefined;
+        if (wait === undefined || retries === 0 || performance.now() + wait >= deadline) throw error;
+        await sleep(wait, undefined, { signal, ref: false });
+      }
+    }
+  }
+
+  async function call(question: Question, signal: AbortSignal): Promise<Classification> {
+    const started = performance.now();
+    const limit = new AbortController();
+    const stop = (): void => limit.abort();
+    const timer = setTimeout(stop, limits.jevTimeoutMs).unref();
+    signal.addEventListener("abort", stop);
+    try {
+      const answer = await attempts(question, limit.signal, started + limits.jevTimeoutMs);
+      breaker.succeeded();
+      lastFailed = false;
+      notices.clear(`${name} down`, `The ${name} classifier is answering again.`);
+      return { answer, latencyMs: performance.now() - started };
+    } catch (error) {
+      // Checked before the deadline is, so that a client which leaves at that very instant gets no fallback.
+      signal.throwIfAborted();
+      return { ...failure(limit.signal.aborted ? "timeout" : error), latencyMs: performance.now() - started };
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", stop);
+    }
+  }
+
+  function failure(error: unknown): Classification {
+    lastFailed = true;
+    const known = error instanceof ClassifierError ? error : undefined;
+    const cause = error === "timeout" ? error : (known?.category ?? "unknown");
+    const trouble = `The ${name} classifier ${TROUBLE[cause]}.`;
+    if (known?.traits.content) {
+      breaker.succeeded();
+      notices.raise(`${name} refused ${cause}`, `${trouble} Such steps use the fallback.`);
+    } else {
+      breaker.failed();
+      outage = cause === "timeout" || cause === "invalid_output" ? undefined : cause;
+      notices.raise(`${name} down ${cause}`, `${trouble} Steps use the fallback until it recovers.`);
+    }
+    if (cause === "timeout") return { fallback: "jev_timeout" };
+    if (cause === "invalid_output") return { fallback: "jev_invalid_output" };
+    return { fallback: "jev_error", category: cause };
+  }
+
+  async function detached(
+    run: (signal: AbortSignal) => Promise<Classification>,
+  ): Promise<Classification | undefined> {
+    const controller = new AbortController();
+    background.add(controller);
+    try {
+      return await run(controller.signal);
+    } catch {
+      return undefined;
+    } finally {
+      background.delete(controller);
+    }
+  }
+
+  async function ask(question: Question, signal: AbortSignal): Promise<Classification> {
+    signal.throwIfAborted();
+    if (!breaker.open) return call(question, signal);
+    if (breaker.claimProbe()) void detached((own) => call(question, own));
+    return { fallback: "jev_circuit_open", category: outage };
+  }
+
+  return {
+    name,
+    id,
+    ask,
+    askInBackground: async (question) =>
+      background.size < MAX_BACKGROUND_CALLS ? detached((own) => ask(question, own)) : undefined,
+    dependable: () => !lastFailed && background.size < MAX_BACKGROUND_CALLS,
+    close() {
+      for (const controller of background) controller.abort();
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { errorLabel } from "../errors.ts";
+import { type Entry, REMOVED, type Records, type Store } from "../routing/lineage/store.ts";
+import type { Notices } from "../routing/notices.ts";
+import { createMemoryStore } from "./memory.ts";
+
+const REOPEN_AFTER_MS = 5000;
+
+/** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
+export function createRecords(
+  open: () => Store,
+  where: string,
+  notices: Notices,
+): Records & Pick<Store, "read" | "write" | "close"> {
+  const memory = createMemoryStore();
+  let durable: Store | undefined;
+  let openAt = 0;
+  /** The notes of which memory has the newer value. */
+  const unsaved = new Set<string>();
+  /** Corrections that the store missed. What it holds in their place was never sent, or was refused. */
+  const corrections = new WeakSet<Entry>();
+  let locked = false;
+
+  function unwritable(error: unknown): void {
+    notices.raise(
+      "store write",
+      `Routing state cannot be saved in ${where} (${errorLabel(error)}). It is kept in memory, so a restart will cost the prompt cache.`,
+    );
+  }
+
+  function connected(): Store | undefined {
+    if (durable || performance.now() < openAt) return durable;
+    try {
+      durable = open();
+    } catch (error) {
+      locked = /locked|busy/i.test(errorLabel(error));
+      openAt = locked ? 0 : performance.now() + REOPEN_AFTER_MS;
+      unwritable(error);
+    }
+    return durable;
+  }
+
+  async function write<T>(work: (store: Store) => T, mayReopen = true): Promise<Awaited<T> | undefined> {
+    const store = connected();
+    if (!store) return undefined;
+    try {
+      const result = await work(store);
+      notices.clear("store write", "Routing state is being saved again.");
+      return result;
+    } catch (error) {
+      if (errorLabel(error) === REMOVED && mayReopen) {
+        durable = undefined;
+        await Promise.resolve()
+          .then(store.close)
+          .catch(() => {});
+        return write(work, false);
+      }
+      unwritable(error);
+      return undefined;
+    }
+  }
+
+  async function correct(entries: readonly Entry[]): Promise<void> {
+    for (const entry of entries) corrections.add(entry);
+    await write(async (store) => {
+      await store.replace(entries);
+      for (const entry of entries) corrections.delete(entry);
+    });
+  }
+
+  async function close(): Promise<void> {
+    const store = durable;
+    durable = undefined;
+    openAt = Number.POSITIVE_INFINITY;
+    await store?.close();
+  }
+
+  return {
+    async find(hashes, policy) {
+      const remembered = memory.find(hashes, policy);
+      // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
+      const rivals = remembered ? hashes.slice(hashes.lastIndexOf(remembered.hash)) : hashes;
+      try {
+        const store = connected();
+        // A database that is only locked has records, and one made without them would hide them for good.
+        if (!store && locked) return { entry: remembered, complete: false };
+        const stored = await store?.find(rivals, policy);
+        notices.clear("store read", "Routing state can be read again.");
+        if (remembered && stored?.hash === remembered.hash && corrections.has(remembered)) {
+          void correct([remembered]);
+          return { entry: remembered, complete: true };
+        }
+        const onlyRemembered =
+          stored?.hash === remembered?.hash && remembered?.policy === policy && stored?.policy !== policy;
+        if (!stored || onlyRemembered) return { entry: remembered, complete: true };
+        memory.replace([stored]);
+        return { entry: stored, complete: true };
+      } catch (error) {
+        if (/malformed|corrupt|not a database/i.test(errorLabel(error))) {
+          // Waiting will not mend it, and holding every effort for ever is worse than starting afresh.
+          notices.raise(
+            "store damaged",
+            `${where} is damaged, so routing state is kept in memory. Delete that file, and restart.`,
+          );
+          await close().catch(() => {});
+          return { entry: remembered, complete: true };
+        }
+        notices.raise(
+          "store read",
+          `Routing state cannot be read from ${where} (${errorLabel(error)}). Efforts stay as they are until it can.`,
+        );
+        return { entry: remembered, complete: false };
+      }
+    },
+    async add(entries) {
+      const [first] = entries;
+      const stored = await write((store) => store.add(entries));
+      if (!stored && first.permanent) return undefined;
+      if (!stored || stored === first.lineage) return memory.add(entries);
+      memory.replace([{ ...first, lineage: stored }]);
+      return stored;
+    },
+    async replace(entries) {
+      memory.replace(entries);
+      await correct(entries);
+    },
+    async read(key) {
+      try {
+        const store = connected();
+        return await (store && !unsaved.has(key) ? store : memory).read(key);
+      } catch {
+        return memory.read(key);
+      }
+    },
+    async write(key, value) {
+      memory.write(key, value);
+      unsaved.add(key);
+      await write(async (store) => {
+        await store.write(key, value);
+        unsaved.delete(key);
+      });
+    },
+    close,
+  };
+}

@@ -1,0 +1,172 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { createReplyReader } from "../../src/wires/reply-reader.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { isUpdate } from "../fakes/openai-rules.ts";
+import { json, sse } from "../fakes/server.ts";
+import { layout, request, toolRound, user } from "../support/items.ts";
+import { rig } from "../support/rig.ts";
+
+const opening = [user("go")];
+const looped = [...opening, ...toolRound(1)];
+const usage = { input_tokens: 9, input_tokens_details: { cached_tokens: 4 }, output_tokens: 2 };
+const delta = sse({ type: "response.output_text.delta", delta: 'é😀 "type":"response.failed"' });
+const completed = sse({ type: "response.completed", response: { output: null, usage } });
+const counted = { input_tokens: 9, cached_input_tokens: 4, cache_write_tokens: null, output_tokens: 2 };
+
+const objecting = (when, error) => (sent, response) =>
+  when(sent.body.input) && (json(response, 400, { error }) ?? true);
+
+describe("a 400", () => {
+  test.each([
+    { message: "Consecutive 'configuration_update' items are not allowed." },
+    { message: "Invalid item.", param: "input[4].type" },
+  ])("that blames the new update retracts it for good: %j", async (error) => {
+    const { send, upstream, restart } = await rig();
+    await send(request(opening));
+    upstream.intercept = objecting((input) => isUpdate(input.at(-1)), error);
+    const { status, line } = await send(request(looped));
+    expect(upstream.requests.slice(1).map(({ body }) => layout(body.input))).toEqual([
+      "high user call output low",
+      "high user call output",
+    ]);
+    expect(status).toBe(200);
+    expect(line).toMatchObject({ effort: "high", verdict: "low", source: "held", reason: "update_refused" });
+    upstream.intercept = undefined;
+    await restart();
+    expect((await send(request([...looped, ...toolRound(2)]))).layout).toBe(
+      "high user call output call output low",
+    );
+  });
+
+  test("that blames an earlier update, which was never accepted, retracts that one", async () => {
+    const { send, upstream } = await rig();
+    upstream.intercept = (_, response) => json(response, 429, {}) ?? true;
+    await send(request(opening));
+    upstream.intercept = objecting((input) => isUpdate(input[0]), {
+      message: "Invalid item.",
+      param: "input[0]",
+    });
+    expect((await send(request(looped))).layout).toBe("user call output low");
+  });
+
+  test("that refuses all updates fixes the effort for that account and model", async () => {
+    const { send, upstream, jev, notices, restart } = await rig({ fallbackEffort: "xhigh" });
+    const message = "The 'configuration_update' item type is not supported with this model";
+    upstream.intercept = objecting((input) => input.some(isUpdate), { message });
+    for (const input of [opening, looped]) {
+      const { sent, line } = await send(request(input));
+      expect(sent.body).toEqual(request(input, { reasoning: { effort: "xhigh" } }));
+      expect(line).toMatchObject({ effort: "xhigh", reason: "updates_unsupported", outcome: "completed" });
+    }
+    expect([upstream.requests.length, jev.calls.length, notices.length]).toEqual([3, 1, 1]);
+    jev.choose = () => "medium";
+    await restart();
+    await send(request([...looped, ...toolRound(2)]));
+    expect(new Set(upstream.requests.slice(1).map(({ body }) => body.reasoning.effort))).toEqual(
+      new Set(["xhigh"]),
+    );
+    jev.choose = () => "high";
+    upstream.intercept = undefined;
+    expect((await send(request([user("other")]), { account: "two" })).layout).toBe("high user");
+    expect((await send(request(opening, { model: "gpt-6-sol" }))).layout).toBe("high user");
+  });
+
+  test("is resent once at most, and any other passes unchanged", async () => {
+    const { send, upstream } = await rig();
+    const error = { message: `Too long. ${"x".repeat(200_000)}`, param: "input[1].content" };
+    upstream.intercept = objecting(() => true, error);
+    expect(await send(request(opening))).toMatchObject({
+      status: 400,
+      text: JSON.stringify({ error }),
+      line: { outcome: "failed" },
+    });
+    expect(upstream.requests).toHaveLength(1);
+    upstream.intercept = objecting(() => true, { message: "Bad 'configuration_update'." });
+    expect((await send(request(opening))).status).toBe(400);
+    expect(upstream.requests).toHaveLength(3);
+  });
+});
+
+test("a fault of the router's own lets the request go as it is, and so does any in an unchosen one", async () => {
+  const { send, notices } = await rig();
+  const body = JSON.stringify(request(opening));
+  const wire = { ...createResponsesWire(), read: () => undefined.items };
+  const { status, sent, line } = await send(body, { wire });
+  expect([status, sent.raw.toString(), line.reason, notices.length]).toEqual([200, body, "router_error", 1]);
+  expect((await send("[]", { unchosen: true })).sent.raw.toString()).toBe("[]");
+});
+
+describe("a reply", () => {
+  test.each([
+    ["after the terminal event has succeeded", delta + completed, { outcome: "completed", ...counted }],
+    ["before it has cancelled", delta, { outcome: "cancelled", input_tokens: null }],
+  ])("flows unbuffered, and a client that leaves %s", async (_, text, expected) => {
+    const { open, upstream, lines } = await rig();
+    upstream.intercept = (_, response) => response.writeHead(200).write(text) || true;
+    const client = new AbortController();
+    const response = await open(request(opening), { signal: client.signal });
+    expect(Buffer.from((await response.body.getReader().read()).value).toString()).toBe(text);
+    client.abort();
+    expect(lines).toMatchObject([expected]);
+  });
+
+  test("that stops short has failed", async () => {
+    const { send, upstream } = await rig();
+    upstream.intercept = (_, response) => response.end(delta);
+    expect(await send(request(opening))).toMatchObject({ text: delta, line: { outcome: "failed" } });
+  });
+
+  test("yields its usage in any format and any chunks", () => {
+    const texts = fc.constantFrom(
+      delta + completed,
+      (delta + completed).trimEnd(),
+      (delta + completed).replaceAll("\n", "\r\n"),
+      `: ping\n\n${(delta + completed).replace(/^event.*\n/gm, "")}data: [DONE]\n\n`,
+      `\n${JSON.stringify({ status: "completed", output: ["é😀"], usage }, null, 2)}`,
+    );
+    fc.assert(
+      fc.property(texts, fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }), (text, sizes) => {
+        const reader = createReplyReader(createResponsesWire());
+        const bytes = Buffer.from(text);
+        for (let at = 0, end = 0; at < bytes.length; at = end) {
+          end = at + sizes[at % sizes.length];
+          reader.feed(bytes.subarray(at, end));
+        }
+        expect(reader.end()).toMatchObject({ outcome: "completed", usage: counted });
+      }),
+    );
+  });
+
+  test("yields what JSON.parse finds in it, whatever surrounds that and however it is chunked", () => {
+    const chunks = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 });
+    fc.assert(
+      fc.property(
+        fc.jsonValue({ stringUnit: "binary" }),
+        fc.nat(),
+        chunks,
+        fc.boolean(),
+        (noise, tokens, sizes, streamed) => {
+          const response = { output: noise, usage: { input_tokens: tokens }, metadata: { usage: noise } };
+          const events = [
+            { type: "response.output_text.delta", delta: JSON.stringify(noise) + completed },
+            { type: "response.completed", response },
+          ];
+          const bytes = Buffer.from(streamed ? events.map(sse).join("") : JSON.stringify(response));
+          const reader = createReplyReader(createResponsesWire());
+          for (let at = 0, n = 0; at < bytes.length; at += sizes[n++ % sizes.length])
+            reader.feed(bytes.subarray(at, at + sizes[n % sizes.length]));
+          expect(reader.end()).toMatchObject({ outcome: "completed", usage: { input_tokens: tokens } });
+        },
+      ),
+    );
+  });
+
+  test("yields its usage after an event too large to hold", () => {
+    const reader = createReplyReader(createResponsesWire());
+    reader.feed(Buffer.from("data: "));
+    for (let n = 0; n < 40; n++) reader.feed(Buffer.alloc(1 << 20, "x"));
+    reader.feed(Buffer.from(`\n\n${completed}`));
+    expect(reader.end().usage).toMatchObject(counted);
+  });
+});
