@@ -27,15 +27,15 @@ const AMOUNTS = [
 ] as const satisfies readonly (keyof DecisionRecord)[];
 
 /** A line as any version may have written it. What is missing or of the wrong type is `null`. */
-export type Entry = Record<(typeof TEXTS)[number] | "tier", string | null> &
+export type LogEntry = Record<(typeof TEXTS)[number] | "tier", string | null> &
   Record<(typeof AMOUNTS)[number], number | null> & {
     event: "JevDecision" | "JevModelDecision";
     /** `ts`, in milliseconds since the epoch. */
     time: number | null;
   };
 
-/** `other` is a sound line about something else, such as the proxy's start. */
-export type Line = Entry | "damaged" | "other";
+/** `other` is a valid line about something else, such as the proxy's start. */
+export type LogLine = LogEntry | "damaged" | "other";
 
 /** A record is under a thousand characters. Without a limit, a file with no line breaks would fill memory. */
 export const MAX_LINE = 65_536;
@@ -44,7 +44,7 @@ const MAX_LABEL = 128;
 /** Calls `visit` for each line that is not blank: yielding would cost a promise a line. */
 export async function readLines(
   chunks: AsyncIterable<string> | Iterable<string>,
-  visit: (line: Line) => void,
+  visit: (line: LogLine) => void,
 ): Promise<void> {
   const take = (text: string): void => {
     // Trimming also drops a byte order mark.
@@ -63,7 +63,7 @@ export async function readLines(
   take(rest);
 }
 
-function parse(line: string): Line {
+function parse(line: string): LogLine {
   // Spares a file that is not a log the cost of an exception for every line.
   if (!line.startsWith("{") || !line.endsWith("}")) return "damaged";
   let record: Record<string, unknown>;
@@ -81,7 +81,7 @@ function parse(line: string): Line {
   record.tier = label(record.tier);
   for (const name of TEXTS) record[name] = label(record[name]);
   for (const name of AMOUNTS) record[name] = amount(record[name]);
-  return record as Entry;
+  return record as LogEntry;
 }
 
 function label(value: unknown): string | null {
@@ -95,6 +95,6 @@ function amount(value: unknown): number | null {
 }
 
 /** A request is a step of its conversation unless its line says otherwise. */
-export function isStep({ kind }: Entry): boolean {
+export function isStep({ kind }: LogEntry): boolean {
   return kind === "step" || kind === null;
 }

@@ -31,7 +31,7 @@ async function doctor({ options, version = "1.19.5", args = [], closed, envFile 
   return result;
 }
 
-test("passes a sound set-up, names its source, and points to cache-check behind a gateway", async () => {
+test("passes a working set-up, names its source, and points to cache-check behind a gateway", async () => {
   const { code, stdout } = await doctor();
   expect([code, stdout]).toEqual([
     0,

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readArms } from "../../src/commands/eval/arms.ts";
 import { schedule } from "../../src/commands/eval/plan.ts";
-import { openResults } from "../../src/commands/eval/results.ts";
-import { runCommand } from "../../src/commands/eval/run-process.ts";
+import { renderText } from "../../src/commands/eval/render-text.ts";
+import { openResults } from "../../src/commands/eval/results-file.ts";
+import { runProcess } from "../../src/commands/eval/run-process.ts";
 import { summarize } from "../../src/commands/eval/summary.ts";
-import { summaryText } from "../../src/commands/eval/text.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("arms take turns at going first", () => {
@@ -23,7 +23,7 @@ test("the time limit ends a command that ignores it, and a child in another proc
     console.log(String(child.pid));
     setInterval(() => {}, 1000);`;
   const command = { program: process.execPath, args: ["-e", script], env: { PATH: process.env.PATH } };
-  const { timedOut, output } = await runCommand(command, scratch(), 3, new AbortController().signal);
+  const { timedOut, output } = await runProcess(command, scratch(), 3, new AbortController().signal);
   expect(timedOut).toBe(true);
   expect(output).toMatch(/^\d+\n$/);
   const state = () => spawnSync("ps", ["-o", "stat=", "-p", output.trim()], { encoding: "utf8" }).stdout;
@@ -58,5 +58,5 @@ test("pairs task means, and counts missing usage and fallbacks without taking th
   const summary = summarize(["high", "routed"], 8, results);
   expect(summary.arms).toMatchObject([{ mean: { cost: 6 } }, { missing_usage: 1, with_fallbacks: 1 }]);
   expect(summary.comparisons[0].cost).toMatchObject({ tasks: 1, mean: -2, verdict: "too few tasks" });
-  expect(summaryText(summary)).toMatch(/Steps +\+0\.0 .* no detectable difference/);
+  expect(renderText(summary)).toMatch(/Steps +\+0\.0 .* no detectable difference/);
 });

@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "nod
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../../src/commands/eval/git.ts";
-import { readTasks } from "../../src/commands/eval/task.ts";
+import { readTasks } from "../../src/commands/eval/read-tasks.ts";
 import { addHiddenFiles, createWorkspace, fingerprint } from "../../src/commands/eval/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 

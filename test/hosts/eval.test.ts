@@ -6,11 +6,11 @@ import { closing } from "../support/scratch.ts";
 import { ROOT } from "./programs.ts";
 import { stage, UPSTREAM_KEY } from "./stage.ts";
 
-const looks = (count) => Array.from({ length: count }, () => shell("ls"));
+const listings = (count) => Array.from({ length: count }, () => shell("ls"));
 // It earns the solve only if the check is still hidden and no earlier attempt has been here.
 const solve = shell("test ! -e check.sh && echo once >> answer");
 
-async function bench(version, plays) {
+async function stageTasks(version, plays) {
   const staged = closing(await stage(version));
   const { box, host, upstream } = staged;
   upstream.model = scripted(
@@ -37,10 +37,10 @@ async function bench(version, plays) {
 }
 
 test("finds a planted difference, and none between identical arms", async () => {
-  const { run, start, configure, box, results } = await bench("2.2.5", {
-    one: [...looks(2), solve],
-    two: [...looks(2), solve],
-    three: [...looks(3), solve],
+  const { run, start, configure, box, results } = await stageTasks("2.2.5", {
+    one: [...listings(2), solve],
+    two: [...listings(2), solve],
+    three: [...listings(3), solve],
   });
   configure({ shadow: true, decisionsLogPath: false });
   const config = () => readFileSync(join(box.home, ".config/opencode/opencode.json"), "utf8");
@@ -73,7 +73,7 @@ test("finds a planted difference, and none between identical arms", async () => 
 test.each(["1.19.5", "2.2.5"])(
   "runs OpenCode %s on the user's own settings, loaded once",
   async (version) => {
-    const { run, host, box, options, efforts, jev, upstream } = await bench(version, { one: [solve] });
+    const { run, host, box, options, efforts, jev, upstream } = await stageTasks(version, { one: [solve] });
     box.write(".config/opencode/jev.key", `${jev.key}\n`);
     box.env.MY_KEY = UPSTREAM_KEY;
     const own = { ...options, jevApiKey: "{file:jev.key}", upstreamApiKey: "{env:MY_KEY}" };
@@ -94,7 +94,7 @@ test.each(["1.19.5", "2.2.5"])(
 
 test("stops at the cap within an attempt, and resumes after that and after an interrupt", async () => {
   let pause = "sleep 60";
-  const { run, start, upstream, forget, efforts } = await bench("2.2.5", {
+  const { run, start, upstream, forget, efforts } = await stageTasks("2.2.5", {
     // OpenCode 2 reports a step's usage only once its tools have run, so the cap strikes in the second.
     one: [shell("ls"), (request) => shell(pause)(request), solve],
   });
@@ -138,7 +138,7 @@ test("stops at the cap within an attempt, and resumes after that and after an in
 });
 
 test("shows a refused key as an error and not as a failed solve, without the key", async () => {
-  const { run, upstream, results } = await bench("2.2.5", { one: [solve] });
+  const { run, upstream, results } = await stageTasks("2.2.5", { one: [solve] });
   upstream.intercept = (_, response) => {
     response.writeHead(401, { "content-type": "application/json" });
     return response.end(JSON.stringify({ error: { message: `Incorrect API key: ${UPSTREAM_KEY}` } }));

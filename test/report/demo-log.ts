@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeSync } from "node:fs";
 
-/** A sound line, with any fields replaced. */
+/** A valid line, with any fields replaced. */
 export const record = (fields = {}) => ({
   v: 1,
   ts: "2027-01-01T09:00:00.000Z",
@@ -44,7 +44,7 @@ function* demoRecords(seed) {
     return seed / 2147483647;
   };
   let time = Date.parse("2027-01-01T09:00Z");
-  for (let talk = 1; ; talk++, time += 900_000) {
+  for (let conversation = 1; ; conversation++, time += 900_000) {
     let [input, previous, verdict] = [0, null, "high"];
     for (let step = 0; step < 60; step++) {
       const routine = step > 0 && random() < 0.7;
@@ -58,8 +58,8 @@ function* demoRecords(seed) {
       input += step === 0 ? 9000 : Math.round(300 + 2000 * random());
       yield record({
         ts: new Date(time).toISOString(),
-        session: `ses_demo_${talk}`,
-        model: talk % 3 ? "gpt-6-astra" : "gpt-6-sol",
+        session: `ses_demo_${conversation}`,
+        model: conversation % 3 ? "gpt-6-astra" : "gpt-6-sol",
         effort,
         previous_effort: previous,
         source: routine ? "predicted" : failed ? "fallback" : "jev",

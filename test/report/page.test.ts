@@ -22,25 +22,25 @@ async function open(log, options = {}) {
   const page = closing(await browser.newPage({ offline: true, ...options }));
   const url = pathToFileURL(file).href;
   // A load that the page's policy blocks shows as a console message.
-  const noise = [];
-  page.on("request", (request) => request.url() !== url && noise.push(request.url()));
-  page.on("console", (message) => noise.push(message.text()));
+  const unexpected = [];
+  page.on("request", (request) => request.url() !== url && unexpected.push(request.url()));
+  page.on("console", (message) => unexpected.push(message.text()));
   await page.goto(url);
-  return { page, noise };
+  return { page, unexpected };
 }
 
 const brightness = (colour) => colour.match(/\d+/g).reduce((sum, part) => sum + Number(part), 0) / 765;
 
 test.each(["light", "dark"])("the page draws each step in %s, and loads nothing", async (colorScheme) => {
   const log = writeDemoLog(join(scratch(), "log"), 120);
-  const { page, noise } = await open(log, { colorScheme });
+  const { page, unexpected } = await open(log, { colorScheme });
 
-  const [paper, ink] = (
+  const [background, foreground] = (
     await page.evaluate(() =>
       ["backgroundColor", "color"].map((name) => getComputedStyle(document.body)[name]),
     )
   ).map(brightness);
-  expect(colorScheme === "light" ? paper - ink : ink - paper).toBeGreaterThan(0.7);
+  expect(colorScheme === "light" ? background - foreground : foreground - background).toBeGreaterThan(0.7);
   expect(await page.locator("dd").first().textContent()).toBe("120");
 
   // Each mark is read off the axis, as a person would read it.
@@ -61,7 +61,7 @@ test.each(["light", "dark"])("the page draws each step in %s, and loads nothing"
   expect(await page.locator("details[open] .mark").count()).toBe(120);
   await page.setViewportSize({ width: 375, height: 700 });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(375);
-  expect(noise).toEqual([]);
+  expect(unexpected).toEqual([]);
 });
 
 test("markup in the log stays text", async () => {
@@ -69,9 +69,9 @@ test("markup in the log stays text", async () => {
   const fields = ["session", "model", "effort", "verdict", "source", "reason", "outcome", "fallback"];
   const log = join(scratch(), "log");
   writeFileSync(log, jsonLines([record(Object.fromEntries(fields.map((name) => [name, text])))]));
-  const { page, noise } = await open(log);
+  const { page, unexpected } = await open(log);
   expect(await page.locator("#made").count()).toBe(0);
   expect(await page.locator("summary").textContent()).toContain(text);
   expect(await page.locator(".stack div").first().getAttribute("title")).toBe(`${text}: 100.0%`);
-  expect(noise).toEqual([]);
+  expect(unexpected).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderPage } from "../../src/commands/report/page.ts";
+import { renderPage } from "../../src/commands/report/render-page.ts";
+import { renderText } from "../../src/commands/report/render-text.ts";
 import { createSummariser } from "../../src/commands/report/summary.ts";
-import { renderText } from "../../src/commands/report/text.ts";
 import { MAX_LINE, readLines } from "../../src/log/reader.ts";
 import { decisionRecord } from "../../src/log/record.ts";
 import { record } from "./demo-log.ts";
@@ -20,11 +20,11 @@ test("the sample record is one that the router could write", () => {
 });
 
 test("records come back in order, whatever the chunks, line ends and damage around them", async () => {
-  const sound = fc
+  const valid = fc
     .record({ session: fc.string({ unit: "binary", minLength: 1 }), input_tokens: fc.nat() })
     .map((fields) => ({ text: JSON.stringify(record(fields)), expected: fields }));
-  const torn = fc
-    .tuple(sound, fc.integer({ min: 1, max: 400 }))
+  const truncated = fc
+    .tuple(valid, fc.integer({ min: 1, max: 400 }))
     .map(([{ text }, end]) => ({ text: text.slice(0, end), expected: "damaged" }));
   const odd = fc.constantFrom(
     { text: " " },
@@ -35,7 +35,7 @@ test("records come back in order, whatever the chunks, line ends and damage arou
   );
   await fc.assert(
     fc.asyncProperty(
-      fc.array(fc.oneof(sound, torn, odd)),
+      fc.array(fc.oneof(valid, truncated, odd)),
       fc.constantFrom("\n", "\r\n", "\r"),
       fc.constantFrom("", "\ufeff"),
       fc.integer({ min: 1, max: 2000 }),

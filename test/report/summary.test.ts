@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { gatherConversations } from "../../src/commands/report/conversations.ts";
-import { parseSince } from "../../src/commands/report/since.ts";
+import { parseSince } from "../../src/commands/report/parse-since.ts";
+import { createConversationAggregator } from "../../src/commands/report/recent-conversations.ts";
+import { renderText } from "../../src/commands/report/render-text.ts";
 import { createSummariser } from "../../src/commands/report/summary.ts";
-import { renderText } from "../../src/commands/report/text.ts";
 import { readLines } from "../../src/log/reader.ts";
 import { jsonLines, record } from "./demo-log.ts";
 
-async function summarise(changes, filter = {}, also = undefined) {
-  const summariser = createSummariser(filter, also);
+async function summarise(changes, filter = {}, extra = undefined) {
+  const summariser = createSummariser(filter, extra);
   await readLines([jsonLines(changes.map(record))], summariser.add);
   return summariser.summary();
 }
@@ -92,7 +92,7 @@ test("scores predictions, shadow verdicts and fallbacks apart", async () => {
 });
 
 test("keeps a bounded number of labels, conversations and steps", async () => {
-  const conversations = gatherConversations();
+  const conversations = createConversationAggregator();
   const many = Array.from({ length: 1000 }, (_, n) => ({ model: `m${n}`, session: `s${n >> 1}` }));
   const { byModel } = await summarise([...many, ...Array(250).fill({})], {}, conversations);
   expect(Object.keys(byModel)).toHaveLength(101);

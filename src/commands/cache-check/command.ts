@@ -7,4 +7,4 @@ export const cacheCheckCommand: Command = new Command("cache-check")
   .option("--model <id>", "the model to check", "gpt-6-astra")
   .option("--proxy", "use the upstream of `serve`, instead of the plugin's")
   .option("--key-env <name>", "the variable that holds the upstream's key, where the settings have none")
-  .action(async (flags) => (await import("./check.ts")).cacheCheck(flags));
+  .action(async (flags) => (await import("./cache-check.ts")).cacheCheck(flags));

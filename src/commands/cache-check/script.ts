@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Effort } from "../../routing/effort.ts";
 
-export type Arm = "fixed" | "adaptive" | "low" | "high";
+/** `fixed` and `adaptive` are compared for cache hits, `low` and `high` for reasoning tokens. */
+export type CacheCheckArm = "fixed" | "adaptive" | "low" | "high";
 
 export interface Scripted {
-  readonly arm: Arm;
+  readonly arm: CacheCheckArm;
   readonly conversation: string;
   readonly what: "first prompt" | "prompt" | "retry" | "tool result" | "problem";
   readonly effort: Effort;
@@ -13,7 +14,7 @@ export interface Scripted {
 
 const ROUNDS = 2;
 const SAMPLES = 3;
-const MOVES = [
+const STEPS = [
   ["first prompt", "low"],
   ["prompt", "high"],
   ["retry", "high"],
@@ -30,12 +31,12 @@ const TOOLS = [
   },
 ];
 
-/** Hard enough to repay thought, with an answer of one number. */
+/** Hard enough that a higher effort reasons for longer. The answer is one number. */
 const PROBLEM =
   "How many ways are there to tile a 3 by 12 rectangle with dominoes so that no vertical grid line at x = 4 or x = 8 is free of crossing dominoes? Answer with the number alone.";
 
-/** Filler of about 13 tokens a line. A prefix shorter than 1,024 tokens is never cached. */
-function ledger(lines: number): string {
+/** About 13 tokens a line. A prefix shorter than 1,024 tokens is never cached. */
+function filler(lines: number): string {
   return Array.from(
     { length: lines },
     (_, n) => `Shelf ${n} holds ${(n * 37) % 101} crates of part ${(n * 7919) % 1000}.`,
@@ -68,16 +69,16 @@ function bodyOf(model: string, conversation: string, items: readonly object[]): 
 }
 
 /** The model's own answers are not fed back, so that both arms send the same history. */
-function sequence(model: string, arm: Arm): Scripted[] {
+function cacheConversation(model: string, arm: CacheCheckArm): Scripted[] {
   const conversation = randomUUID();
   const added = {
-    "first prompt": [user(`${ledger(200)}\nReply with "ok".`)],
-    prompt: [{ role: "assistant", content: "ok" }, user(`${ledger(20)}\nReply with "ok".`)],
-    "tool result": toolRound(ledger(20)),
+    "first prompt": [user(`${filler(200)}\nReply with "ok".`)],
+    prompt: [{ role: "assistant", content: "ok" }, user(`${filler(20)}\nReply with "ok".`)],
+    "tool result": toolRound(filler(20)),
     retry: [],
   };
-  return MOVES.map(([what, effort], index) => {
-    const items = MOVES.slice(0, index + 1).flatMap(([move]) => added[move]);
+  return STEPS.map(([what, effort], index) => {
+    const items = STEPS.slice(0, index + 1).flatMap(([step]) => added[step]);
     return {
       arm,
       conversation,
@@ -98,8 +99,8 @@ function problem(model: string, effort: "low" | "high"): Scripted {
 export function script(model: string): Scripted[] {
   return [
     ...Array.from({ length: ROUNDS }, () => [
-      ...sequence(model, "fixed"),
-      ...sequence(model, "adaptive"),
+      ...cacheConversation(model, "fixed"),
+      ...cacheConversation(model, "adaptive"),
     ]).flat(),
     ...Array.from({ length: SAMPLES }, () => [problem(model, "low"), problem(model, "high")]).flat(),
   ];

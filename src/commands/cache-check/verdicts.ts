@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DecisionRecord } from "../../log/record.ts";
 import { type Fields, fields } from "../../values.ts";
-import type { Arm, Scripted } from "./script.ts";
+import type { CacheCheckArm, Scripted } from "./script.ts";
 
 export interface Sent extends Scripted {
   /** The body as it left the router. */
@@ -9,21 +9,21 @@ export interface Sent extends Scripted {
   readonly record: DecisionRecord;
 }
 
-export interface Verdict {
+export interface CheckResult {
   readonly passed: boolean;
   readonly text: string;
 }
 
-const LEAST_CACHED_SHARE = 0.5;
+const MIN_CACHED_SHARE = 0.5;
 const TOLERATED_LOSS = 0.1;
-const LEAST_REASONING_RATIO = 1.25;
+const MIN_REASONING_RATIO = 1.25;
 
 const itemsOf = ({ outgoing }: Sent): Fields[] => [outgoing.input].flat().map(fields);
 const isUpdate = (item: Fields | undefined): boolean => item?.type === "configuration_update";
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
-export function placement(sent: readonly Sent[]): Verdict {
+export function checkPlacement(sent: readonly Sent[]): CheckResult {
   const wrong = sent.filter((each) => {
     const items = itemsOf(each);
     const effort = fields((items.findLast(isUpdate) ?? each.outgoing).reasoning).effort;
@@ -41,7 +41,7 @@ export function placement(sent: readonly Sent[]): Verdict {
       };
 }
 
-export function prefixes(sent: readonly Sent[]): Verdict {
+export function checkPrefixes(sent: readonly Sent[]): CheckResult {
   const broken = sent.filter((each, index) => {
     const before = sent[index - 1];
     if (before?.conversation !== each.conversation) return false;
@@ -59,8 +59,8 @@ export function prefixes(sent: readonly Sent[]): Verdict {
     : { passed: false, text: `Prefixes: ${broken.length} requests depart from the one before.` };
 }
 
-export function caching(sent: readonly Sent[]): Verdict {
-  const share = (arm: Arm): number => {
+export function checkCaching(sent: readonly Sent[]): CheckResult {
+  const share = (arm: CacheCheckArm): number => {
     const later = sent
       .filter((each) => each.arm === arm && each.what !== "first prompt")
       .map(({ record }) => record);
@@ -73,24 +73,24 @@ export function caching(sent: readonly Sent[]): Verdict {
   if (Number.isNaN(fixed + adaptive))
     return { passed: false, text: "Cache: the upstream reports no cached token counts." };
   const figures = `Cache: ${percent(fixed)} of input cached at a fixed effort, ${percent(adaptive)} with updates.`;
-  if (fixed < LEAST_CACHED_SHARE)
+  if (fixed < MIN_CACHED_SHARE)
     return { passed: false, text: `${figures} The upstream does not cache these requests at all reliably.` };
   if (adaptive < fixed - TOLERATED_LOSS)
     return { passed: false, text: `${figures} Updates cost the cache here.` };
   return { passed: true, text: figures };
 }
 
-export function obedience(sent: readonly Sent[]): Verdict {
-  const tokens = (arm: Arm): number[] =>
+export function checkEffortApplied(sent: readonly Sent[]): CheckResult {
+  const tokens = (arm: CacheCheckArm): number[] =>
     sent.filter((each) => each.arm === arm).map(({ record }) => record.reasoning_tokens ?? Number.NaN);
   const [low, high] = [tokens("low"), tokens("high")];
   if (Number.isNaN(sum(low) + sum(high)))
     return { passed: false, text: "Effort: the upstream reports no reasoning token counts." };
   const figures = `Effort: reasoning tokens after tool output were ${low.join(", ")} at low and ${high.join(", ")} at high.`;
-  // Were updates ignored, three against three would fall apart like this once in twenty.
-  const apart = Math.min(...high) > Math.max(...low) && sum(high) >= LEAST_REASONING_RATIO * sum(low);
+  // If updates were ignored, all three high runs would exceed all three low ones once in twenty checks.
+  const separated = Math.min(...high) > Math.max(...low) && sum(high) >= MIN_REASONING_RATIO * sum(low);
   return {
-    passed: apart,
-    text: apart ? figures : `${figures} The upstream seems to strip or ignore updates.`,
+    passed: separated,
+    text: separated ? figures : `${figures} The upstream seems to strip or ignore updates.`,
   };
 }

@@ -16,7 +16,7 @@ import { createNotices } from "../../routing/notices.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { openSqliteStore } from "../../stores/sqlite.ts";
 import { isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
-import { folderOf } from "../shared/opencode-config.ts";
+import { pluginFolder } from "../shared/opencode-config.ts";
 import type { UserSetup } from "../shared/user-setup.ts";
 
 export interface Finding {
@@ -31,7 +31,7 @@ const fail = (text: string, fix: string): Finding => ({ status: "FAIL", text, fi
 
 const UPSTREAM_WAIT_MS = 10_000;
 
-/** Keys that say whose they are. */
+/** Gateways whose keys can be recognised by their prefix. */
 const ISSUERS = [
   { prefix: "vck_", name: "Vercel's AI Gateway", url: "https://ai-gateway.vercel.sh/typesafe" },
   { prefix: "sk-or-", name: "OpenRouter", url: "https://openrouter.ai/api" },
@@ -47,7 +47,7 @@ export function checkHost(version: string | undefined): Finding {
 
 export function checkEntry({ entry }: UserSetup): Finding {
   if (!entry) return note("No OpenCode configuration lists the plugin.", 'Run the command "init".');
-  const folder = folderOf(entry.spec, entry.file);
+  const folder = pluginFolder(entry.spec, entry.file);
   if (!folder) return ok("OpenCode installs it.");
   if (!existsSync(folder)) return fail(`${folder} does not exist.`, `Correct the path in ${entry.file}.`);
   try {

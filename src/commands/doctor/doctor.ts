@@ -13,21 +13,21 @@ function print(subject: string, { status, text, fix }: Finding): void {
   if (status === "FAIL") process.exitCode = 1;
 }
 
-/** A settings error says its own fix. Anything else is a fault of ours, and is thrown on. */
-function refused(error: unknown, status: Finding["status"] = "FAIL"): Finding {
+/** The message of a `UserFacingError` includes its fix. Any other error is a bug, and is rethrown. */
+function findingFromError(error: unknown, status: Finding["status"] = "FAIL"): Finding {
   if (error instanceof UserFacingError) return { status, text: error.message };
   throw error;
 }
 
-async function upstreamOf(target: Target, version: string | undefined): Promise<Finding> {
+async function checkTargetUpstream(target: Target, version: string | undefined): Promise<Finding> {
   try {
     const upstream = await target.upstream();
     return await checkUpstream(upstream, target.kind === "proxy");
   } catch (error) {
     const code = error instanceof UserFacingError ? error.code : undefined;
     // The variant works with logins that only the host can read or use.
-    if (code === "login_only") return refused(error, "note");
-    if (code !== "no_key" || !version?.startsWith("2.")) return refused(error);
+    if (code === "login_only") return findingFromError(error, "note");
+    if (code !== "no_key" || !version?.startsWith("2.")) return findingFromError(error);
     return {
       status: "note",
       text: "No key is in the settings, and a login stored by OpenCode 2 cannot be checked from here.",
@@ -48,7 +48,7 @@ export async function doctor({ proxy }: { readonly proxy?: boolean }): Promise<v
     settings = target.settings();
   } catch (error) {
     return print("Settings", {
-      ...refused(error),
+      ...findingFromError(error),
       fix: `Correct that setting. The settings come from ${target.source}.`,
     });
   }
@@ -57,5 +57,5 @@ export async function doctor({ proxy }: { readonly proxy?: boolean }): Promise<v
   if (process.stderr.isTTY) tell("Calling the classifier and the upstream…");
   for (const name of new Set([settings.classifier, settings.auto.classifier]))
     print("Classifier", await checkClassifier(name, settings));
-  print("Upstream", await upstreamOf(target, version));
+  print("Upstream", await checkTargetUpstream(target, version));
 }

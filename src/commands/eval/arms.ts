@@ -2,7 +2,8 @@ import { UserFacingError } from "../../errors.ts";
 import { EFFORTS, type Effort } from "../../routing/effort.ts";
 import type { Fields } from "../../values.ts";
 
-export interface Arm {
+/** One of the set-ups that a run compares, such as a fixed `high` or `routed`. */
+export interface EvalArm {
   /** Unique within a run. */
   readonly name: string;
   /** What it changes in the user's plugin options. */
@@ -11,13 +12,13 @@ export interface Arm {
   readonly auto?: boolean;
 }
 
-const ROUTED: ReadonlyMap<string, Omit<Arm, "name">> = new Map([
+const ROUTED_ARMS: ReadonlyMap<string, Omit<EvalArm, "name">> = new Map([
   ["routed", { options: { predict: true } }],
   ["no-predict", { options: { predict: false } }],
   ["auto", { options: {}, auto: true }],
 ]);
 
-function arm(kind: string): Omit<Arm, "name"> {
+function armOfKind(kind: string): Omit<EvalArm, "name"> {
   const fixed = EFFORTS.find((effort) => effort === kind);
   // Equal bounds pin the effort, so that a fixed arm takes the same path and is logged like the others.
   if (fixed)
@@ -25,13 +26,13 @@ function arm(kind: string): Omit<Arm, "name"> {
       fixed,
       options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, fallbackEffort: fixed },
     };
-  const routed = ROUTED.get(kind);
+  const routed = ROUTED_ARMS.get(kind);
   if (routed) return routed;
-  const known = [...EFFORTS, ...ROUTED.keys()].join(", ");
+  const known = [...EFFORTS, ...ROUTED_ARMS.keys()].join(", ");
   throw new UserFacingError("invalid_flag", `There is no arm "${kind}". The arms are ${known}.`);
 }
 
-export function readArms(list: string): Arm[] {
+export function readArms(list: string): EvalArm[] {
   const kinds = list
     .toLowerCase()
     .split(/[\s,]+/)
@@ -40,6 +41,6 @@ export function readArms(list: string): Arm[] {
     throw new UserFacingError("invalid_flag", "--arms must name at least two arms to compare.");
   return kinds.map((kind, index) => {
     const earlier = kinds.slice(0, index).filter((each) => each === kind).length;
-    return { ...arm(kind), name: earlier ? `${kind}-${earlier + 1}` : kind };
+    return { ...armOfKind(kind), name: earlier ? `${kind}-${earlier + 1}` : kind };
   });
 }

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Flags } from "./plan.ts";
+import type { EvalFlags } from "./plan.ts";
 
 export const evalCommand: Command = new Command("eval")
   .description("compare fixed and routed effort on real tasks, through OpenCode")
@@ -20,4 +20,6 @@ export const evalCommand: Command = new Command("eval")
   .option("--opencode <path>", "the OpenCode program", "opencode")
   .option("--json", "print the report as JSON")
   .option("-y, --yes", "start without asking")
-  .action(async (tasks: string[], flags: Flags) => (await import("./evaluate.ts")).evaluate(tasks, flags));
+  .action(async (tasks: string[], flags: EvalFlags) =>
+    (await import("./evaluate.ts")).evaluate(tasks, flags),
+  );

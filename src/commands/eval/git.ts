@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import type { Variables } from "../../settings/table.ts";
 
-/** Under a git hook these are set, and would turn every command on the user's own repository. */
-export function outsideRepository(variables: Variables): Variables {
+/** A git hook sets GIT_DIR and the like, which would point every git command at the user's own repository. */
+export function withoutGitLocation(variables: Variables): Variables {
   const locating = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/;
   return Object.fromEntries(Object.entries(variables).filter(([name]) => !locating.test(name)));
 }
 
 export function git(cwd: string, args: readonly string[], variables: Variables = {}): string {
-  const env = { ...outsideRepository(process.env), ...variables };
+  const env = { ...withoutGitLocation(process.env), ...variables };
   return execFileSync("git", args, { cwd, env, encoding: "utf8", stdio: "pipe", maxBuffer: 64 << 20 }).trim();
 }

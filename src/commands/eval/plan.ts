@@ -17,13 +17,13 @@ import type { Settings } from "../../settings/settings.ts";
 import { readValue } from "../../settings/table.ts";
 import { type Fields, string } from "../../values.ts";
 import { readUserSetup } from "../shared/user-setup.ts";
-import { type Arm, readArms } from "./arms.ts";
-import { findHost, type Host } from "./host.ts";
+import { type EvalArm, readArms } from "./arms.ts";
+import { findOpenCode, type InstalledOpenCode } from "./find-opencode.ts";
 import { masking } from "./mask.ts";
-import { readTasks, type Task } from "./task.ts";
+import { readTasks, type Task } from "./read-tasks.ts";
 import { fingerprint } from "./workspace.ts";
 
-export interface Flags {
+export interface EvalFlags {
   readonly arms: string;
   readonly model?: string;
   readonly repeats: string;
@@ -35,20 +35,24 @@ export interface Flags {
   readonly yes?: boolean;
 }
 
-export interface Slot {
+export interface ScheduledAttempt {
   readonly task: Task;
-  readonly arm: Arm;
+  readonly arm: EvalArm;
   readonly repeat: number;
 }
 
-export interface Plan {
-  readonly arms: readonly Arm[];
-  readonly slots: readonly Slot[];
+export interface EvalPlan {
+  readonly arms: readonly EvalArm[];
+  readonly scheduled: readonly ScheduledAttempt[];
   readonly model: ModelName;
-  readonly host: Host;
+  readonly host: InstalledOpenCode;
+  /** In dollars, for the whole run. */
   readonly cap: number;
+  /** In seconds, for each process. */
   readonly timeLimit: number;
+  /** The path of the results file. */
   readonly results: string;
+  /** Where the settings come from, in words for the user. */
   readonly source: string;
   readonly classifier: string;
   /** What must stay the same for attempts to be comparable. */
@@ -59,7 +63,11 @@ export interface Plan {
 const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
 
 /** Arms take turns at each task, and at going first, so that a provider's slow hour or warm cache favours none. */
-export function schedule(tasks: readonly Task[], arms: readonly Arm[], repeats: number): Slot[] {
+export function schedule(
+  tasks: readonly Task[],
+  arms: readonly EvalArm[],
+  repeats: number,
+): ScheduledAttempt[] {
   return Array.from({ length: repeats }, (_, round) =>
     tasks.flatMap((task, index) => {
       const first = (round + index) % arms.length;
@@ -68,13 +76,13 @@ export function schedule(tasks: readonly Task[], arms: readonly Arm[], repeats: 
   ).flat();
 }
 
-function routable({ provider, id }: ModelName): Model | undefined {
+function routableModel({ provider, id }: ModelName): Model | undefined {
   return provider === PROVIDER_ID ? gptModel(id) : OFFERS.get(provider)?.model(id);
 }
 
 function chooseModel(given: string | undefined, configured: unknown): ModelName {
   const name = parseName(given ?? string(configured) ?? "");
-  if (routable(name)) return { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT };
+  if (routableModel(name)) return { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT };
   if (given === undefined) return DEFAULT_MODEL;
   const hint = name.id === AUTO_ID ? "For Auto, add the arm auto." : `Try ${formatName(DEFAULT_MODEL)}.`;
   throw new UserFacingError(
@@ -90,9 +98,10 @@ function readCap(text: string): number {
   throw new UserFacingError("invalid_flag", "--cap must be an amount in dollars above 0, or none.");
 }
 
-function checkModels(model: ModelName, arms: readonly Arm[], settings: Settings, cap: number): void {
-  const unfit = arms.find(({ fixed }) => fixed && !routable(model)?.efforts.includes(fixed));
-  if (unfit) throw new UserFacingError("invalid_flag", `${model.id} has no effort "${unfit.fixed}".`);
+function checkModels(model: ModelName, arms: readonly EvalArm[], settings: Settings, cap: number): void {
+  const unsupported = arms.find(({ fixed }) => fixed && !routableModel(model)?.efforts.includes(fixed));
+  if (unsupported)
+    throw new UserFacingError("invalid_flag", `${model.id} has no effort "${unsupported.fixed}".`);
   const named = arms.some(({ auto }) => auto) ? Object.values(settings.auto.models) : [];
   const tiers = named.flatMap((name) => (name ? parseName(name) : []));
   const unlogged = tiers.find((tier) => !isRouted(tier));
@@ -111,7 +120,7 @@ function checkModels(model: ModelName, arms: readonly Arm[], settings: Settings,
     );
 }
 
-export function readPlan(names: readonly string[], flags: Flags): Plan {
+export function readPlan(names: readonly string[], flags: EvalFlags): EvalPlan {
   const arms = readArms(flags.arms);
   const repeats = readValue("--repeats", integer(1, 1000), flags.repeats);
   const timeLimit = readValue("--time-limit", integer(1, 86_400), flags.timeLimit);
@@ -120,7 +129,7 @@ export function readPlan(names: readonly string[], flags: Flags): Plan {
   const tasks = readTasks(names);
   const setup = readUserSetup();
   const settings = setup.settings();
-  const host = findHost(flags.opencode, process.env, process.cwd());
+  const host = findOpenCode(flags.opencode, process.env, process.cwd());
   const model = chooseModel(flags.model, host.model);
   checkModels(model, arms, settings, cap);
   const behaviour = Object.entries(settings).filter(
@@ -128,7 +137,7 @@ export function readPlan(names: readonly string[], flags: Flags): Plan {
   );
   return {
     arms,
-    slots: schedule(tasks, arms, repeats),
+    scheduled: schedule(tasks, arms, repeats),
     model,
     host,
     cap,

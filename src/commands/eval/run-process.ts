@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { errorLabel } from "../../errors.ts";
 import type { Variables } from "../../settings/table.ts";
 
-export interface Command {
+export interface ProcessSpec {
   readonly program: string;
   /** Without any, `program` is a line for the shell. */
   readonly args?: readonly string[];
@@ -12,7 +12,7 @@ export interface Command {
   readonly input?: string;
 }
 
-export interface Ending {
+export interface ProcessResult {
   readonly code: number | null;
   readonly timedOut: boolean;
   readonly seconds: number;
@@ -48,12 +48,12 @@ function signalGroups(groups: readonly number[], signal: NodeJS.Signals): void {
 }
 
 /** Runs until the command exits, `limit` seconds pass or `stop` fires, and then ends what it started. */
-export async function runCommand(
-  { program, args, env, input }: Command,
+export async function runProcess(
+  { program, args, env, input }: ProcessSpec,
   cwd: string,
   limit: number,
   stop: AbortSignal,
-): Promise<Ending> {
+): Promise<ProcessResult> {
   const began = performance.now();
   // OpenCode believes PWD over its real working folder.
   const child = spawn(program, args ?? [], { cwd, env: { ...env, PWD: cwd }, shell: !args, detached: true });
@@ -92,7 +92,7 @@ export async function runCommand(
   clearTimeout(force);
   stop.removeEventListener("abort", end);
   signalGroups(groups, "SIGKILL");
-  // A daemon that got away may hold the pipes open for ever.
+  // A daemon that left the process group may hold the pipes open for ever.
   await Promise.race([closed, sleep(DRAIN_MS)]);
   child.stdout.destroy();
   child.stderr.destroy();

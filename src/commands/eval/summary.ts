@@ -1,5 +1,5 @@
-import type { Attempt, Failure, Results } from "./results.ts";
-import { type Difference, mean, pairedDifference } from "./statistics.ts";
+import type { EvalAttempt, EvalFailure, ResultsFile } from "./results-file.ts";
+import { mean, type PairedDifference, pairedDifference } from "./statistics.ts";
 
 export const MEASURES = ["solved", "steps", "input_tokens", "output_tokens", "cost", "seconds"] as const;
 export type Measure = (typeof MEASURES)[number];
@@ -15,14 +15,14 @@ export interface ArmSummary {
   readonly mean: Record<Measure, number | null>;
 }
 
-export interface Summary {
+export interface EvalSummary {
   readonly planned: number;
   readonly finished: number;
   readonly spent: number;
   readonly arms: readonly ArmSummary[];
-  /** Each difference is `arm` less `against`. */
-  readonly comparisons: readonly ({ arm: string; against: string } & Record<Measure, Difference>)[];
-  readonly errors: readonly Failure[];
+  /** Each difference is `arm` minus `against`. */
+  readonly comparisons: readonly ({ arm: string; against: string } & Record<Measure, PairedDifference>)[];
+  readonly errors: readonly EvalFailure[];
 }
 
 function byMeasure<T>(value: (measure: Measure) => T): Record<Measure, T> {
@@ -30,32 +30,36 @@ function byMeasure<T>(value: (measure: Measure) => T): Record<Measure, T> {
 }
 
 /** Repeats of one task are not independent, so each task gives one number. */
-function taskMeans(attempts: readonly Attempt[], measure: Measure): Map<string, number> {
+function taskMeans(attempts: readonly EvalAttempt[], measure: Measure): Map<string, number> {
   const known = attempts.filter((attempt) => attempt[measure] !== null);
   const tasks = [...Map.groupBy(known, ({ task }) => task)];
   return new Map(tasks.map(([task, each]) => [task, mean(each.map((one) => Number(one[measure]))) ?? 0]));
 }
 
-function compare(ours: readonly Attempt[], theirs: readonly Attempt[], measure: Measure): Difference {
-  const base = taskMeans(theirs, measure);
+function compare(
+  arm: readonly EvalAttempt[],
+  baseline: readonly EvalAttempt[],
+  measure: Measure,
+): PairedDifference {
+  const base = taskMeans(baseline, measure);
   return pairedDifference(
-    [...taskMeans(ours, measure)].flatMap(([task, value]) => {
+    [...taskMeans(arm, measure)].flatMap(([task, value]) => {
       const other = base.get(task);
       return other === undefined ? [] : value - other;
     }),
   );
 }
 
-export function summarize(arms: readonly string[], planned: number, results: Results): Summary {
+export function summarize(arms: readonly string[], planned: number, results: ResultsFile): EvalSummary {
   const all = results.attempts();
-  const of = (arm: string): Attempt[] => all.filter((attempt) => attempt.arm === arm);
+  const attemptsOf = (arm: string): EvalAttempt[] => all.filter((attempt) => attempt.arm === arm);
   return {
     planned,
     finished: all.length,
     spent: results.spent(),
     arms: arms.map((arm) => {
-      const attempts = of(arm);
-      const count = (flag: keyof Attempt): number => attempts.filter((attempt) => attempt[flag]).length;
+      const attempts = attemptsOf(arm);
+      const count = (flag: keyof EvalAttempt): number => attempts.filter((attempt) => attempt[flag]).length;
       return {
         arm,
         attempts: attempts.length,
@@ -67,9 +71,11 @@ export function summarize(arms: readonly string[], planned: number, results: Res
       };
     }),
     comparisons: arms.flatMap((arm, index) =>
-      arms
-        .slice(0, index)
-        .map((against) => ({ arm, against, ...byMeasure((each) => compare(of(arm), of(against), each)) })),
+      arms.slice(0, index).map((against) => ({
+        arm,
+        against,
+        ...byMeasure((each) => compare(attemptsOf(arm), attemptsOf(against), each)),
+      })),
     ),
     errors: results.errors(),
   };

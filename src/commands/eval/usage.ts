@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { listCost } from "../../catalogue/models.ts";
 import { type DecisionRecord, decisionRecord, modelRecord } from "../../log/record.ts";
-import type { Arm } from "./arms.ts";
+import type { EvalArm } from "./arms.ts";
 import { parseLines } from "./lines.ts";
 
 const amount = z.number().nonnegative().nullable();
@@ -17,7 +17,7 @@ export const usage = z.object({
   fallbacks: z.number(),
 });
 
-export type Usage = z.infer<typeof usage>;
+export type EvalUsage = z.infer<typeof usage>;
 
 const logLine = z.union([decisionRecord, modelRecord]);
 
@@ -39,7 +39,7 @@ function total(values: readonly (number | null)[]): number | null {
 }
 
 /** Reads an attempt's decision log. `routed` says whether any step really ran as the arm prescribes. */
-export function readUsage(log: string, { fixed }: Arm): Usage & { routed: boolean } {
+export function readUsage(log: string, { fixed }: EvalArm): EvalUsage & { routed: boolean } {
   const lines = existsSync(log) ? parseLines(readFileSync(log, "utf8"), logLine) : [];
   const requests = lines.filter((line) => line.event === "JevDecision");
   const steps = requests.filter(

@@ -4,7 +4,7 @@ import { devNull } from "node:os";
 import { basename, join, relative } from "node:path";
 import { errorLabel } from "../../errors.ts";
 import { git } from "./git.ts";
-import type { Task } from "./task.ts";
+import type { Task } from "./read-tasks.ts";
 
 /** A task may be described inside its own folder. Its history, its check and the results are not for the agent. */
 function isShown(task: Task, results: string, path: string): boolean {
@@ -50,11 +50,11 @@ export function createWorkspace(task: Task, results: string, copy: string): void
     const filter = (path: string): boolean => isShown(task, results, path);
     cpSync(join(task.folder, "/"), copy, { recursive: true, verbatimSymlinks: true, filter });
   }
-  startHistory(copy);
+  initRepository(copy);
 }
 
 /** Agents expect `git diff` to work, and OpenCode looks for configuration no higher than a repository's root. */
-function startHistory(copy: string): void {
+function initRepository(copy: string): void {
   const plain = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
   const author = ["-c", "user.name=eval", "-c", "user.email=eval@example.invalid"];
   try {

@@ -15,7 +15,7 @@ import {
   readConfigFile,
 } from "../shared/opencode-config.ts";
 import { confirm, tell } from "../shared/terminal.ts";
-import { type Change, describeChange, save, setValue } from "./edits.ts";
+import { describeChange, type FileChange, save, setValue } from "./edit-config.ts";
 
 export interface InitFlags {
   readonly yes?: boolean;
@@ -31,7 +31,7 @@ export interface InitFlags {
   readonly upstreamKeyEnv?: string;
 }
 
-function reference(flag: string, variable: string | undefined): string | undefined {
+function envReference(flag: string, variable: string | undefined): string | undefined {
   if (variable === undefined) return undefined;
   if (!/^[A-Z_][A-Z0-9_]*$/.test(variable))
     throw new SettingsError(`${flag} takes the name of a variable in capitals, never the key itself.`);
@@ -43,14 +43,15 @@ function reference(flag: string, variable: string | undefined): string | undefin
 /** The options that the flags ask for. */
 function optionsFor(flags: InitFlags, listed: Fields | undefined): Fields {
   const usesJev = flags.classifier === undefined ? !listed : flags.classifier.toLowerCase() === "jev";
-  // A reference to an unset variable is an error in the plugin, whereas without one the rules would serve.
-  const usual = usesJev && !listed?.jevApiKey && process.env.JEV_API_KEY?.trim() ? "JEV_API_KEY" : undefined;
+  // A reference to an unset variable stops the plugin, whereas with no key it falls back on the built-in rules.
+  const defaultKeyVariable =
+    usesJev && !listed?.jevApiKey && process.env.JEV_API_KEY?.trim() ? "JEV_API_KEY" : undefined;
   const given = Object.entries({
     classifier: flags.classifier,
-    jevApiKey: reference("--jev-key-env", flags.jevKeyEnv ?? usual),
+    jevApiKey: envReference("--jev-key-env", flags.jevKeyEnv ?? defaultKeyVariable),
     jevBaseUrl: flags.jevBaseUrl,
     upstreamBaseURL: flags.upstreamBaseUrl,
-    upstreamApiKey: reference("--upstream-key-env", flags.upstreamKeyEnv),
+    upstreamApiKey: envReference("--upstream-key-env", flags.upstreamKeyEnv),
   }).filter(([, value]) => value !== undefined);
   const options = Object.fromEntries(given);
   readPluginSettings(
@@ -100,7 +101,7 @@ function routedModel(current: unknown): string {
 }
 
 /** OpenCode 1 loads the terminal UI's plugins from a file of their own. */
-function terminalChange(folder: string, spec: string): Change {
+function tuiConfigChange(folder: string, spec: string): FileChange {
   const path =
     ["tui.jsonc", "tui.json"].map((name) => join(folder, name)).find(existsSync) ?? join(folder, "tui.json");
   const file = readConfigFile(path);
@@ -118,10 +119,10 @@ export async function init(flags: InitFlags): Promise<void> {
   const model = flags.model ?? (flags.keepModel || listed ? undefined : routedModel(file.config.model));
   if (model !== undefined && model !== file.config.model) after = setValue(after, ["model"], model);
 
-  const secondGeneration = (await hostVersion())?.startsWith("2.");
+  const isOpenCode2 = (await hostVersion())?.startsWith("2.");
   const changes = [
     { path: file.path, before: file.text, after },
-    ...(secondGeneration ? [] : [terminalChange(dirname(file.path), spec)]),
+    ...(isOpenCode2 ? [] : [tuiConfigChange(dirname(file.path), spec)]),
   ].filter((change) => change.after !== change.before);
   if (changes.length === 0) return tell(`${file.path} lists the plugin already. Nothing to change.`);
 

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { ReportFlags } from "./run.ts";
+import type { ReportFlags } from "./report.ts";
 
 export const reportCommand: Command = new Command("report")
   .description("summarise the decision log: efforts, cost, cache and waiting")
@@ -8,4 +8,4 @@ export const reportCommand: Command = new Command("report")
   .option("--session <id>", "one conversation only")
   .option("--json", "print the figures as JSON")
   .option("--html <file>", "also write one offline page with charts")
-  .action(async (files: string[], flags: ReportFlags) => (await import("./run.ts")).report(files, flags));
+  .action(async (files: string[], flags: ReportFlags) => (await import("./report.ts")).report(files, flags));

@@ -1,33 +1,38 @@
-import type { Misses } from "./cache.ts";
-import type { Agreement } from "./classifier.ts";
+import type { MissCounts } from "./cache-figures.ts";
+import type { Agreement } from "./classifier-figures.ts";
 import { counted, dollars, duration, minute, percent, tokens, whole } from "./format.ts";
-import { type Counts, sum } from "./labels.ts";
-import type { Summary } from "./summary.ts";
-import type { Usage } from "./usage.ts";
+import { type LabelCounts, sum } from "./label-counts.ts";
+import type { ReportSummary } from "./summary.ts";
+import type { UsageTotals } from "./usage-totals.ts";
 
-export interface Row {
+export interface ReportRow {
   readonly label: string;
   /** From 0 to 1: the length of the row's bar. */
   readonly share: number;
   readonly cells: readonly string[];
 }
 
-export interface Table {
+export interface ReportTable {
   /** The label's heading, then each cell's. */
   readonly head: readonly string[];
-  readonly rows: readonly Row[];
+  readonly rows: readonly ReportRow[];
 }
 
-/** The report in words, so that the terminal and the page say the same. Its strings are not yet escaped. */
-export interface Section {
+/** One part of the report, which the terminal and the page both render. Its strings are not yet escaped. */
+export interface ReportSection {
   readonly title: string;
-  readonly tables: readonly Table[];
+  readonly tables: readonly ReportTable[];
   readonly notes: readonly string[];
 }
 
-type Optional<T> = readonly (T | false)[];
+/** A list written as `[condition && item]`. */
+type ConditionalList<T> = readonly (T | false)[];
 
-function section(title: string, tables: readonly Table[], notes: Optional<string> = []): Section {
+function section(
+  title: string,
+  tables: readonly ReportTable[],
+  notes: ConditionalList<string> = [],
+): ReportSection {
   return {
     title,
     tables: tables.filter(({ rows }) => rows.length > 0),
@@ -35,7 +40,12 @@ function section(title: string, tables: readonly Table[], notes: Optional<string
   };
 }
 
-function shares(heading: string, unit: string, counts: Counts, of: number = sum(counts)): Table {
+function shareTable(
+  heading: string,
+  unit: string,
+  counts: LabelCounts,
+  of: number = sum(counts),
+): ReportTable {
   const rows = Object.entries(counts).map(([label, n]) => ({
     label,
     share: n / of,
@@ -44,7 +54,7 @@ function shares(heading: string, unit: string, counts: Counts, of: number = sum(
   return { head: [heading, unit, "Share"], rows: of > 0 ? rows : [] };
 }
 
-function usageTable(heading: string, groups: Record<string, Usage>, requests: number): Table {
+function usageTable(heading: string, groups: Record<string, UsageTotals>, requests: number): ReportTable {
   return {
     head: [heading, "Requests", "Share", "Input", "Cached", "Output", "Reasoning", "Time", "Cost"],
     rows: Object.entries(groups).map(([label, usage]) => ({
@@ -61,7 +71,7 @@ function usageTable(heading: string, groups: Record<string, Usage>, requests: nu
   };
 }
 
-function spending({ requests, total, byEffort, byModel }: Summary): Section {
+function costSection({ requests, total, byEffort, byModel }: ReportSummary): ReportSection {
   return section(
     "Effort and cost",
     [usageTable("Effort", byEffort, requests), usageTable("Model", byModel, requests)],
@@ -75,8 +85,8 @@ function spending({ requests, total, byEffort, byModel }: Summary): Section {
   );
 }
 
-function caching({ cache }: Summary): Section {
-  const row = (label: string, { steps, misses }: Misses): Row => ({
+function cacheSection({ cache }: ReportSummary): ReportSection {
+  const row = (label: string, { steps, misses }: MissCounts): ReportRow => ({
     label,
     share: steps > 0 ? misses / steps : 0,
     cells: [whole(steps), whole(misses), percent(misses, steps)],
@@ -93,19 +103,19 @@ function caching({ cache }: Summary): Section {
   );
 }
 
-function against(heading: string, { same, below, above }: Agreement): Table {
-  return shares(heading, "Steps", { "same as the verdict": same, "below it": below, "above it": above });
+function agreementTable(heading: string, { same, below, above }: Agreement): ReportTable {
+  return shareTable(heading, "Steps", { "same as the verdict": same, "below it": below, "above it": above });
 }
 
-function unchecked({ withoutVerdict }: Agreement): string | false {
+function withoutVerdictNote({ withoutVerdict }: Agreement): string | false {
   return withoutVerdict > 0 && `No verdict to compare for ${counted(withoutVerdict, "step")}.`;
 }
 
-function waiting({ classifier, prediction }: Summary): Section {
+function classifierSection({ classifier, prediction }: ReportSummary): ReportSection {
   const { calls, medianMs, p95Ms, stepsThatWaited, waitedMs } = classifier;
   return section(
     "Classifier and prediction",
-    [against("Predicted effort", prediction)],
+    [agreementTable("Predicted effort", prediction)],
     [
       calls > 0
         ? `${counted(calls, "call")}: median ${duration(medianMs)}, 95th percentile ${duration(p95Ms)}.`
@@ -113,50 +123,60 @@ function waiting({ classifier, prediction }: Summary): Section {
       stepsThatWaited > 0 && `${counted(stepsThatWaited, "step")} waited, ${duration(waitedMs)} in all.`,
       prediction.steps > 0 && `${counted(prediction.steps, "step")} went ahead on a prediction.`,
       prediction.avoidedMs !== null && `That avoided ${duration(prediction.avoidedMs)} of waiting.`,
-      unchecked(prediction),
+      withoutVerdictNote(prediction),
     ],
   );
 }
 
-function failing({ requests, fallbacks, backgroundFailures }: Summary): Section {
+function fallbackSection({ requests, fallbacks, backgroundFailures }: ReportSummary): ReportSection {
   return section(
     "Fallbacks",
     [
-      shares("Cause", "Requests", fallbacks, requests),
-      shares("Background failure", "Requests", backgroundFailures, requests),
+      shareTable("Cause", "Requests", fallbacks, requests),
+      shareTable("Background failure", "Requests", backgroundFailures, requests),
     ],
     [sum(fallbacks) === 0 && "No request fell back."],
   );
 }
 
-export function sections(summary: Summary): Section[] {
+export function sections(summary: ReportSummary): ReportSection[] {
   const { requests, shadow, auto, sources, reasons, kinds, outcomes } = summary;
-  const all: Optional<Section> = [
-    ...(requests > 0 ? [spending(summary), caching(summary), waiting(summary), failing(summary)] : []),
+  const all: ConditionalList<ReportSection> = [
+    ...(requests > 0
+      ? [costSection(summary), cacheSection(summary), classifierSection(summary), fallbackSection(summary)]
+      : []),
     shadow.steps > 0 &&
       section(
         "Shadow",
-        [shares("Would have chosen", "Steps", shadow.verdicts), against("Effort sent", shadow)],
-        [`${counted(shadow.steps, "step")} ran at the client's own effort.`, unchecked(shadow)],
+        [shareTable("Would have chosen", "Steps", shadow.verdicts), agreementTable("Effort sent", shadow)],
+        [`${counted(shadow.steps, "step")} ran at the client's own effort.`, withoutVerdictNote(shadow)],
       ),
     auto.prompts > 0 &&
       section("Auto", [
-        shares("Tier", "Prompts", auto.tiers),
-        shares("Model", "Prompts", auto.models),
-        shares("Fallback", "Prompts", auto.fallbacks, auto.prompts),
+        shareTable("Tier", "Prompts", auto.tiers),
+        shareTable("Model", "Prompts", auto.models),
+        shareTable("Fallback", "Prompts", auto.fallbacks, auto.prompts),
       ]),
     requests > 0 &&
       section("Decisions", [
-        shares("Source", "Requests", sources, requests),
-        shares("Reason", "Requests", reasons, requests),
+        shareTable("Source", "Requests", sources, requests),
+        shareTable("Reason", "Requests", reasons, requests),
       ]),
     requests > 0 &&
-      section("Requests", [shares("Kind", "Requests", kinds), shares("Outcome", "Requests", outcomes)]),
+      section("Requests", [
+        shareTable("Kind", "Requests", kinds),
+        shareTable("Outcome", "Requests", outcomes),
+      ]),
   ];
   return all.filter((each) => each !== false).filter(({ tables, notes }) => tables.length + notes.length > 0);
 }
 
-export function headlines({ requests, total, cache, classifier }: Summary): [label: string, value: string][] {
+export function headlines({
+  requests,
+  total,
+  cache,
+  classifier,
+}: ReportSummary): [label: string, value: string][] {
   if (requests === 0) return [];
   const partial = total.costUsd !== null && total.withoutUsage + total.withoutPrice > 0;
   return [
@@ -169,8 +189,8 @@ export function headlines({ requests, total, cache, classifier }: Summary): [lab
 }
 
 /** What the report covers, and what it could not use. */
-export function scope({ requests, from, to, filter, lines }: Summary): string[] {
-  const remarks: Optional<string> = [
+export function scopeNotes({ requests, from, to, filter, lines }: ReportSummary): string[] {
+  const remarks: ConditionalList<string> = [
     requests === 0 && "No requests.",
     from !== null && to !== null && `From ${minute(from)} to ${minute(to)}.`,
     filter.session !== null && `Only session ${filter.session}.`,

@@ -1,4 +1,4 @@
-import { html, type Markup } from "./markup.ts";
+import { html, type Markup } from "./html.ts";
 
 export const STYLE: Markup = html`<style>
 :root {

@@ -65,14 +65,14 @@ export function readConfigFile(path: string): ConfigFile {
 }
 
 /** The folder that a plugin spec names, if it names one. */
-export function folderOf(spec: string, file: string): string | undefined {
+export function pluginFolder(spec: string, file: string): string | undefined {
   if (spec.startsWith("file://")) return fileURLToPath(spec);
   return /^(?:[./~]|\w:\\)/.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
 }
 
-function isOurs(spec: string, file: string): boolean {
+function isThisPlugin(spec: string, file: string): boolean {
   if (spec.includes(PLUGIN_ID)) return true;
-  const folder = folderOf(spec, file);
+  const folder = pluginFolder(spec, file);
   const manifest = folder && join(folder, "package.json");
   return manifest !== undefined && existsSync(manifest) && parse(readText(manifest))?.name === PLUGIN_ID;
 }
@@ -84,7 +84,7 @@ export function pluginEntry({ path, config }: ConfigFile): PluginEntry | undefin
       return { list, index, spec: string(spec) ?? "", options: fields(options) };
     }),
   );
-  return entries.findLast(({ spec }) => isOurs(spec, path));
+  return entries.findLast(({ spec }) => isThisPlugin(spec, path));
 }
 
 /** `value` with its `{env:…}` and `{file:…}` references expanded, as OpenCode does. One that is missing is empty. */

@@ -9,7 +9,7 @@ import { type Fields, fields, string } from "../../values.ts";
 import { readConfigFile } from "./opencode-config.ts";
 import { readUserSetup, type UserSetup } from "./user-setup.ts";
 
-/** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` as that would. */
+/** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` on wrong settings. */
 export interface Target {
   readonly kind: "plugin" | "proxy";
   readonly source: string;
@@ -18,7 +18,7 @@ export interface Target {
   upstream(): Promise<Upstream>;
 }
 
-/** The proxy if asked for, or if its upstream variable is all that there is. Else the plugin. */
+/** The proxy if asked for, or if UPSTREAM_BASE_URL is set and no configuration lists the plugin. Else the plugin. */
 export function findTarget(proxy: boolean | undefined): Target {
   const setup = proxy ? undefined : readUserSetup();
   if (setup && (setup.entry || !process.env.UPSTREAM_BASE_URL)) {

@@ -15,7 +15,7 @@ export interface UserSetup {
   readonly source: string;
   /** The plugin's entry and the file that has it, if any file does. */
   readonly entry: (PluginEntry & { readonly file: string }) | undefined;
-  /** The user's configured providers by id, from either generation's key. */
+  /** The user's configured providers by id, from OpenCode 1's `provider` and OpenCode 2's `providers`. */
   readonly providers: Fields;
   /** Throws a `SettingsError` if they are wrong. */
   settings(): Settings;

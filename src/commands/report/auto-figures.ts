@@ -1,14 +1,14 @@
-import type { Gatherer } from "./gatherer.ts";
-import { type Counts, count, mostFirst } from "./labels.ts";
+import type { Aggregator } from "./aggregator.ts";
+import { count, type LabelCounts, sortByCount } from "./label-counts.ts";
 
 export interface AutoFigures {
   readonly prompts: number;
-  readonly tiers: Counts;
-  readonly models: Counts;
-  readonly fallbacks: Counts;
+  readonly tiers: LabelCounts;
+  readonly models: LabelCounts;
+  readonly fallbacks: LabelCounts;
 }
 
-export function gatherAuto(): Gatherer<AutoFigures> {
+export function createAutoAggregator(): Aggregator<AutoFigures> {
   const tiers = new Map<string, number>();
   const models = new Map<string, number>();
   const fallbacks = new Map<string, number>();
@@ -22,9 +22,9 @@ export function gatherAuto(): Gatherer<AutoFigures> {
     },
     figures: () => ({
       prompts,
-      tiers: mostFirst(tiers),
-      models: mostFirst(models),
-      fallbacks: mostFirst(fallbacks),
+      tiers: sortByCount(tiers),
+      models: sortByCount(models),
+      fallbacks: sortByCount(fallbacks),
     }),
   };
 }

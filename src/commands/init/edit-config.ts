@@ -7,7 +7,7 @@ import { excerpt } from "../../redaction/excerpt.ts";
 import { createFindSecrets } from "../../redaction/find-secrets.ts";
 import { printable } from "../shared/terminal.ts";
 
-export interface Change {
+export interface FileChange {
   readonly path: string;
   readonly before: string;
   readonly after: string;
@@ -29,7 +29,7 @@ export function setValue(text: string, path: JSONPath, value: unknown): string {
 }
 
 /** The changed lines alone. A neighbour that gains a comma may hold a key, so literal secrets are masked. */
-export function describeChange({ path, before, after }: Change): string {
+export function describeChange({ path, before, after }: FileChange): string {
   const findSecrets = createFindSecrets(() => []);
   const masked = (line: string): string =>
     /^\s*"\w+": "\{env:\w+\}",?$/.test(line) ? line : excerpt(line, 400, findSecrets);
@@ -45,15 +45,15 @@ export function describeChange({ path, before, after }: Change): string {
 }
 
 /** Replaces the file in one move, so that a full disk leaves the old one. A link stays a link. */
-export function save({ path, after }: Change): void {
+export function save({ path, after }: FileChange): void {
   const target = existsSync(path) ? realpathSync(path) : path;
-  const draft = `${target}.${process.pid}.tmp`;
+  const temporary = `${target}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(draft, after, { mode: statSync(target, { throwIfNoEntry: false })?.mode });
-    renameSync(draft, target);
+    writeFileSync(temporary, after, { mode: statSync(target, { throwIfNoEntry: false })?.mode });
+    renameSync(temporary, target);
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
+    if (existsSync(temporary)) rmSync(temporary);
     throw new UserFacingError(
       "unwritable",
       `${path} cannot be written (${errorLabel(error)}), and is unchanged.`,

@@ -5,28 +5,28 @@ const MAX_LABELS = 100;
 /** Stands for a label that the log does not give. */
 export const UNKNOWN = "(unknown)";
 
-export type Counts = Record<string, number>;
+export type LabelCounts = Record<string, number>;
 
 /** The key under which `label` is kept. Clients choose model names, so past a limit new ones share a key. */
-export function keyIn(map: ReadonlyMap<string, unknown>, label: string | null): string {
+export function boundedKey(map: ReadonlyMap<string, unknown>, label: string | null): string {
   if (label === null) return UNKNOWN;
   return map.size < MAX_LABELS || map.has(label) || isEffort(label) ? label : "(other)";
 }
 
 export function count(map: Map<string, number>, label: string | null): void {
-  const key = keyIn(map, label);
+  const key = boundedKey(map, label);
   map.set(key, (map.get(key) ?? 0) + 1);
 }
 
-export function mostFirst(map: ReadonlyMap<string, number>): Counts {
+export function sortByCount(map: ReadonlyMap<string, number>): LabelCounts {
   return Object.fromEntries([...map].sort(([, a], [, b]) => b - a));
 }
 
-export function lowestFirst<T>(byEffort: Iterable<readonly [string, T]>): Record<string, T> {
+export function sortByEffort<T>(byEffort: Iterable<readonly [string, T]>): Record<string, T> {
   const place = (label: string): number => (isEffort(label) ? rank(label) : Number.MAX_SAFE_INTEGER);
   return Object.fromEntries([...byEffort].sort(([a], [b]) => place(a) - place(b)));
 }
 
-export function sum(counts: Counts): number {
+export function sum(counts: LabelCounts): number {
   return Object.values(counts).reduce((total, each) => total + each, 0);
 }

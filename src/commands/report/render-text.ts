@@ -1,12 +1,12 @@
 import { styleText } from "node:util";
 import { printable } from "../shared/terminal.ts";
-import { headlines, scope, sections, type Table } from "./sections.ts";
-import type { Summary } from "./summary.ts";
+import { headlines, type ReportTable, scopeNotes, sections } from "./sections.ts";
+import type { ReportSummary } from "./summary.ts";
 
 const BAR_WIDTH = 12;
 
 /** A line break in a label could pass for a line of the report. */
-function plain(text: string): string {
+function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\ufffd");
 }
 
@@ -17,10 +17,10 @@ function aligned(grid: readonly (readonly string[])[]): string[] {
   );
 }
 
-function table({ head, rows }: Table): string {
+function table({ head, rows }: ReportTable): string {
   const [heading = "", ...body] = aligned([
     head,
-    ...rows.map(({ label, cells }) => [plain(label), ...cells]),
+    ...rows.map(({ label, cells }) => [oneLine(label), ...cells]),
   ]);
   const lines = rows.map(({ share }, n) => {
     const bar = "■".repeat(Math.round(share * BAR_WIDTH));
@@ -30,12 +30,12 @@ function table({ head, rows }: Table): string {
 }
 
 /** `styleText` leaves the colour out under NO_COLOR, and when stdout is no terminal. */
-export function renderText(summary: Summary): string {
+export function renderText(summary: ReportSummary): string {
   const parts = sections(summary).map(({ title, tables, notes }) => {
-    const blocks = [...tables.map(table), notes.map((note) => `  ${plain(note)}`).join("\n")];
+    const blocks = [...tables.map(table), notes.map((note) => `  ${oneLine(note)}`).join("\n")];
     return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
   });
-  return [scope(summary).map(plain).join("\n"), aligned(headlines(summary)).join("\n"), ...parts]
+  return [scopeNotes(summary).map(oneLine).join("\n"), aligned(headlines(summary)).join("\n"), ...parts]
     .filter(Boolean)
     .join("\n\n");
 }

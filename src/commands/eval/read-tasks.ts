@@ -32,7 +32,7 @@ const taskFile = z.strictObject({
   check: text,
 });
 
-function invalid(file: string, problem: string): UserFacingError {
+function invalidTask(file: string, problem: string): UserFacingError {
   return new UserFacingError("invalid_task", `${file}: ${problem}`);
 }
 
@@ -48,34 +48,34 @@ function readTask(file: string): Task {
         ? `"${issue.keys[0]}" is not one of ${Object.keys(taskFile.shape).join(", ")}.`
         : `"${issue.path.join(".")}" must be text that is not empty.`,
     );
-    throw invalid(file, problems.join(" "));
+    throw invalidTask(file, problems.join(" "));
   }
   const { prompt, check, setup, ...given } = parsed.data;
   const locate = (path: string): string => {
     const found = resolve(dirname(file), expandHome(path));
-    if (!isFolder(found)) throw invalid(file, `${found} is not a folder.`);
+    if (!isFolder(found)) throw invalidTask(file, `${found} is not a folder.`);
     return found;
   };
   const folder = locate(given.folder);
   const hidden = given.hidden && locate(given.hidden);
-  if (hidden === folder) throw invalid(file, '"hidden" and "folder" must differ.');
+  if (hidden === folder) throw invalidTask(file, '"hidden" and "folder" must differ.');
   const name = FILE_NAMES.includes(basename(file))
     ? basename(dirname(file))
     : basename(file).replace(/\.jsonc?$/, "");
-  const commit = given.commit && pin(file, folder, given.commit);
+  const commit = given.commit && resolveCommit(file, folder, given.commit);
   return { name, file, prompt, folder, commit, hidden, setup, check };
 }
 
 /** A branch may move during a run, so it is resolved once. */
-function pin(file: string, repository: string, revision: string): string {
+function resolveCommit(file: string, repository: string, revision: string): string {
   try {
     return git(repository, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]);
   } catch {
-    throw invalid(file, `git finds no commit "${revision}" in ${repository}.`);
+    throw invalidTask(file, `git finds no commit "${revision}" in ${repository}.`);
   }
 }
 
-function fileIn(folder: string): string | undefined {
+function taskFileIn(folder: string): string | undefined {
   return FILE_NAMES.map((name) => join(folder, name)).find(existsSync);
 }
 
@@ -83,22 +83,23 @@ function taskFiles(argument: string): string[] {
   const path = [resolve(expandHome(argument)), join(SHIPPED, argument)].find(existsSync);
   if (!path) {
     const shipped = readdirSync(SHIPPED).join(", ");
-    throw invalid(argument, `there is no such file, folder or shipped task (${shipped}).`);
+    throw invalidTask(argument, `there is no such file, folder or shipped task (${shipped}).`);
   }
   if (!isFolder(path)) return [path];
-  const own = fileIn(path);
+  const own = taskFileIn(path);
   if (own) return [own];
   const files = readdirSync(path)
     .sort()
-    .flatMap((name) => fileIn(join(path, name)) ?? []);
-  if (files.length === 0) throw invalid(path, "there is no task.json here or one folder down.");
+    .flatMap((name) => taskFileIn(join(path, name)) ?? []);
+  if (files.length === 0) throw invalidTask(path, "there is no task.json here or one folder down.");
   return files;
 }
 
 /** The tasks that the arguments name, or else the shipped ones. */
 export function readTasks(names: readonly string[]): Task[] {
   const tasks = [...new Set((names.length > 0 ? names : [SHIPPED]).flatMap(taskFiles))].map(readTask);
-  const twin = tasks.find((task, index) => tasks.findIndex(({ name }) => name === task.name) < index);
-  if (twin) throw invalid(twin.file, `another task is also named "${twin.name}". Rename one.`);
+  const duplicate = tasks.find((task, index) => tasks.findIndex(({ name }) => name === task.name) < index);
+  if (duplicate)
+    throw invalidTask(duplicate.file, `another task is also named "${duplicate.name}". Rename one.`);
   return tasks;
 }

@@ -1,10 +1,10 @@
-import type { Conversation } from "./conversations.ts";
 import { counted, minute, percent } from "./format.ts";
-import { html, type Markup, tint } from "./markup.ts";
-import { headlines, type Section, scope, sections, type Table } from "./sections.ts";
+import { effortClass, html, type Markup } from "./html.ts";
+import type { ChartedConversation } from "./recent-conversations.ts";
+import { headlines, type ReportSection, type ReportTable, scopeNotes, sections } from "./sections.ts";
 import { stepChart } from "./step-chart.ts";
 import { STYLE } from "./style.ts";
-import type { Summary } from "./summary.ts";
+import type { ReportSummary } from "./summary.ts";
 
 const MEASURES = [
   ["Requests", "requests"],
@@ -13,56 +13,56 @@ const MEASURES = [
   ["Cost", "costUsd"],
 ] as const;
 
-function mix({ byEffort }: Summary): Markup {
+function effortMix({ byEffort }: ReportSummary): Markup {
   const groups = Object.entries(byEffort);
   const stacks = MEASURES.map(([title, measure]) => {
     const total = groups.reduce((sum, [, usage]) => sum + (usage[measure] ?? 0), 0);
     const parts = groups.map(([effort, { [measure]: part }]) =>
       part
-        ? html`<div class="${tint(effort)}" style="width:${(100 * part) / total}%" title="${effort}: ${percent(part, total)}"></div>`
+        ? html`<div class="${effortClass(effort)}" style="width:${(100 * part) / total}%" title="${effort}: ${percent(part, total)}"></div>`
         : false,
     );
     return total > 0 && html`<span>${title}</span><div class="stack">${parts}</div>`;
   });
   return html`<section class="wide"><h2>Effort mix</h2><div class="mix">${stacks}</div>
-<p class="legend">${groups.map(([effort]) => html`<span class="${tint(effort)}"><i>■</i> ${effort}</span> `)}</p></section>`;
+<p class="legend">${groups.map(([effort]) => html`<span class="${effortClass(effort)}"><i>■</i> ${effort}</span> `)}</p></section>`;
 }
 
-function conversation(shown: Conversation, place: number): Markup {
+function conversationChart(shown: ChartedConversation, place: number): Markup {
   const { session, omitted, steps } = shown;
   const time = steps.at(-1)?.time ?? null;
   return html`<details${place === 0 && " open"}><summary>${session ?? "Requests with no session"} · ${omitted > 0 && "last "}${counted(steps.length, "step")}${time !== null && ` · ${minute(time)}`}</summary>${stepChart(shown)}</details>`;
 }
 
-function stepByStep(conversations: readonly Conversation[]): Markup {
+function stepByStep(conversations: readonly ChartedConversation[]): Markup {
   return html`<section class="wide"><h2>Effort step by step</h2>
 <p class="legend"><span>● sent</span> <span>○ sent on a prediction</span> <span>■ fallback</span> <span>× the verdict, where it differs</span></p>
-${conversations.map(conversation)}</section>`;
+${conversations.map(conversationChart)}</section>`;
 }
 
-function table({ head: [first = "", ...others], rows }: Table): Markup {
+function table({ head: [first = "", ...others], rows }: ReportTable): Markup {
   const body = rows.map(
     ({ label, share, cells }) =>
-      html`<tr class="${tint(label)}"><th scope="row">${label}</th><td class="bar"><div style="width:${100 * share}%"></div></td>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
+      html`<tr class="${effortClass(label)}"><th scope="row">${label}</th><td class="bar"><div style="width:${100 * share}%"></div></td>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
   );
   return html`<table><thead><tr><th>${first}</th><td></td>${others.map((cell) => html`<th>${cell}</th>`)}</tr></thead><tbody>${body}</tbody></table>`;
 }
 
-function card({ title, tables, notes }: Section): Markup {
+function card({ title, tables, notes }: ReportSection): Markup {
   const wide = tables.some(({ head }) => head.length > 4);
   return html`<section class="${wide && "wide"}"><h2>${title}</h2>${tables.map(table)}${notes.map((note) => html`<p>${note}</p>`)}</section>\n`;
 }
 
 /** One file with no script, whose policy lets it load nothing. */
-export function renderPage(summary: Summary, conversations: readonly Conversation[]): string {
+export function renderPage(summary: ReportSummary, conversations: readonly ChartedConversation[]): string {
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Jev router report</title>${STYLE}</head>
-<body><header><h1>Jev router report</h1><p>${scope(summary).join(" ")}</p></header>
+<body><header><h1>Jev router report</h1><p>${scopeNotes(summary).join(" ")}</p></header>
 <dl>${headlines(summary).map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>
-<main>${summary.requests > 0 && mix(summary)}${conversations.length > 0 && stepByStep(conversations)}
+<main>${summary.requests > 0 && effortMix(summary)}${conversations.length > 0 && stepByStep(conversations)}
 ${sections(summary).map(card)}</main></body></html>
 `.source;
 }

@@ -1,8 +1,8 @@
 import { listCost } from "../../catalogue/models.ts";
-import type { Entry } from "../../log/reader.ts";
+import type { LogEntry } from "../../log/reader.ts";
 
-/** Totals over some requests. A total is `null` until one request knows its part. */
-export interface Usage {
+/** Totals over some requests. A total is `null` until some request reports that figure. */
+export interface UsageTotals {
   requests: number;
   withoutUsage: number;
   /** Requests that have usage, but no list price or no cached count to apply it to. */
@@ -16,7 +16,7 @@ export interface Usage {
   costUsd: number | null;
 }
 
-export function emptyUsage(): Usage {
+export function emptyUsage(): UsageTotals {
   return {
     requests: 0,
     withoutUsage: 0,
@@ -31,26 +31,26 @@ export function emptyUsage(): Usage {
   };
 }
 
-export function plus(total: number | null, part: number | null): number | null {
+export function addKnown(total: number | null, part: number | null): number | null {
   return part === null ? total : (total ?? 0) + part;
 }
 
-export function costOf(entry: Entry): number | null {
+export function costOf(entry: LogEntry): number | null {
   const { model, input_tokens: input, cached_input_tokens: cached, output_tokens: output } = entry;
   if (model === null || input === null || cached === null || output === null) return null;
   // An upstream that does not charge for cache writes does not report them.
   return listCost(model, { input, cached, written: entry.cache_write_tokens ?? 0, output }) ?? null;
 }
 
-export function addUsage(usage: Usage, entry: Entry, cost: number | null): void {
+export function addUsage(usage: UsageTotals, entry: LogEntry, cost: number | null): void {
   usage.requests++;
   if (entry.input_tokens === null || entry.output_tokens === null) usage.withoutUsage++;
   else if (cost === null) usage.withoutPrice++;
-  usage.inputTokens = plus(usage.inputTokens, entry.input_tokens);
-  usage.cachedTokens = plus(usage.cachedTokens, entry.cached_input_tokens);
-  usage.cacheWriteTokens = plus(usage.cacheWriteTokens, entry.cache_write_tokens);
-  usage.outputTokens = plus(usage.outputTokens, entry.output_tokens);
-  usage.reasoningTokens = plus(usage.reasoningTokens, entry.reasoning_tokens);
-  usage.durationMs = plus(usage.durationMs, entry.duration_ms);
-  usage.costUsd = plus(usage.costUsd, cost);
+  usage.inputTokens = addKnown(usage.inputTokens, entry.input_tokens);
+  usage.cachedTokens = addKnown(usage.cachedTokens, entry.cached_input_tokens);
+  usage.cacheWriteTokens = addKnown(usage.cacheWriteTokens, entry.cache_write_tokens);
+  usage.outputTokens = addKnown(usage.outputTokens, entry.output_tokens);
+  usage.reasoningTokens = addKnown(usage.reasoningTokens, entry.reasoning_tokens);
+  usage.durationMs = addKnown(usage.durationMs, entry.duration_ms);
+  usage.costUsd = addKnown(usage.costUsd, cost);
 }

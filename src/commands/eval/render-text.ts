@@ -1,15 +1,15 @@
-import type { Difference } from "./statistics.ts";
-import { MEASURES, type Measure, type Summary } from "./summary.ts";
+import type { PairedDifference } from "./statistics.ts";
+import { type EvalSummary, MEASURES, type Measure } from "./summary.ts";
 
-type Format = (value: number) => string;
+type Formatter = (value: number) => string;
 
-const whole: Format = (value) => Math.round(value).toLocaleString("en-US");
+const whole: Formatter = (value) => Math.round(value).toLocaleString("en-US");
 
 export function dollars(value: number): string {
   return `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`;
 }
 
-const SHOWN: Readonly<Record<Measure, readonly [label: string, format: Format]>> = {
+const MEASURE_DISPLAY: Readonly<Record<Measure, readonly [label: string, format: Formatter]>> = {
   solved: ["Solved", (value) => `${whole(100 * value)}%`],
   steps: ["Steps", (value) => value.toFixed(1)],
   input_tokens: ["Input tokens", whole],
@@ -24,16 +24,16 @@ function table(rows: readonly (readonly string[])[]): string {
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
 
-function differenceRow(measure: Measure, { tasks, mean, interval, verdict }: Difference): string[] {
-  const [label, format] = SHOWN[measure];
-  const signed: Format = (value) => `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`;
+function differenceRow(measure: Measure, { tasks, mean, interval, verdict }: PairedDifference): string[] {
+  const [label, format] = MEASURE_DISPLAY[measure];
+  const signed: Formatter = (value) => `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`;
   const range = interval?.map(signed).join(" to ") ?? (tasks > 1 ? "same on every task" : "none");
   return [`  ${label}`, mean === null ? "unknown" : signed(mean), range, `${tasks}`, verdict];
 }
 
-export function summaryText({ planned, finished, spent, arms, comparisons, errors }: Summary): string {
+export function renderText({ planned, finished, spent, arms, comparisons, errors }: EvalSummary): string {
   const means = MEASURES.filter((measure) => measure !== "solved").map((measure) => {
-    const [label, format] = SHOWN[measure];
+    const [label, format] = MEASURE_DISPLAY[measure];
     return [label, ...arms.map(({ mean }) => (mean[measure] === null ? "unknown" : format(mean[measure])))];
   });
   const overview = table([

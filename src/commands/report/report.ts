@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import { UserFacingError } from "../../errors.ts";
-import { type Line, readLines } from "../../log/reader.ts";
+import { type LogLine, readLines } from "../../log/reader.ts";
 import { printable, tell } from "../shared/terminal.ts";
-import { gatherConversations } from "./conversations.ts";
 import { counted } from "./format.ts";
-import { renderPage } from "./page.ts";
-import { parseSince } from "./since.ts";
-import { identify, type LogFile, openLogs, pluginLog, unreadable } from "./sources.ts";
+import { fileIdentity, type LogFile, openLogs, pluginLog, unreadableLogError } from "./open-logs.ts";
+import { parseSince } from "./parse-since.ts";
+import { createConversationAggregator } from "./recent-conversations.ts";
+import { renderPage } from "./render-page.ts";
+import { renderText } from "./render-text.ts";
 import { createSummariser } from "./summary.ts";
-import { renderText } from "./text.ts";
 
 export interface ReportFlags {
   readonly since?: string;
@@ -25,11 +25,11 @@ export async function report(named: readonly string[], flags: ReportFlags): Prom
   if (session === "") throw new UserFacingError("invalid_flag", "--session needs a session's id.");
   if (flags.html === "") throw new UserFacingError("invalid_flag", "--html needs a file name.");
 
-  const conversations = flags.html ? gatherConversations() : undefined;
+  const conversations = flags.html ? createConversationAggregator() : undefined;
   const summariser = createSummariser({ since, session }, conversations);
   const files = await (named.length > 0 ? openLogs(named, "Check the path.") : openPluginLog());
   try {
-    if (flags.html) await protectLogs(flags.html, files);
+    if (flags.html) await refuseToOverwriteLog(flags.html, files);
     await readAll(files, summariser.add);
   } finally {
     for (const { handle } of files) await handle.close();
@@ -46,9 +46,9 @@ function openPluginLog(): Promise<LogFile[]> {
   return openLogs([path], "The plugin writes it at its first request. To read another log, name its file.");
 }
 
-/** `report --html decisions.jsonl` is an easy slip, and would cost the log. */
-async function protectLogs(page: string, files: readonly LogFile[]): Promise<void> {
-  const target = await identify(page);
+/** `report --html decisions.jsonl` is an easy mistake, and would overwrite the log. */
+async function refuseToOverwriteLog(page: string, files: readonly LogFile[]): Promise<void> {
+  const target = await fileIdentity(page);
   if (/\.jsonl$/i.test(page) || files.some(({ identity }) => identity === target))
     throw new UserFacingError(
       "invalid_flag",
@@ -56,7 +56,7 @@ async function protectLogs(page: string, files: readonly LogFile[]): Promise<voi
     );
 }
 
-async function readAll(files: readonly LogFile[], visit: (line: Line) => void): Promise<void> {
+async function readAll(files: readonly LogFile[], visit: (line: LogLine) => void): Promise<void> {
   const size = files.reduce((total, file) => total + file.size, 0);
   let [done, lines] = [0, 0];
   for (const { path, handle } of files) {
@@ -77,7 +77,7 @@ async function readAll(files: readonly LogFile[], visit: (line: Line) => void): 
         visit(line);
       });
     } catch (error) {
-      throw stream.errored ? unreadable(path, stream.errored) : error;
+      throw stream.errored ? unreadableLogError(path, stream.errored) : error;
     } finally {
       clearInterval(progress);
     }

@@ -7,7 +7,7 @@ import { findTarget } from "../shared/target.ts";
 import { confirm, tell } from "../shared/terminal.ts";
 import { run } from "./run.ts";
 import { type Scripted, script } from "./script.ts";
-import { caching, obedience, placement, prefixes, type Sent } from "./verdicts.ts";
+import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./verdicts.ts";
 
 export interface CacheCheckFlags {
   readonly model: string;
@@ -22,7 +22,7 @@ const BYTES_PER_TOKEN = 3;
 /** Assumed, since how long a model thinks cannot be known beforehand. */
 const OUTPUT_TOKENS = { problem: 4000, other: 100 };
 
-function estimate(requests: readonly Scripted[], model: string): string {
+function estimateCost(requests: readonly Scripted[], model: string): string {
   const costs = requests.map(({ body, what }) => {
     const input = body.length / BYTES_PER_TOKEN;
     return listCost(model, {
@@ -38,7 +38,7 @@ function estimate(requests: readonly Scripted[], model: string): string {
     : `$${total.toFixed(2)} at list prices if nothing is cached`;
 }
 
-async function live(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
+async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
   const target = findTarget(flags.proxy);
   const { baseUrl, apiKey } = await target.upstream();
   if (baseUrl.includes("anthropic"))
@@ -48,7 +48,7 @@ async function live(requests: readonly Scripted[], flags: CacheCheckFlags): Prom
     : apiKey;
   tell(`Settings from ${target.source}.`);
   tell(
-    `This sends ${requests.length} requests for ${flags.model} to ${baseUrl}. Estimated cost: ${estimate(requests, flags.model)}.`,
+    `This sends ${requests.length} requests for ${flags.model} to ${baseUrl}. Estimated cost: ${estimateCost(requests, flags.model)}.`,
   );
   await confirm("Send them?", flags.yes);
 
@@ -81,15 +81,18 @@ export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
   if (!gptModel(flags.model))
     throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
   const requests = script(flags.model);
-  const rehearsed = await run(
+  const dryRun = await run(
     requests,
     async () => Response.json({}),
     () => {},
   );
-  const offline = [placement(rehearsed), prefixes(rehearsed)];
-  // A fault on this side would waste the money, and be blamed on the upstream.
-  const sent = flags.live && offline.every(({ passed }) => passed) ? await live(requests, flags) : undefined;
-  const verdicts = sent ? [placement, prefixes, caching, obedience].map((judge) => judge(sent)) : offline;
+  const offline = [checkPlacement(dryRun), checkPrefixes(dryRun)];
+  // If the router's own requests are wrong, sending them would waste money and blame the upstream.
+  const sent =
+    flags.live && offline.every(({ passed }) => passed) ? await sendLive(requests, flags) : undefined;
+  const verdicts = sent
+    ? [checkPlacement, checkPrefixes, checkCaching, checkEffortApplied].map((check) => check(sent))
+    : offline;
   for (const { passed, text } of verdicts)
     console.log(`${passed ? styleText("green", "pass") : styleText("red", "FAIL")}  ${text}`);
   if (!sent) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");

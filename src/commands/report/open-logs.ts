@@ -11,7 +11,10 @@ export interface LogFile {
   readonly identity: string;
 }
 
-/** Where the plugin logs, and what says so. No other setting is read, so a key unset in this shell is no obstacle. */
+/**
+ * The path of the plugin's log, and where that setting comes from.
+ * No other setting is read, so a key unset in this shell is no obstacle.
+ */
 export function pluginLog(): { path: string; source: string } {
   const { entry, source } = readUserSetup();
   const { decisionsLogPath, stateDir } = entry?.options ?? {};
@@ -28,14 +31,17 @@ export function pluginLog(): { path: string; source: string } {
 }
 
 /** The same for every name that leads to one file, and absent if there is no such file. */
-export function identify(path: string): Promise<string | undefined> {
+export function fileIdentity(path: string): Promise<string | undefined> {
   return stat(path, { bigint: true }).then(
     ({ dev, ino }) => `${dev}:${ino}`,
     () => undefined,
   );
 }
 
-/** Each log after its rotated files, none twice. All are opened now, so that a rotation during the reading loses nothing. */
+/**
+ * Opens each log and its rotated files, oldest first and none twice. All are opened before any is read, so a
+ * rotation meanwhile loses nothing.
+ */
 export async function openLogs(paths: readonly string[], advice: string): Promise<LogFile[]> {
   const files = new Map<string, LogFile>();
   try {
@@ -60,7 +66,7 @@ export async function openLogs(paths: readonly string[], advice: string): Promis
 async function openLog(path: string): Promise<LogFile | undefined> {
   const handle = await open(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code === "ENOENT") return undefined;
-    throw unreadable(path, error);
+    throw unreadableLogError(path, error);
   });
   if (!handle) return undefined;
   const stats = await handle.stat({ bigint: true });
@@ -73,6 +79,6 @@ async function openLog(path: string): Promise<LogFile | undefined> {
   );
 }
 
-export function unreadable(path: string, { code }: NodeJS.ErrnoException): UserFacingError {
+export function unreadableLogError(path: string, { code }: NodeJS.ErrnoException): UserFacingError {
   return new UserFacingError("unreadable_log", `Cannot read ${path} (${code}).`);
 }

@@ -1,13 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { type Entry, isStep } from "../../log/reader.ts";
-import type { Gatherer } from "./gatherer.ts";
+import { isStep, type LogEntry } from "../../log/reader.ts";
+import type { Aggregator } from "./aggregator.ts";
 
 export type ChartStep = Pick<
-  Entry,
+  LogEntry,
   "time" | "effort" | "source" | "verdict" | "input_tokens" | "cached_input_tokens"
 >;
 
-export interface Conversation {
+export interface ChartedConversation {
   /** Requests that name no session are charted together. */
   readonly session: string | null;
   /** How many steps came before those kept. */
@@ -15,19 +15,19 @@ export interface Conversation {
   readonly steps: ChartStep[];
 }
 
-const MAX_FOLLOWED = 100;
+const MAX_TRACKED = 100;
 const MAX_STEPS = 200;
 const MAX_SHOWN = 5;
 
 /** The latest steps of the latest conversations, newest conversation first. */
-export function gatherConversations(): Gatherer<Conversation[]> {
-  const followed = new LRUCache<string, Conversation>({ max: MAX_FOLLOWED });
+export function createConversationAggregator(): Aggregator<ChartedConversation[]> {
+  const tracked = new LRUCache<string, ChartedConversation>({ max: MAX_TRACKED });
 
-  function add(entry: Entry): void {
+  function add(entry: LogEntry): void {
     if (!isStep(entry)) return;
     const { session, time, effort, source, verdict, input_tokens, cached_input_tokens } = entry;
-    const conversation = followed.get(session ?? "") ?? { session, omitted: 0, steps: [] };
-    if (conversation.steps.length === 0) followed.set(session ?? "", conversation);
+    const conversation = tracked.get(session ?? "") ?? { session, omitted: 0, steps: [] };
+    if (conversation.steps.length === 0) tracked.set(session ?? "", conversation);
     if (
       conversation.steps.push({ time, effort, source, verdict, input_tokens, cached_input_tokens }) >
       MAX_STEPS
@@ -37,12 +37,12 @@ export function gatherConversations(): Gatherer<Conversation[]> {
     }
   }
 
-  function figures(): Conversation[] {
-    const all = [...followed.values()];
+  function figures(): ChartedConversation[] {
+    const all = [...tracked.values()];
     // Lines are written when requests end, which is not always the order in which they began.
     for (const { steps } of all)
       if (steps.every(({ time }) => time !== null)) steps.sort((a, b) => Number(a.time) - Number(b.time));
-    const lastTime = ({ steps }: Conversation): number => steps.at(-1)?.time ?? 0;
+    const lastTime = ({ steps }: ChartedConversation): number => steps.at(-1)?.time ?? 0;
     const longer = all.filter(({ steps }) => steps.length > 1);
     return (longer.length > 0 ? longer : all).sort((a, b) => lastTime(b) - lastTime(a)).slice(0, MAX_SHOWN);
   }

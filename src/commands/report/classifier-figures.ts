@@ -1,8 +1,8 @@
-import type { Entry } from "../../log/reader.ts";
+import type { LogEntry } from "../../log/reader.ts";
 import { isEffort, rank } from "../../routing/effort.ts";
-import type { Gatherer } from "./gatherer.ts";
-import { type Counts, count, lowestFirst, mostFirst } from "./labels.ts";
-import { plus } from "./usage.ts";
+import type { Aggregator } from "./aggregator.ts";
+import { count, type LabelCounts, sortByCount, sortByEffort } from "./label-counts.ts";
+import { addKnown } from "./usage-totals.ts";
 
 /** The effort that was sent, against the classifier's verdict on the same step. */
 export interface Agreement {
@@ -22,30 +22,30 @@ export interface ClassifierFigures {
     readonly waitedMs: number | null;
   };
   readonly prediction: Agreement & { readonly avoidedMs: number | null };
-  readonly shadow: Agreement & { readonly verdicts: Counts };
-  readonly fallbacks: Counts;
+  readonly shadow: Agreement & { readonly verdicts: LabelCounts };
+  readonly fallbacks: LabelCounts;
   /** Calls that failed without holding up or changing a request. */
-  readonly backgroundFailures: Counts;
+  readonly backgroundFailures: LabelCounts;
 }
 
-function agreement(): Agreement {
+function emptyAgreement(): Agreement {
   return { steps: 0, same: 0, below: 0, above: 0, withoutVerdict: 0 };
 }
 
-function compare(status: Agreement, { effort, verdict }: Entry): void {
-  status.steps++;
-  if (!isEffort(effort) || !isEffort(verdict)) status.withoutVerdict++;
-  else if (effort === verdict) status.same++;
-  else if (rank(effort) < rank(verdict)) status.below++;
-  else status.above++;
+function compareWithVerdict(counts: Agreement, { effort, verdict }: LogEntry): void {
+  counts.steps++;
+  if (!isEffort(effort) || !isEffort(verdict)) counts.withoutVerdict++;
+  else if (effort === verdict) counts.same++;
+  else if (rank(effort) < rank(verdict)) counts.below++;
+  else counts.above++;
 }
 
-function cause({ fallback, jev_error_category: category, reason }: Entry): string | null {
+function fallbackCause({ fallback, jev_error_category: category, reason }: LogEntry): string | null {
   return fallback && category ? `${fallback} (${category})` : (fallback ?? reason);
 }
 
 /** Three significant digits, so that the histogram stays small however many calls there are. */
-function bucket(ms: number): number {
+function latencyBucket(ms: number): number {
   return ms < 1000 ? Math.round(ms) : Number(ms.toPrecision(3));
 }
 
@@ -58,35 +58,38 @@ function percentile(histogram: ReadonlyMap<number, number>, calls: number, share
   return null;
 }
 
-export function gatherClassifier(): Gatherer<ClassifierFigures> {
+export function createClassifierAggregator(): Aggregator<ClassifierFigures> {
   const latencies = new Map<number, number>();
   const verdicts = new Map<string, number>();
   const fallbacks = new Map<string, number>();
   const backgroundFailures = new Map<string, number>();
-  const [prediction, shadow] = [agreement(), agreement()];
+  const [prediction, shadow] = [emptyAgreement(), emptyAgreement()];
   let [calls, stepsThatWaited] = [0, 0];
   let waitedMs: number | null = null;
   let avoidedMs: number | null = null;
 
-  function add(entry: Entry): void {
+  function add(entry: LogEntry): void {
     const { source, jev_latency_ms: latency, waited_ms: waited } = entry;
     if (latency !== null) {
       calls++;
-      const ms = bucket(latency);
+      const ms = latencyBucket(latency);
       latencies.set(ms, (latencies.get(ms) ?? 0) + 1);
     }
     if (waited) stepsThatWaited++;
-    waitedMs = plus(waitedMs, waited);
+    waitedMs = addKnown(waitedMs, waited);
 
     if (source === "predicted") {
-      compare(prediction, entry);
-      if (latency !== null) avoidedMs = plus(avoidedMs, Math.max(0, latency - (waited ?? 0)));
+      compareWithVerdict(prediction, entry);
+      if (latency !== null) avoidedMs = addKnown(avoidedMs, Math.max(0, latency - (waited ?? 0)));
     } else if (source === "shadow") {
-      compare(shadow, entry);
+      compareWithVerdict(shadow, entry);
       if (entry.verdict !== null) count(verdicts, entry.verdict);
     }
     if (source === "fallback" || entry.fallback !== null)
-      count(source === "predicted" || source === "shadow" ? backgroundFailures : fallbacks, cause(entry));
+      count(
+        source === "predicted" || source === "shadow" ? backgroundFailures : fallbacks,
+        fallbackCause(entry),
+      );
   }
 
   return {
@@ -100,9 +103,9 @@ export function gatherClassifier(): Gatherer<ClassifierFigures> {
         waitedMs,
       },
       prediction: { ...prediction, avoidedMs },
-      shadow: { ...shadow, verdicts: lowestFirst(verdicts) },
-      fallbacks: mostFirst(fallbacks),
-      backgroundFailures: mostFirst(backgroundFailures),
+      shadow: { ...shadow, verdicts: sortByEffort(verdicts) },
+      fallbacks: sortByCount(fallbacks),
+      backgroundFailures: sortByCount(backgroundFailures),
     }),
   };
 }

@@ -8,15 +8,15 @@ import type { Fields } from "../../values.ts";
 import { parseLines } from "./lines.ts";
 import { usage } from "./usage.ts";
 
-const slot = { task: z.string(), arm: z.string(), repeat: z.number() };
+const attemptId = { task: z.string(), arm: z.string(), repeat: z.number() };
 const attempt = usage.extend({
   event: z.literal("attempt"),
-  ...slot,
+  ...attemptId,
   solved: z.boolean(),
   timed_out: z.boolean(),
   seconds: z.number(),
 });
-const failure = z.object({ event: z.literal("error"), ...slot, error: z.string() });
+const failure = z.object({ event: z.literal("error"), ...attemptId, error: z.string() });
 const line = z.discriminatedUnion("event", [
   z.object({ event: z.literal("run"), definition: z.record(z.string(), z.unknown()) }),
   // Written while an attempt runs, so that one which never ends still counts against the cap.
@@ -25,25 +25,25 @@ const line = z.discriminatedUnion("event", [
   failure,
 ]);
 
-export type Attempt = z.infer<typeof attempt>;
-export type Failure = z.infer<typeof failure>;
-type Line = z.infer<typeof line>;
+export type EvalAttempt = z.infer<typeof attempt>;
+export type EvalFailure = z.infer<typeof failure>;
+type ResultsLine = z.infer<typeof line>;
 
-export interface Results {
-  attempts(): Attempt[];
-  /** The latest error of each attempt that has yet to run properly. */
-  errors(): Failure[];
+export interface ResultsFile {
+  attempts(): EvalAttempt[];
+  /** The latest error of each attempt that has not since been retried with success. */
+  errors(): EvalFailure[];
   spent(): number;
   /** Makes sure that the file can be written, before any money is spent. */
   begin(): void;
-  add(line: Line): void;
+  add(line: ResultsLine): void;
 }
 
-export function slotKey({ task, arm, repeat }: Pick<Attempt, keyof typeof slot>): string {
+export function attemptKey({ task, arm, repeat }: Pick<EvalAttempt, keyof typeof attemptId>): string {
   return JSON.stringify([task, arm, repeat]);
 }
 
-function checkSameRun(path: string, first: Line | undefined, definition: Fields): void {
+function assertSameRun(path: string, first: ResultsLine | undefined, definition: Fields): void {
   if (first?.event !== "run")
     throw new UserFacingError(
       "invalid_results",
@@ -60,10 +60,10 @@ function checkSameRun(path: string, first: Line | undefined, definition: Fields)
 }
 
 /** The run's record, which is only ever appended to. Nothing is written before `begin`. */
-export function openResults(path: string, definition: Fields): Results {
+export function openResults(path: string, definition: Fields): ResultsFile {
   const text = readText(path, "invalid_results");
   const lines = parseLines(text, line);
-  if (text.trim()) checkSameRun(path, lines[0], definition);
+  if (text.trim()) assertSameRun(path, lines[0], definition);
 
   function append(more: string): void {
     try {
@@ -74,14 +74,14 @@ export function openResults(path: string, definition: Fields): Results {
     }
   }
 
-  const results: Results = {
+  const results: ResultsFile = {
     attempts: () => lines.filter((each) => each.event === "attempt"),
     errors() {
-      const open = new Map(
-        lines.filter((each) => each.event === "error").map((each) => [slotKey(each), each]),
+      const unresolved = new Map(
+        lines.filter((each) => each.event === "error").map((each) => [attemptKey(each), each]),
       );
-      for (const each of results.attempts()) open.delete(slotKey(each));
-      return [...open.values()];
+      for (const each of results.attempts()) unresolved.delete(attemptKey(each));
+      return [...unresolved.values()];
     },
     spent: () => lines.reduce((sum, each) => sum + (each.event === "spent" ? each.dollars : 0), 0),
     begin() {

@@ -12,19 +12,19 @@ import {
   type ConfigFile,
   configFolder,
   configPaths,
-  folderOf,
   pluginEntry,
+  pluginFolder,
   readConfigFile,
 } from "../shared/opencode-config.ts";
-import { outsideRepository } from "./git.ts";
-import type { Command } from "./run-process.ts";
+import { withoutGitLocation } from "./git.ts";
+import type { ProcessSpec } from "./run-process.ts";
 
-export interface Host {
+export interface InstalledOpenCode {
   readonly version: string;
   /** The `model` of the user's configuration. */
   readonly model: unknown;
   /** The command for one agent, with `options` laid over the user's plugin options. */
-  agent(model: ModelName, options: Fields, prompt: string): Command;
+  agentProcess(model: ModelName, options: Fields, prompt: string): ProcessSpec;
 }
 
 function versionOf(program: string, env: Variables): string {
@@ -37,8 +37,8 @@ function versionOf(program: string, env: Variables): string {
   );
 }
 
-/** References stay references, so that their keys are not copied, but must resolve from another folder. */
-function anchored({ path, config, text }: ConfigFile): ConfigFile {
+/** The agent runs in another folder, where a relative `{file:…}` would break. Expanding it would copy a key. */
+function withAbsoluteFileReferences({ path, config, text }: ConfigFile): ConfigFile {
   const anchor = (_: string, name: string): string => `{file:${resolve(dirname(path), expandHome(name))}}`;
   const moved: Fields = JSON.parse(JSON.stringify(config), (_, each: unknown) =>
     typeof each === "string" ? each.replace(/\{file:([^}]+)\}/g, anchor) : each,
@@ -50,20 +50,20 @@ function anchored({ path, config, text }: ConfigFile): ConfigFile {
  * A later entry replaces the user's own only if the two are spelled alike. OpenCode 1 turns a path in a file
  * into a URL before it compares, but not a path in a variable, and would then load the plugin twice.
  */
-function sameSpec(spec: string, file: string): string {
-  const folder = folderOf(spec, file);
+function normalizeSpec(spec: string, file: string): string {
+  const folder = pluginFolder(spec, file);
   if (!folder || spec.startsWith("file://")) return spec;
   return pathToFileURL(spec.startsWith("/") ? spec : folder).href;
 }
 
-/** The user's OpenCode, with their configuration and login. What an arm changes goes in a variable, not a file. */
-export function findHost(given: string, variables: Variables, cwd: string): Host {
+/** The user's OpenCode, with their configuration and login. An arm's options go in a variable, so no file is edited. */
+export function findOpenCode(given: string, variables: Variables, cwd: string): InstalledOpenCode {
   const program = /[/\\]/.test(given) ? resolve(cwd, expandHome(given)) : given;
   const version = versionOf(program, variables);
-  const files = configPaths(variables, cwd).map((path) => anchored(readConfigFile(path)));
+  const files = configPaths(variables, cwd).map((path) => withAbsoluteFileReferences(readConfigFile(path)));
   const entry = files.flatMap((file) => {
     const found = pluginEntry(file);
-    return found ? { options: found.options, spec: sameSpec(found.spec, file.path) } : [];
+    return found ? { options: found.options, spec: normalizeSpec(found.spec, file.path) } : [];
   });
   const { spec, options: own } = entry.at(-1) ?? { spec: pathToFileURL(PACKAGE_ROOT).href, options: {} };
 
@@ -81,7 +81,7 @@ export function findHost(given: string, variables: Variables, cwd: string): Host
   return {
     version,
     model: files.findLast(({ config }) => config.model)?.config.model,
-    agent(model, options, prompt) {
+    agentProcess(model, options, prompt) {
       const others = Array.isArray(inline.plugin) ? inline.plugin : [];
       const config = { ...inline, share: "disabled", plugin: [...others, [spec, { ...own, ...options }]] };
       const choice = version.startsWith("1.")
@@ -93,7 +93,7 @@ export function findHost(given: string, variables: Variables, cwd: string): Host
         args: ["run", "--auto", "--title", "jev-router eval", ...choice],
         input: prompt,
         env: {
-          ...outsideRepository(variables),
+          ...withoutGitLocation(variables),
           ...Object.fromEntries(paths),
           OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
           OPENCODE_DISABLE_AUTOUPDATE: "1",

@@ -6,9 +6,9 @@ export interface Markup {
   readonly source: string;
 }
 
-type Part = Markup | string | number | false | readonly Part[];
+type HtmlValue = Markup | string | number | false | readonly HtmlValue[];
 
-function render(part: Part): string {
+function render(part: HtmlValue): string {
   if (part === false) return "";
   if (typeof part === "number") return String(Math.round(part * 100) / 100);
   if (typeof part === "string")
@@ -16,12 +16,12 @@ function render(part: Part): string {
   return "source" in part ? part.source : part.map(render).join("");
 }
 
-/** Escapes every string put into it, so that no place in the page can forget to. */
-export function html(fixed: TemplateStringsArray, ...parts: readonly Part[]): Markup {
+/** Escapes every string put into it, so that no caller can forget to escape one. */
+export function html(fixed: TemplateStringsArray, ...parts: readonly HtmlValue[]): Markup {
   return { source: String.raw({ raw: fixed }, ...parts.map(render)) };
 }
 
 /** The class that gives an effort its colour. */
-export function tint(effort: string | null): string {
+export function effortClass(effort: string | null): string {
   return isEffort(effort) ? effort : "unknown";
 }
