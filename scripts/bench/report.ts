@@ -1,5 +1,6 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { duration, whole } from "../../src/format.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
 import { writeDemoLog } from "../../test/report/demo-log.ts";
 import { median, table } from "./figures.ts";
@@ -25,15 +26,15 @@ export async function report(box) {
     for (let run = 0; run < 3; run++) {
       const started = performance.now();
       const { code, stdout, stderr } = await box.start(process.execPath, args).exited();
-      times.push((performance.now() - started) / 1000);
+      times.push(performance.now() - started);
       if (code !== 0 || JSON.parse(stdout).requests !== lines)
         throw new Error(`The report is wrong:\n${stderr}`);
       peaks.push(Number(/peak (\d+)/.exec(stderr)[1]) / 1024);
     }
     rows.push([
-      lines.toLocaleString("en-US"),
+      whole(lines),
       `${Math.round(statSync(log).size / 1e6)} MB`,
-      `${median(times).toFixed(1)} s`,
+      duration(median(times)),
       `${Math.round(median(peaks))} MB`,
     ]);
     rmSync(log);

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { gptModel, listCost } from "../../catalogue/models.ts";
+import { dollars } from "../../format.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { key } from "../../settings/kinds.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
@@ -35,7 +36,7 @@ function estimateCost(requests: readonly Scripted[], model: string): string {
   const total = costs.reduce<number>((sum, cost) => sum + (cost ?? Number.NaN), 0);
   return Number.isNaN(total)
     ? "unknown, as the model has no known price"
-    : `$${total.toFixed(2)} at list prices if nothing is cached`;
+    : `${dollars(total)} at list prices if nothing is cached`;
 }
 
 async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {

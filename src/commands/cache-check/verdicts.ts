@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { percent } from "../../format.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { type Fields, fields } from "../../values.ts";
 import type { CacheCheckArm, Scripted } from "./script.ts";
@@ -20,7 +21,6 @@ const MIN_REASONING_RATIO = 1.25;
 
 const itemsOf = ({ outgoing }: Sent): Fields[] => [outgoing.input].flat().map(fields);
 const isUpdate = (item: Fields | undefined): boolean => item?.type === "configuration_update";
-const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function checkPlacement(sent: readonly Sent[]): CheckResult {

@@ -1,8 +1,9 @@
 import { UserFacingError } from "../../errors.ts";
+import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/model-names.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
-import { dollars, renderText } from "./render-text.ts";
+import { renderText } from "./render-text.ts";
 import { attemptKey, type EvalAttempt, openResults, type ResultsFile } from "./results-file.ts";
 import { runAttempt } from "./run-attempt.ts";
 import { summarize } from "./summary.ts";
@@ -33,7 +34,7 @@ function printPlan(plan: EvalPlan, results: ResultsFile, count: number): void {
 function describeAttempt({ solved, timed_out, steps, cost, seconds }: EvalAttempt): string {
   const verdict = `${solved ? "solved" : "not solved"}${timed_out ? ", out of time" : ""}`;
   const price = cost === null ? "cost unknown and not counted against the cap" : dollars(cost);
-  return `${verdict}: ${steps} ${steps === 1 ? "step" : "steps"}, ${price}, ${seconds.toFixed(1)} s`;
+  return `${verdict}: ${counted(steps, "step")}, ${price}, ${duration(1000 * seconds)}`;
 }
 
 async function runAttempts(plan: EvalPlan, results: ResultsFile, stop: AbortSignal): Promise<void> {

@@ -1,27 +1,20 @@
+import { dollars, duration, percent, tableLines, whole } from "../../format.ts";
 import type { PairedDifference } from "./statistics.ts";
 import { type EvalSummary, MEASURES, type Measure } from "./summary.ts";
 
 type Formatter = (value: number) => string;
 
-const whole: Formatter = (value) => Math.round(value).toLocaleString("en-US");
-
-export function dollars(value: number): string {
-  return `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`;
-}
-
 const MEASURE_DISPLAY: Readonly<Record<Measure, readonly [label: string, format: Formatter]>> = {
-  solved: ["Solved", (value) => `${whole(100 * value)}%`],
+  solved: ["Solved", percent],
   steps: ["Steps", (value) => value.toFixed(1)],
   input_tokens: ["Input tokens", whole],
   output_tokens: ["Output tokens", whole],
   cost: ["Cost", dollars],
-  seconds: ["Wall time", (value) => `${value.toFixed(1)} s`],
+  seconds: ["Wall time", (seconds) => duration(1000 * seconds)],
 };
 
 function table(rows: readonly (readonly string[])[]): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const line = (row: readonly string[]): string => row.map((cell, at) => cell.padEnd(width(at))).join("  ");
-  return rows.map((row) => line(row).trimEnd()).join("\n");
+  return tableLines(rows, "left").join("\n");
 }
 
 function differenceRow(measure: Measure, { tasks, mean, interval, verdict }: PairedDifference): string[] {

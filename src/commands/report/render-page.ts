@@ -1,4 +1,5 @@
-import { counted, minute, percent } from "./format.ts";
+import { counted } from "../../format.ts";
+import { percentOf, utcMinute } from "./format.ts";
 import { effortClass, html, type Markup } from "./html.ts";
 import type { ChartedConversation } from "./recent-conversations.ts";
 import { headlines, type ReportSection, type ReportTable, scopeNotes, sections } from "./sections.ts";
@@ -19,7 +20,7 @@ function effortMix({ byEffort }: ReportSummary): Markup {
     const total = groups.reduce((sum, [, usage]) => sum + (usage[measure] ?? 0), 0);
     const parts = groups.map(([effort, { [measure]: part }]) =>
       part
-        ? html`<div class="${effortClass(effort)}" style="width:${(100 * part) / total}%" title="${effort}: ${percent(part, total)}"></div>`
+        ? html`<div class="${effortClass(effort)}" style="width:${(100 * part) / total}%" title="${effort}: ${percentOf(part, total)}"></div>`
         : false,
     );
     return total > 0 && html`<span>${title}</span><div class="stack">${parts}</div>`;
@@ -31,7 +32,7 @@ function effortMix({ byEffort }: ReportSummary): Markup {
 function conversationChart(shown: ChartedConversation, place: number): Markup {
   const { session, omitted, steps } = shown;
   const time = steps.at(-1)?.time ?? null;
-  return html`<details${place === 0 && " open"}><summary>${session ?? "Requests with no session"} · ${omitted > 0 && "last "}${counted(steps.length, "step")}${time !== null && ` · ${minute(time)}`}</summary>${stepChart(shown)}</details>`;
+  return html`<details${place === 0 && " open"}><summary>${session ?? "Requests with no session"} · ${omitted > 0 && "last "}${counted(steps.length, "step")}${time !== null && ` · ${utcMinute(time)}`}</summary>${stepChart(shown)}</details>`;
 }
 
 function stepByStep(conversations: readonly ChartedConversation[]): Markup {

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { tableLines } from "../../format.ts";
 import { printable } from "../shared/terminal.ts";
 import { headlines, type ReportTable, scopeNotes, sections } from "./sections.ts";
 import type { ReportSummary } from "./summary.ts";
@@ -10,18 +11,11 @@ function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\ufffd");
 }
 
-function aligned(grid: readonly (readonly string[])[]): string[] {
-  const width = (column: number): number => Math.max(...grid.map((row) => row[column]?.length ?? 0));
-  return grid.map((row) =>
-    row.map((cell, n) => (n === 0 ? cell.padEnd(width(n)) : cell.padStart(width(n)))).join("  "),
-  );
-}
-
 function table({ head, rows }: ReportTable): string {
-  const [heading = "", ...body] = aligned([
-    head,
-    ...rows.map(({ label, cells }) => [oneLine(label), ...cells]),
-  ]);
+  const [heading = "", ...body] = tableLines(
+    [head, ...rows.map(({ label, cells }) => [oneLine(label), ...cells])],
+    "right",
+  );
   const lines = rows.map(({ share }, n) => {
     const bar = "■".repeat(Math.round(share * BAR_WIDTH));
     return `  ${body[n]}${bar && `  ${styleText("cyan", bar)}`}`;
@@ -35,7 +29,11 @@ export function renderText(summary: ReportSummary): string {
     const blocks = [...tables.map(table), notes.map((note) => `  ${oneLine(note)}`).join("\n")];
     return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
   });
-  return [scopeNotes(summary).map(oneLine).join("\n"), aligned(headlines(summary)).join("\n"), ...parts]
+  return [
+    scopeNotes(summary).map(oneLine).join("\n"),
+    tableLines(headlines(summary), "right").join("\n"),
+    ...parts,
+  ]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { UserFacingError } from "../../errors.ts";
+import { counted } from "../../format.ts";
 import { type LogLine, readLines } from "../../log/reader.ts";
 import { printable, tell } from "../shared/terminal.ts";
-import { counted } from "./format.ts";
 import { fileIdentity, type LogFile, openLogs, pluginLog, unreadableLogError } from "./open-logs.ts";
 import { parseSince } from "./parse-since.ts";
 import { createConversationAggregator } from "./recent-conversations.ts";

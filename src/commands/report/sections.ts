@@ -1,6 +1,7 @@
+import { compact, counted, dollars, duration, whole } from "../../format.ts";
 import type { MissCounts } from "./cache-figures.ts";
 import type { Agreement } from "./classifier-figures.ts";
-import { counted, dollars, duration, minute, percent, tokens, whole } from "./format.ts";
+import { percentOf, utcMinute } from "./format.ts";
 import { type LabelCounts, sum } from "./label-counts.ts";
 import type { ReportSummary } from "./summary.ts";
 import type { UsageTotals } from "./usage-totals.ts";
@@ -49,7 +50,7 @@ function shareTable(
   const rows = Object.entries(counts).map(([label, n]) => ({
     label,
     share: n / of,
-    cells: [whole(n), percent(n, of)],
+    cells: [whole(n), percentOf(n, of)],
   }));
   return { head: [heading, unit, "Share"], rows: of > 0 ? rows : [] };
 }
@@ -62,8 +63,8 @@ function usageTable(heading: string, groups: Record<string, UsageTotals>, reques
       share: usage.requests / requests,
       cells: [
         whole(usage.requests),
-        percent(usage.requests, requests),
-        ...[usage.inputTokens, usage.cachedTokens, usage.outputTokens, usage.reasoningTokens].map(tokens),
+        percentOf(usage.requests, requests),
+        ...[usage.inputTokens, usage.cachedTokens, usage.outputTokens, usage.reasoningTokens].map(compact),
         duration(usage.durationMs),
         dollars(usage.costUsd),
       ],
@@ -89,7 +90,7 @@ function cacheSection({ cache }: ReportSummary): ReportSection {
   const row = (label: string, { steps, misses }: MissCounts): ReportRow => ({
     label,
     share: steps > 0 ? misses / steps : 0,
-    cells: [whole(steps), whole(misses), percent(misses, steps)],
+    cells: [whole(steps), whole(misses), percentOf(misses, steps)],
   });
   const rows = [row("changed", cache.afterChange), row("unchanged", cache.withoutChange)];
   return section(
@@ -182,7 +183,7 @@ export function headlines({
   return [
     ["Requests", whole(requests)],
     [partial ? "Known cost at list prices" : "Cost at list prices", dollars(total.costUsd)],
-    ["Input read from cache", percent(cache.share)],
+    ["Input read from cache", percentOf(cache.share)],
     ["Time in requests", duration(total.durationMs)],
     ["Classifier wait", duration(classifier.waitedMs)],
   ];
@@ -192,9 +193,9 @@ export function headlines({
 export function scopeNotes({ requests, from, to, filter, lines }: ReportSummary): string[] {
   const remarks: ConditionalList<string> = [
     requests === 0 && "No requests.",
-    from !== null && to !== null && `From ${minute(from)} to ${minute(to)}.`,
+    from !== null && to !== null && `From ${utcMinute(from)} to ${utcMinute(to)}.`,
     filter.session !== null && `Only session ${filter.session}.`,
-    filter.since !== null && `Only since ${minute(filter.since)}.`,
+    filter.since !== null && `Only since ${utcMinute(filter.since)}.`,
     lines.filtered > 0 && `${counted(lines.filtered, "line")} did not match.`,
     lines.undated > 0 && `Left out ${counted(lines.undated, "line")} with no time.`,
     lines.damaged > 0 && `Skipped ${counted(lines.damaged, "damaged line")}.`,

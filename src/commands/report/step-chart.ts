@@ -1,5 +1,6 @@
+import { whole } from "../../format.ts";
 import { EFFORTS, isEffort } from "../../routing/effort.ts";
-import { percent, whole } from "./format.ts";
+import { percentOf } from "./format.ts";
 import { effortClass, html, type Markup } from "./html.ts";
 import type { ChartedConversation, ChartStep } from "./recent-conversations.ts";
 
@@ -45,7 +46,7 @@ export function stepChart({ steps, omitted }: ChartedConversation): Markup {
       effort ?? "unknown",
       source,
       verdict && `verdict ${verdict}`,
-      share !== null && `${percent(share)} cached`,
+      share !== null && `${percentOf(share)} cached`,
     ];
     return html`<g class="step ${effortClass(effort)}"><title>Step ${whole(number)}: ${facts.filter(Boolean).join(", ")}</title>${[
       mark(step, x(n), y(effort), r),
