@@ -98,21 +98,3 @@ export function claudeModel(id: string): CatalogueModel | undefined {
 export function modelOf(id: string): CatalogueModel | undefined {
   return gptModel(id) ?? claudeModel(id);
 }
-
-export interface TokenCounts {
-  /** Includes the cached and the written. */
-  readonly input: number;
-  readonly cached: number;
-  readonly written: number;
-  readonly output: number;
-}
-
-/** One request's cost in dollars at list prices, where those are known. */
-export function listCost(id: string, { input, cached, written, output }: TokenCounts): number | undefined {
-  const { prices, surcharge } = modelOf(id) ?? {};
-  if (!prices) return undefined;
-  const rate = surcharge && input > surcharge.above ? surcharge : { input: 1, output: 1 };
-  const read =
-    Math.max(0, input - cached - written) * prices.input + cached * prices.cached + written * prices.write;
-  return (rate.input * read + rate.output * output * prices.output) / 1e6;
-}

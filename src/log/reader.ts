@@ -41,26 +41,47 @@ export type LogLine = LogEntry | "damaged" | "other";
 export const MAX_LINE = 65_536;
 const MAX_LABEL = 128;
 
-/** Calls `visit` for each line that is not blank: yielding would cost a promise a line. */
-export async function readLines(
-  chunks: AsyncIterable<string> | Iterable<string>,
-  visit: (line: LogLine) => void,
-): Promise<void> {
-  const take = (text: string): void => {
+export interface LogParser {
+  /** Takes text that may begin or end in the middle of a line. */
+  write(chunk: string): void;
+  /** Visits a last line that has no line break. */
+  end(): void;
+}
+
+/** Calls `visit` for each line that is not blank. An async iterator would cost a promise for every line. */
+export function createLogParser(visit: (line: LogLine) => void): LogParser {
+  let unfinished = "";
+
+  function visitText(text: string): void {
     // Trimming also drops a byte order mark.
     const line = text.trim();
     if (text.length > MAX_LINE) visit("damaged");
     else if (line) visit(parse(line));
-  };
-  let rest = "";
-  for await (const chunk of chunks) {
-    const lines = chunk.replaceAll("\r", "\n").split("\n");
-    lines[0] = rest + lines[0];
-    // One character past the limit is enough to remember that the line is too long.
-    rest = (lines.pop() ?? "").slice(0, MAX_LINE + 1);
-    for (const line of lines) take(line);
   }
-  take(rest);
+
+  return {
+    write(chunk) {
+      const lines = chunk.replaceAll("\r", "\n").split("\n");
+      lines[0] = unfinished + lines[0];
+      // One character past the limit is enough to remember that the line is too long.
+      unfinished = (lines.pop() ?? "").slice(0, MAX_LINE + 1);
+      for (const line of lines) visitText(line);
+    },
+    end() {
+      visitText(unfinished);
+      unfinished = "";
+    },
+  };
+}
+
+/** Reads a whole log. */
+export async function readLines(
+  chunks: AsyncIterable<string> | Iterable<string>,
+  visit: (line: LogLine) => void,
+): Promise<void> {
+  const parser = createLogParser(visit);
+  for await (const chunk of chunks) parser.write(chunk);
+  parser.end();
 }
 
 function parse(line: string): LogLine {
@@ -86,7 +107,7 @@ function parse(line: string): LogLine {
 
 function label(value: unknown): string | null {
   if (typeof value !== "string" || value === "") return null;
-  // Joined anew, because a slice would keep the whole of a long string alive.
+  // Copied, because a slice would keep the whole of a long string alive.
   return value.length > MAX_LABEL ? Array.from(value.slice(0, MAX_LABEL)).join("") : value;
 }
 

@@ -48,6 +48,15 @@ test("adds the plugin, keeps comments and layout, writes no key, and is safe to 
   });
 });
 
+test("does not show a key that stands on a changed line", async () => {
+  const { init } = home(
+    '{ "plugin": ["other"], "provider": { "x": { "options": { "apiKey": "plain-words" } } } }',
+  );
+  const { code, output } = await init(["--dry-run"]);
+  expect([code, output]).toEqual([0, expect.stringMatching(/^- .*other/m)]);
+  expect(output).not.toContain("plain-words");
+});
+
 test.each([
   ["without a terminal or --yes", COMMENTED, [], 1, "Pass --yes"],
   ["under --dry-run", COMMENTED, ["--dry-run"], 0, `"${ROOT}"`],

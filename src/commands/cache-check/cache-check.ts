@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
-import { gptModel, listCost } from "../../catalogue/models.ts";
+import { listCost } from "../../catalogue/cost.ts";
+import { gptModel } from "../../catalogue/models.ts";
 import { dollars } from "../../format.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { key } from "../../settings/kinds.ts";

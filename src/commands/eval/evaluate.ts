@@ -1,6 +1,7 @@
 import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/model-names.ts";
+import { createRedactor } from "../../redaction/redactor.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
 import { renderText } from "./render-text.ts";
@@ -43,6 +44,7 @@ async function runAttempts(plan: EvalPlan, results: ResultsFile, stop: AbortSign
     results.add({ event: "spent", dollars: amount });
     return underCap();
   };
+  const redactor = createRedactor(() => plan.credentials);
   let errors = 0;
   for (const next of remaining(plan, results)) {
     if (stop.aborted || !underCap() || errors >= MAX_ERRORS_IN_A_ROW) return;
@@ -55,7 +57,7 @@ async function runAttempts(plan: EvalPlan, results: ResultsFile, stop: AbortSign
     results.add(result);
     errors = result.event === "error" ? errors + 1 : 0;
     tell(`  ${result.event === "error" ? `error: ${result.error}` : describeAttempt(result)}`);
-    const lines = plan.mask(output).split(/\r?\n/).filter(Boolean);
+    const lines = redactor.excerpt(output, output.length).split(/\r?\n/).filter(Boolean);
     for (const line of lines.slice(-OUTPUT_LINES_SHOWN)) tell(`    ${line}`);
   }
 }
@@ -74,7 +76,7 @@ function unfinishedError(plan: EvalPlan, results: ResultsFile, interrupted: bool
 }
 
 export async function evaluate(names: readonly string[], flags: EvalFlags): Promise<void> {
-  const plan = readPlan(names, flags);
+  const plan = await readPlan(names, flags);
   const results = openResults(plan.results, plan.definition);
   const count = remaining(plan, results).length;
   const interrupt = new AbortController();

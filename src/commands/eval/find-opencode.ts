@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
@@ -8,6 +7,7 @@ import { PACKAGE_ROOT } from "../../package-root.ts";
 import { expandHome } from "../../settings/kinds.ts";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, merge } from "../../values.ts";
+import { hostVersion } from "../shared/host-version.ts";
 import {
   type ConfigFile,
   configFolder,
@@ -25,16 +25,6 @@ export interface InstalledOpenCode {
   readonly model: unknown;
   /** The command for one agent, with `options` laid over the user's plugin options. */
   agentProcess(model: ModelName, options: Fields, prompt: string): ProcessSpec;
-}
-
-function versionOf(program: string, env: Variables): string {
-  const { stdout } = spawnSync(program, ["--version"], { env, encoding: "utf8", timeout: 60_000 });
-  const version = /\d+\.\d+\.\d+/.exec(stdout ?? "")?.[0];
-  if (version) return version;
-  throw new UserFacingError(
-    "no_host",
-    `"${program} --version" gave no version. Install OpenCode, or pass --opencode.`,
-  );
 }
 
 /** The agent runs in another folder, where a relative `{file:…}` would break. Expanding it would copy a key. */
@@ -57,9 +47,18 @@ function normalizeSpec(spec: string, file: string): string {
 }
 
 /** The user's OpenCode, with their configuration and login. An arm's options go in a variable, so no file is edited. */
-export function findOpenCode(given: string, variables: Variables, cwd: string): InstalledOpenCode {
+export async function findOpenCode(
+  given: string,
+  variables: Variables,
+  cwd: string,
+): Promise<InstalledOpenCode> {
   const program = /[/\\]/.test(given) ? resolve(cwd, expandHome(given)) : given;
-  const version = versionOf(program, variables);
+  const version = await hostVersion(program);
+  if (!version)
+    throw new UserFacingError(
+      "no_host",
+      `"${program} --version" gave no version. Install OpenCode, or pass --opencode.`,
+    );
   const files = configPaths(variables, cwd).map((path) => withAbsoluteFileReferences(readConfigFile(path)));
   const entry = files.flatMap((file) => {
     const found = pluginEntry(file);

@@ -16,10 +16,10 @@ import { expandHome, integer } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue } from "../../settings/table.ts";
 import { type Fields, string } from "../../values.ts";
+import { findCredentials } from "../shared/find-credentials.ts";
 import { readUserSetup } from "../shared/user-setup.ts";
 import { type EvalArm, readArms } from "./arms.ts";
 import { findOpenCode, type InstalledOpenCode } from "./find-opencode.ts";
-import { masking } from "./mask.ts";
 import { readTasks, type Task } from "./read-tasks.ts";
 import { fingerprint } from "./workspace.ts";
 
@@ -57,7 +57,8 @@ export interface EvalPlan {
   readonly classifier: string;
   /** What must stay the same for attempts to be comparable. */
   readonly definition: Fields;
-  mask(text: string): string;
+  /** To be masked in what is shown, since an upstream's error or an agent's command may echo one. */
+  readonly credentials: readonly string[];
 }
 
 const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
@@ -120,7 +121,7 @@ function checkModels(model: ModelName, arms: readonly EvalArm[], settings: Setti
     );
 }
 
-export function readPlan(names: readonly string[], flags: EvalFlags): EvalPlan {
+export async function readPlan(names: readonly string[], flags: EvalFlags): Promise<EvalPlan> {
   const arms = readArms(flags.arms);
   const repeats = readValue("--repeats", integer(1, 1000), flags.repeats);
   const timeLimit = readValue("--time-limit", integer(1, 86_400), flags.timeLimit);
@@ -129,7 +130,7 @@ export function readPlan(names: readonly string[], flags: EvalFlags): EvalPlan {
   const tasks = readTasks(names);
   const setup = readUserSetup();
   const settings = setup.settings();
-  const host = findOpenCode(flags.opencode, process.env, process.cwd());
+  const host = await findOpenCode(flags.opencode, process.env, process.cwd());
   const model = chooseModel(flags.model, host.model);
   checkModels(model, arms, settings, cap);
   const behaviour = Object.entries(settings).filter(
@@ -145,7 +146,7 @@ export function readPlan(names: readonly string[], flags: EvalFlags): EvalPlan {
     results,
     source: setup.source,
     classifier: settings.classifier,
-    mask: masking([settings, setup.providers, process.env]),
+    credentials: findCredentials([settings, setup.providers, process.env]),
     definition: {
       tasks: Object.fromEntries(tasks.map((task) => [task.name, fingerprint(task, results)])),
       arms: arms.map(({ name }) => name),

@@ -4,12 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { errorLabel, UserFacingError } from "../../errors.ts";
 import { readText } from "../../settings/text-file.ts";
-import type { Fields } from "../../values.ts";
-import { parseLines } from "./lines.ts";
-import { usage } from "./usage.ts";
+import { type Fields, parseFields } from "../../values.ts";
+import { usageSchema } from "./usage.ts";
 
 const attemptId = { task: z.string(), arm: z.string(), repeat: z.number() };
-const attempt = usage.extend({
+const attempt = usageSchema.extend({
   event: z.literal("attempt"),
   ...attemptId,
   solved: z.boolean(),
@@ -17,7 +16,7 @@ const attempt = usage.extend({
   seconds: z.number(),
 });
 const failure = z.object({ event: z.literal("error"), ...attemptId, error: z.string() });
-const line = z.discriminatedUnion("event", [
+const lineSchema = z.discriminatedUnion("event", [
   z.object({ event: z.literal("run"), definition: z.record(z.string(), z.unknown()) }),
   // Written while an attempt runs, so that one which never ends still counts against the cap.
   z.object({ event: z.literal("spent"), dollars: z.number().nonnegative() }),
@@ -27,7 +26,7 @@ const line = z.discriminatedUnion("event", [
 
 export type EvalAttempt = z.infer<typeof attempt>;
 export type EvalFailure = z.infer<typeof failure>;
-type ResultsLine = z.infer<typeof line>;
+type ResultsLine = z.infer<typeof lineSchema>;
 
 export interface ResultsFile {
   attempts(): EvalAttempt[];
@@ -41,6 +40,12 @@ export interface ResultsFile {
 
 export function attemptKey({ task, arm, repeat }: Pick<EvalAttempt, keyof typeof attemptId>): string {
   return JSON.stringify([task, arm, repeat]);
+}
+
+/** Skips what is not a valid line, since a run that was killed may have left half of one. */
+function parseResults(text: string): ResultsLine[] {
+  // Trimming also drops a byte order mark.
+  return text.split("\n").flatMap((line) => lineSchema.safeParse(parseFields(line.trim())).data ?? []);
 }
 
 function assertSameRun(path: string, first: ResultsLine | undefined, definition: Fields): void {
@@ -62,7 +67,7 @@ function assertSameRun(path: string, first: ResultsLine | undefined, definition:
 /** The run's record, which is only ever appended to. Nothing is written before `begin`. */
 export function openResults(path: string, definition: Fields): ResultsFile {
   const text = readText(path, "invalid_results");
-  const lines = parseLines(text, line);
+  const lines = parseResults(text);
   if (text.trim()) assertSameRun(path, lines[0], definition);
 
   function append(more: string): void {

@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AUTO_ID } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
+import { followLog } from "./follow-log.ts";
 import { withoutGitLocation } from "./git.ts";
 import type { EvalPlan, ScheduledAttempt } from "./plan.ts";
 import type { EvalAttempt, EvalFailure } from "./results-file.ts";
 import { type ProcessResult, runProcess } from "./run-process.ts";
-import { readUsage } from "./usage.ts";
+import { addUsage, type EvalUsage, emptyUsage, ranAsPlanned } from "./usage.ts";
 import { addHiddenFiles, createWorkspace } from "./workspace.ts";
 
 export interface EvalLimits {
@@ -23,6 +24,12 @@ export interface EvalLimits {
 export type EvalOutcome =
   { readonly result: EvalAttempt | EvalFailure; readonly output?: string } | undefined;
 
+interface AgentRun extends ProcessResult {
+  readonly usage: EvalUsage;
+  /** Whether any step ran as the arm prescribes. If none did, the attempt measured something else. */
+  readonly routed: boolean;
+}
+
 const LOG_POLL_MS = 200;
 
 /** Runs the agent while following its log. Returns nothing if the cap ended it. */
@@ -32,25 +39,34 @@ async function runAgent(
   copy: string,
   log: string,
   { stop, recordSpending }: EvalLimits,
-): Promise<ProcessResult | undefined> {
+): Promise<AgentRun | undefined> {
   const options = { ...arm.options, shadow: false, stateDir: `${log}.state`, decisionsLogPath: log };
   const model = arm.auto ? { provider: PROVIDER_ID, id: AUTO_ID } : plan.model;
   const capped = new AbortController();
   const command = plan.host.agentProcess(model, options, task.prompt);
   const running = runProcess(command, copy, plan.timeLimit, AbortSignal.any([stop, capped.signal]));
-  let counted = 0;
+  const usage = emptyUsage();
+  let routed = false;
+  const follower = followLog(log, (line) => {
+    if (typeof line === "string") return;
+    addUsage(usage, line);
+    routed ||= ranAsPlanned(line, arm);
+  });
+  let recorded = 0;
   try {
     for (;;) {
       const result = await Promise.race([running, sleep(LOG_POLL_MS)]);
-      const cost = readUsage(log, arm).cost ?? 0;
-      const allowed = cost <= counted || recordSpending(cost - counted);
-      counted = Math.max(counted, cost);
-      if (result) return capped.signal.aborted ? undefined : result;
+      follower.readNewLines();
+      const cost = usage.cost ?? 0;
+      const allowed = cost === recorded || recordSpending(cost - recorded);
+      recorded = cost;
+      if (result) return capped.signal.aborted ? undefined : { ...result, usage, routed };
       if (!allowed) capped.abort();
     }
   } finally {
     // If the spending cannot be recorded, the agent must not go on unwatched.
     capped.abort();
+    follower.close();
     await running;
   }
 }
@@ -82,9 +98,8 @@ async function attemptIn(
 
   const agent = await runAgent(plan, scheduled, copy, log, limits);
   if (!agent || limits.stop.aborted) return undefined;
-  const { routed, ...usage } = readUsage(log, arm);
   if (!agent.timedOut && agent.code !== 0) return failed("OpenCode failed", agent.output);
-  if (!routed) return failed("no step was routed", agent.output);
+  if (!agent.routed) return failed("no step was routed", agent.output);
 
   try {
     addHiddenFiles(task, copy);
@@ -94,7 +109,14 @@ async function attemptIn(
   const check = await shell(task.check);
   const solved = check.code === 0 && !check.timedOut;
   return {
-    result: { event: "attempt", ...id, solved, timed_out: agent.timedOut, seconds: agent.seconds, ...usage },
+    result: {
+      event: "attempt",
+      ...id,
+      solved,
+      timed_out: agent.timedOut,
+      seconds: agent.seconds,
+      ...agent.usage,
+    },
   };
 }
 

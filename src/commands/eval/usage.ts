@@ -1,14 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
-import { listCost } from "../../catalogue/models.ts";
-import { type DecisionRecord, decisionRecord, modelRecord } from "../../log/record.ts";
+import { costOf } from "../../log/cost.ts";
+import type { LogEntry } from "../../log/reader.ts";
+import { addKnown } from "../shared/add-known.ts";
 import type { EvalArm } from "./arms.ts";
-import { parseLines } from "./lines.ts";
 
 const amount = z.number().nonnegative().nullable();
 
-/** What one attempt used. A total is `null` when no request reported its part. */
-export const usage = z.object({
+/** What one attempt used. A total is `null` until some request reports that figure. */
+export const usageSchema = z.object({
   steps: z.number(),
   input_tokens: amount,
   output_tokens: amount,
@@ -17,44 +16,37 @@ export const usage = z.object({
   fallbacks: z.number(),
 });
 
-export type EvalUsage = z.infer<typeof usage>;
+export type EvalUsage = z.infer<typeof usageSchema>;
 
-const logLine = z.union([decisionRecord, modelRecord]);
-
-function costOf(line: DecisionRecord): number | null {
-  const { model, input_tokens: input, output_tokens: output } = line;
-  if (model === null || input === null || output === null) return null;
-  const counts = {
-    input,
-    output,
-    cached: line.cached_input_tokens ?? 0,
-    written: line.cache_write_tokens ?? 0,
-  };
-  return listCost(model, counts) ?? null;
-}
-
-function total(values: readonly (number | null)[]): number | null {
-  const known = values.filter((value) => value !== null);
-  return known.length > 0 ? known.reduce((sum, value) => sum + value) : null;
-}
-
-/** Reads an attempt's decision log. `routed` says whether any step really ran as the arm prescribes. */
-export function readUsage(log: string, { fixed }: EvalArm): EvalUsage & { routed: boolean } {
-  const lines = existsSync(log) ? parseLines(readFileSync(log, "utf8"), logLine) : [];
-  const requests = lines.filter((line) => line.event === "JevDecision");
-  const steps = requests.filter(
-    ({ kind, outcome }) => kind !== "side" && (outcome === "completed" || outcome === "incomplete"),
-  );
+export function emptyUsage(): EvalUsage {
   return {
-    steps: steps.length,
-    input_tokens: total(requests.map((line) => line.input_tokens)),
-    output_tokens: total(requests.map((line) => line.output_tokens)),
-    cost: total(requests.map(costOf)),
-    missing_usage: requests.some((line) => line.input_tokens === null || line.output_tokens === null),
-    fallbacks: lines.filter(({ fallback }) => fallback !== null).length,
-    routed: steps.some(
-      ({ kind, effort, reason }) =>
-        kind === "step" && (fixed ? effort === fixed : reason !== "updates_unsupported"),
-    ),
+    steps: 0,
+    input_tokens: null,
+    output_tokens: null,
+    cost: null,
+    missing_usage: false,
+    fallbacks: 0,
   };
+}
+
+function wasAnswered({ outcome }: LogEntry): boolean {
+  return outcome === "completed" || outcome === "incomplete";
+}
+
+export function addUsage(usage: EvalUsage, entry: LogEntry): void {
+  if (entry.fallback !== null) usage.fallbacks++;
+  if (entry.event !== "JevDecision") return;
+  if (entry.kind !== "side" && wasAnswered(entry)) usage.steps++;
+  if (entry.input_tokens === null || entry.output_tokens === null) usage.missing_usage = true;
+  usage.input_tokens = addKnown(usage.input_tokens, entry.input_tokens);
+  usage.output_tokens = addKnown(usage.output_tokens, entry.output_tokens);
+  // A request of unknown cost would escape the cap, so input with no cached count is priced as uncached.
+  const cost = costOf({ ...entry, cached_input_tokens: entry.cached_input_tokens ?? 0 });
+  usage.cost = addKnown(usage.cost, cost);
+}
+
+/** Whether `entry` is a step that ran as the arm prescribes: at its fixed effort, or else routed. */
+export function ranAsPlanned(entry: LogEntry, { fixed }: EvalArm): boolean {
+  if (entry.kind !== "step" || !wasAnswered(entry)) return false;
+  return fixed ? entry.effort === fixed : entry.reason !== "updates_unsupported";
 }

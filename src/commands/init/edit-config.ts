@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { diff, styleText } from "node:util";
-import { applyEdits, type JSONPath, modify } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify, parse } from "jsonc-parser";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { excerpt } from "../../redaction/excerpt.ts";
-import { createFindSecrets } from "../../redaction/find-secrets.ts";
+import { createRedactor } from "../../redaction/redactor.ts";
+import { findCredentials } from "../shared/find-credentials.ts";
 import { printable } from "../shared/terminal.ts";
+
+const MAX_SHOWN_CHARS = 400;
 
 export interface FileChange {
   readonly path: string;
@@ -28,11 +30,12 @@ export function setValue(text: string, path: JSONPath, value: unknown): string {
   return bom + applyEdits(json, modify(json, path, value, { formattingOptions, getInsertionIndex }));
 }
 
-/** The changed lines alone. A neighbour that gains a comma may hold a key, so literal secrets are masked. */
+/** The changed lines alone. A line that only gains a comma may hold a key, so secrets are masked. */
 export function describeChange({ path, before, after }: FileChange): string {
-  const findSecrets = createFindSecrets(() => []);
+  const credentials = findCredentials([parse(before), process.env]);
+  const redactor = createRedactor(() => credentials);
   const masked = (line: string): string =>
-    /^\s*"\w+": "\{env:\w+\}",?$/.test(line) ? line : excerpt(line, 400, findSecrets);
+    /^\s*"\w+": "\{env:\w+\}",?$/.test(line) ? line : redactor.excerpt(line, MAX_SHOWN_CHARS);
   const lines = diff(before.split(/\r?\n/), after.split(/\r?\n/)).flatMap(([sign, line]) =>
     sign === 0
       ? []

@@ -1,8 +1,8 @@
 import type { LogEntry } from "../../log/reader.ts";
 import { isEffort, rank } from "../../routing/effort.ts";
+import { addKnown } from "../shared/add-known.ts";
 import type { Aggregator } from "./aggregator.ts";
 import { count, type LabelCounts, sortByCount, sortByEffort } from "./label-counts.ts";
-import { addKnown } from "./usage-totals.ts";
 
 /** The effort that was sent, against the classifier's verdict on the same step. */
 export interface Agreement {

@@ -1,7 +1,8 @@
+import { costOf } from "../../log/cost.ts";
 import type { LogEntry } from "../../log/reader.ts";
 import type { Aggregator } from "./aggregator.ts";
 import { boundedKey, count, type LabelCounts, sortByCount, sortByEffort, UNKNOWN } from "./label-counts.ts";
-import { addUsage, costOf, emptyUsage, type UsageTotals } from "./usage-totals.ts";
+import { addUsage, emptyUsage, type UsageTotals } from "./usage-totals.ts";
 
 export interface RequestFigures {
   readonly requests: number;

@@ -1,5 +1,5 @@
-import { listCost } from "../../catalogue/models.ts";
 import type { LogEntry } from "../../log/reader.ts";
+import { addKnown } from "../shared/add-known.ts";
 
 /** Totals over some requests. A total is `null` until some request reports that figure. */
 export interface UsageTotals {
@@ -29,17 +29,6 @@ export function emptyUsage(): UsageTotals {
     durationMs: null,
     costUsd: null,
   };
-}
-
-export function addKnown(total: number | null, part: number | null): number | null {
-  return part === null ? total : (total ?? 0) + part;
-}
-
-export function costOf(entry: LogEntry): number | null {
-  const { model, input_tokens: input, cached_input_tokens: cached, output_tokens: output } = entry;
-  if (model === null || input === null || cached === null || output === null) return null;
-  // An upstream that does not charge for cache writes does not report them.
-  return listCost(model, { input, cached, written: entry.cache_write_tokens ?? 0, output }) ?? null;
 }
 
 export function addUsage(usage: UsageTotals, entry: LogEntry, cost: number | null): void {

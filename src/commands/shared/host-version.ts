@@ -5,7 +5,7 @@ export const OLDEST_HOST = "1.18.29";
 
 /** The version of an OpenCode program, if it runs. */
 export async function hostVersion(program = "opencode"): Promise<string | undefined> {
-  const printed = await promisify(execFile)(program, ["--version"], { timeout: 20_000 }).catch(
+  const printed = await promisify(execFile)(program, ["--version"], { timeout: 60_000 }).catch(
     () => undefined,
   );
   return /\d+\.\d+\.\d+/.exec(printed?.stdout ?? "")?.[0];

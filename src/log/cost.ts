@@ -1,0 +1,11 @@
+import { listCost } from "../catalogue/cost.ts";
+import type { LogEntry } from "./reader.ts";
+
+/** A logged request's cost in dollars at list prices, or `null` if its usage or its price is unknown. */
+export function costOf(entry: LogEntry): number | null {
+  const { model, input_tokens: input, cached_input_tokens: cached, output_tokens: output } = entry;
+  if (model === null || input === null || cached === null || output === null) return null;
+  // An upstream that does not charge for cache writes does not report them.
+  const written = entry.cache_write_tokens ?? 0;
+  return listCost(model, { input, cached, written, output }) ?? null;
+}
