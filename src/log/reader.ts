@@ -93,8 +93,6 @@ function parse(line: string): LogLine {
   } catch {
     return "damaged";
   }
-  // No other line has a request id, so one that lost its event can still be told.
-  if (!record.event && "request_id" in record) record.event = "JevDecision";
   if (record.event !== "JevDecision" && record.event !== "JevModelDecision") return "other";
 
   const time = typeof record.ts === "string" ? Date.parse(record.ts) : Number.NaN;

@@ -83,9 +83,7 @@ test("a line past the limit is one damaged line, and the next is read", async ()
 });
 
 test("a field that is missing or of the wrong type is unknown, and costs no record", async () => {
-  const line = JSON.stringify(
-    record({ event: undefined, ts: "soon", input_tokens: "9", model: 6, later: {} }),
-  );
+  const line = JSON.stringify(record({ ts: "soon", input_tokens: "9", model: 6, later: {} }));
   expect(await read([line])).toMatchObject([
     { event: "JevDecision", time: null, input_tokens: null, model: null, effort: "high" },
   ]);
