@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../../src/commands/eval/git.ts";
@@ -16,8 +16,8 @@ function folderWith(files) {
   return folder;
 }
 
-function copyOf(task, results = "") {
-  const copy = join(scratch(), "copy");
+function copyOf(task, results = join(scratch(), "results.jsonl")) {
+  const copy = join(realpathSync(scratch()), "copy");
   createWorkspace(task, results, copy);
   return copy;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
@@ -11,7 +11,7 @@ export interface Task {
   readonly name: string;
   readonly file: string;
   readonly prompt: string;
-  /** The files to start from or, with `commit`, the repository that holds them. */
+  /** The files to start from or, with `commit`, the repository that holds them. A real path, as `hidden` is. */
   readonly folder: string;
   readonly commit: string | undefined;
   readonly hidden: string | undefined;
@@ -54,7 +54,7 @@ function readTask(file: string): Task {
   const locate = (path: string): string => {
     const found = resolve(dirname(file), expandHome(path));
     if (!isFolder(found)) throw invalidTask(file, `${found} is not a folder.`);
-    return found;
+    return realpathSync(found);
   };
   const folder = locate(given.folder);
   const hidden = given.hidden && locate(given.hidden);

@@ -1,55 +1,52 @@
 import { createHash } from "node:crypto";
-import { cpSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { devNull } from "node:os";
-import { basename, join, relative } from "node:path";
+import { resolve } from "node:path";
 import { errorLabel } from "../../errors.ts";
+import { listTree, realPath, type TreeEntry, writeTree } from "./copy-tree.ts";
 import { git } from "./git.ts";
 import type { Task } from "./read-tasks.ts";
 
-/** A task may be described inside its own folder. Its history, its check and the results are not for the agent. */
-function isShown(task: Task, results: string, path: string): boolean {
-  return basename(path) !== ".git" && ![task.file, task.hidden, results].includes(path);
+/** These may lie inside the task's folder, but would give the check away. */
+function keptFromAgent({ file, hidden }: Task, results: string): string[] {
+  return [file, results, ...(hidden ? [hidden] : [])].map(realPath);
 }
 
-function filesUnder(folder: string, wanted: (path: string) => boolean): [string, string][] {
-  return readdirSync(folder, { withFileTypes: true })
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry): [string, string][] => {
-      const path = join(folder, entry.name);
-      if (!wanted(path)) return [];
-      if (entry.isDirectory()) return filesUnder(path, wanted);
-      if (entry.isSymbolicLink()) return [[path, readlinkSync(path)]];
-      return entry.isFile() ? [[path, createHash("sha256").update(readFileSync(path)).digest("hex")]] : [];
-    });
+function sha256(data: string | Buffer): string {
+  return createHash("sha256").update(data).digest("hex");
 }
 
 /** Changes when anything that the agent or the check sees does. */
 export function fingerprint(task: Task, results: string): string {
-  const list = (folder: string): unknown =>
-    filesUnder(folder, (path) => isShown(task, results, path)).map(([path, content]) => [
-      relative(folder, path),
-      content,
-    ]);
-  const files = [task.commit ?? list(task.folder), task.hidden && list(task.hidden)];
-  return createHash("sha256")
-    .update(JSON.stringify([task.prompt, task.setup, task.check, files]))
-    .digest("hex");
+  const contents = (folder: string): string[][] =>
+    listTree(folder, keptFromAgent(task, results)).flatMap((entry) => {
+      if (entry.type === "folder") return [];
+      return [[entry.path, entry.type === "link" ? entry.target : sha256(readFileSync(entry.source))]];
+    });
+  const files = [task.commit ?? contents(task.folder), task.hidden && contents(task.hidden)];
+  return sha256(JSON.stringify([task.prompt, task.setup, task.check, files]));
 }
 
-/** Fills `copy` with the task's files, and none of the later history in which the answer may lie. */
+/** Writes a commit's files to `checkout`, and lists them. */
+function checkOut(repository: string, commit: string, checkout: string): TreeEntry[] {
+  mkdirSync(checkout);
+  // An index of our own leaves the user's repository as it is.
+  const index = { GIT_INDEX_FILE: `${checkout}.index` };
+  const gitDir = git(repository, ["rev-parse", "--absolute-git-dir"]);
+  const within = ["--git-dir", gitDir, "--work-tree", checkout, "-c", "core.sparseCheckout=false"];
+  git(checkout, [...within, "read-tree", commit], index);
+  git(checkout, [...within, "checkout-index", "--all"], index);
+  return listTree(checkout, [], resolve(repository, git(repository, ["rev-parse", "--show-cdup"])));
+}
+
+/** Fills `copy`, a real path, with the task's files and none of the later history in which the answer may lie. */
 export function createWorkspace(task: Task, results: string, copy: string): void {
   mkdirSync(copy, { recursive: true });
   if (task.commit) {
-    // An index of our own leaves the user's repository as it is.
-    const index = { GIT_INDEX_FILE: `${copy}.index` };
-    const gitDir = git(task.folder, ["rev-parse", "--absolute-git-dir"]);
-    const within = ["--git-dir", gitDir, "--work-tree", copy, "-c", "core.sparseCheckout=false"];
-    git(copy, [...within, "read-tree", task.commit], index);
-    git(copy, [...within, "checkout-index", "--all"], index);
-  } else {
-    const filter = (path: string): boolean => isShown(task, results, path);
-    cpSync(join(task.folder, "/"), copy, { recursive: true, verbatimSymlinks: true, filter });
-  }
+    const checkout = `${copy}.checkout`;
+    writeTree(checkOut(task.folder, task.commit, checkout), copy);
+    rmSync(checkout, { recursive: true });
+  } else writeTree(listTree(task.folder, keptFromAgent(task, results)), copy);
   initRepository(copy);
 }
 
@@ -68,5 +65,5 @@ function initRepository(copy: string): void {
 }
 
 export function addHiddenFiles({ hidden }: Task, copy: string): void {
-  if (hidden) cpSync(hidden, copy, { recursive: true, verbatimSymlinks: true });
+  if (hidden) writeTree(listTree(hidden, []), copy);
 }
