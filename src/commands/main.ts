@@ -7,7 +7,9 @@ import { evalCommand } from "./eval/command.ts";
 import { initCommand } from "./init/command.ts";
 import { reportCommand } from "./report/command.ts";
 import { serveCommand } from "./serve.ts";
-import { tell } from "./shared/terminal.ts";
+import { failIfOutputIsLost, surviveOutputErrors, tell } from "./shared/terminal.ts";
+
+surviveOutputErrors();
 
 // Each command's file declares its flags, and imports what does the work only when it runs.
 const program = new Command("opencode-jev-router")
@@ -15,7 +17,7 @@ const program = new Command("opencode-jev-router")
   .version(manifest.version)
   .addCommand(serveCommand, { isDefault: true });
 for (const command of [initCommand, doctorCommand, reportCommand, cacheCheckCommand, evalCommand])
-  program.addCommand(command);
+  program.addCommand(command.hook("preAction", failIfOutputIsLost));
 
 try {
   await program.parseAsync();

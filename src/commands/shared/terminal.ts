@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { UserFacingError } from "../../errors.ts";
+import { errorLabel, UserFacingError } from "../../errors.ts";
 
 /** `text` without the control characters by which it could drive a terminal. Line breaks stay. */
 export function printable(text: string): string {
@@ -9,6 +9,24 @@ export function printable(text: string): string {
 /** Progress and remarks, which go to stderr so that stdout holds only the result. */
 export function tell(message: string): void {
   process.stderr.write(`${printable(message)}\n`);
+}
+
+/**
+ * Once `head` has its lines, every write fails with EPIPE, which would crash the command halfway. With these
+ * listeners it finishes its work, cleans up and exits with its true result.
+ */
+export function surviveOutputErrors(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+}
+
+/** A reader that has left wanted no more. Any other failure, such as a full disk, has lost the result. */
+export function failIfOutputIsLost(): void {
+  process.stdout.once("error", (error) => {
+    const cause = errorLabel(error);
+    if (cause === "EPIPE" || cause === "ECONNRESET") return;
+    tell(`The output could not be written (${cause}).`);
+    process.exitCode = 1;
+  });
 }
 
 /** Asks before something that changes files or spends money. `yes` is the flag that answers beforehand. */
