@@ -1,8 +1,7 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { findPackageJSON } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
-import { errorLabel } from "../../errors.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { Upstream } from "../../hosts/opencode/v1/upstream.ts";
 import { dispatcherFor, lightFetch } from "../../hosts/proxy/network.ts";
@@ -14,20 +13,10 @@ import { effortQuestion } from "../../routing/effort-question.ts";
 import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../routing/notices.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { openSqliteStore } from "../../stores/sqlite.ts";
 import { isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
 import { pluginFolder } from "../shared/opencode-config.ts";
 import type { UserSetup } from "../shared/user-setup.ts";
-
-export interface Finding {
-  readonly status: "ok" | "note" | "FAIL";
-  readonly text: string;
-  readonly fix?: string;
-}
-
-const ok = (text: string): Finding => ({ status: "ok", text });
-const note = (text: string, fix: string): Finding => ({ status: "note", text, fix });
-const fail = (text: string, fix: string): Finding => ({ status: "FAIL", text, fix });
+import { type Finding, fail, note, ok } from "./finding.ts";
 
 const UPSTREAM_WAIT_MS = 10_000;
 
@@ -55,32 +44,6 @@ export function checkEntry({ entry }: UserSetup): Finding {
     return ok(folder);
   } catch {
     return fail(`${folder} lacks its dependencies.`, 'Run "npm ci --omit=dev" there.');
-  }
-}
-
-export async function checkState({ stateDir, decisionsLogPath }: Settings): Promise<Finding> {
-  try {
-    const store = openSqliteStore(join(stateDir, "state.db"));
-    await store.write("doctor", true);
-    await store.write("doctor", undefined);
-    await store.close();
-  } catch (error) {
-    return fail(
-      `The state folder ${stateDir} is not writable (${errorLabel(error)}).`,
-      "Check its permissions, its free space and the file state.db in it, or set stateDir (JEV_STATE_DIR) to another folder.",
-    );
-  }
-  try {
-    if (decisionsLogPath) {
-      mkdirSync(dirname(decisionsLogPath), { recursive: true, mode: 0o700 });
-      closeSync(openSync(decisionsLogPath, "a", 0o600));
-    }
-    return ok(stateDir);
-  } catch (error) {
-    return fail(
-      `The log ${decisionsLogPath} is not writable (${errorLabel(error)}).`,
-      "Set decisionsLogPath (JEV_DECISIONS_LOG_PATH) to another file.",
-    );
   }
 }
 

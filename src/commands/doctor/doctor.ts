@@ -3,7 +3,9 @@ import { UserFacingError } from "../../errors.ts";
 import { hostVersion } from "../shared/host-version.ts";
 import { findTarget, type Target } from "../shared/target.ts";
 import { printable, tell } from "../shared/terminal.ts";
-import { checkClassifier, checkEntry, checkHost, checkState, checkUpstream, type Finding } from "./checks.ts";
+import { checkState } from "./check-state.ts";
+import { checkClassifier, checkEntry, checkHost, checkUpstream } from "./checks.ts";
+import type { Finding } from "./finding.ts";
 
 const COLOURS = { ok: "green", note: "yellow", FAIL: "red" } as const;
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { findUpstream, type Upstream } from "../../hosts/opencode/v1/upstream.ts";
 import { withEnvFile } from "../../settings/env-file.ts";
-import { readProxySettings } from "../../settings/proxy.ts";
+import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { readConfigFile } from "./opencode-config.ts";
@@ -14,7 +14,7 @@ export interface Target {
   readonly kind: "plugin" | "proxy";
   readonly source: string;
   readonly setup?: UserSetup;
-  settings(): Settings;
+  settings(): Settings | ProxySettings;
   upstream(): Promise<Upstream>;
 }
 
