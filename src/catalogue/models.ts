@@ -14,6 +14,8 @@ export interface CatalogueModel extends Model {
   /** How long its prompt cache is sure to outlast the last use. */
   readonly cacheLifeMs: number;
   readonly prices?: Prices | undefined;
+  /** The price of a long-lived cache write (an hour on Claude, 12 hours on GPT), as a multiple of the input price. */
+  readonly longWriteFactor: number;
   /** Above this many input tokens, the whole request's prices are multiplied. */
   readonly surcharge?: { readonly above: number; readonly input: number; readonly output: number };
 }
@@ -35,6 +37,7 @@ const ANY_GPT = {
   efforts: LOW_TO_MAX,
   defaultEffort: "medium",
   cacheLifeMs: 30 * MINUTE_MS,
+  longWriteFactor: 2.5,
   surcharge: { above: 272_000, input: 2, output: 1.5 },
   limit: { context: 1_050_000, input: 922_000, output: 128_000 },
 } as const;
@@ -44,7 +47,14 @@ function gpt(id: string, name: string, efforts: readonly Effort[], row: PriceRow
 }
 
 function claude(id: string, defaultEffort: Effort, row?: PriceRow): CatalogueModel {
-  return { id, efforts: LOW_TO_MAX, defaultEffort, cacheLifeMs: 5 * MINUTE_MS, prices: row && priced(row) };
+  return {
+    id,
+    efforts: LOW_TO_MAX,
+    defaultEffort,
+    cacheLifeMs: 5 * MINUTE_MS,
+    longWriteFactor: 2,
+    prices: row && priced(row),
+  };
 }
 
 export const GPT_MODELS: readonly KnownModel[] = [

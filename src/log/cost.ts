@@ -7,5 +7,7 @@ export function costOf(entry: LogEntry): number | null {
   if (model === null || input === null || cached === null || output === null) return null;
   // An upstream that does not charge for cache writes does not report them.
   const written = entry.cache_write_tokens ?? 0;
-  return listCost(model, { input, cached, written, output }) ?? null;
+  // The short lifetime is every provider's default.
+  const writtenLong = entry.cache_write_long_tokens ?? 0;
+  return listCost(model, { input, cached, written, writtenLong, output }) ?? null;
 }

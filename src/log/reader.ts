@@ -22,9 +22,10 @@ const AMOUNTS = [
   "input_tokens",
   "cached_input_tokens",
   "cache_write_tokens",
+  "cache_write_long_tokens",
   "output_tokens",
   "reasoning_tokens",
-] as const satisfies readonly (keyof DecisionRecord)[];
+] as const satisfies readonly (keyof DecisionRecord | "cache_write_long_tokens")[];
 
 /** A line as any version may have written it. What is missing or of the wrong type is `null`. */
 export type LogEntry = Record<(typeof TEXTS)[number] | "tier", string | null> &

@@ -54,3 +54,9 @@ test("counts answered steps, every request's tokens, and Auto's fallbacks", asyn
 test("input with no cached count is priced in full, so that it counts against the cap", async () => {
   expect((await usageOf({ cached_input_tokens: null })).cost).toBeCloseTo(0.15, 6);
 });
+
+test("a one-hour cache write counts at twice the input price", async () => {
+  const written = { cached_input_tokens: 0, cache_write_tokens: 10_000, cache_write_long_tokens: 10_000 };
+  const { cost } = await usageOf({ model: "claude-opus-5-5", ...written, output_tokens: 0 });
+  expect(cost).toBeCloseTo(0.08, 6);
+});

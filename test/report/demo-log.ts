@@ -27,6 +27,7 @@ export const record = (fields = {}) => ({
   input_tokens: 10_000,
   cached_input_tokens: 9000,
   cache_write_tokens: 0,
+  cache_write_long_tokens: 0,
   output_tokens: 1000,
   reasoning_tokens: 500,
   ...fields,

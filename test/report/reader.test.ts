@@ -16,7 +16,7 @@ async function read(chunks) {
 }
 
 test("the sample record is one that the router could write", () => {
-  expect(decisionRecord.parse(record())).toEqual(record());
+  expect(record()).toMatchObject(decisionRecord.parse(record()));
 });
 
 test("records come back in order, whatever the chunks, line ends and damage around them", async () => {

@@ -26,6 +26,35 @@ test("prices what it can, and counts the rest instead of calling it free", async
   expect(renderText(summary)).toMatch(/Known cost[\s\S]*No usage for 1 request[\s\S]*No price for 1 request/);
 });
 
+test.each([
+  // Of 100,000 tokens written: Opus 5.5 takes $4 a million as input and $5 as a short write, Astra $10 and $12.50.
+  ["claude-opus-5-5", 0, 0.5],
+  ["claude-opus-5-5", 100_000, 0.8],
+  ["claude-opus-5-5", 40_000, 0.62],
+  ["gpt-6-astra", 100_000, 2.5],
+  ["gpt-6-astra", null, 1.25],
+  ["gpt-6-astra", undefined, 1.25],
+])("on %s, cache writes of which %s are long-lived cost %d dollars", async (model, long, cost) => {
+  const written = {
+    input_tokens: 100_000,
+    cached_input_tokens: 0,
+    cache_write_tokens: 100_000,
+    output_tokens: 0,
+  };
+  const { total } = await summarise([{ model, ...written, cache_write_long_tokens: long }]);
+  expect(total).toMatchObject({
+    costUsd: expect.closeTo(cost, 6),
+    cacheWriteTokens: 100_000,
+    cacheWriteLongTokens: long ?? null,
+  });
+});
+
+test("the surcharge on a large request applies to long-lived writes too", async () => {
+  const written = { input_tokens: 300_000, cache_write_tokens: 300_000, cache_write_long_tokens: 300_000 };
+  const { total } = await summarise([{ ...written, cached_input_tokens: 0, output_tokens: 0 }]);
+  expect(total.costUsd).toBeCloseTo(0.3 * 10 * 2.5 * 2, 6);
+});
+
 test("sets misses after a change of effort against the others", async () => {
   const { cache } = await summarise([
     { cached_input_tokens: 0 },

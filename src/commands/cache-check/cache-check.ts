@@ -31,6 +31,7 @@ function estimateCost(requests: readonly Scripted[], model: string): string {
       input,
       cached: 0,
       written: input,
+      writtenLong: 0,
       output: OUTPUT_TOKENS[what === "problem" ? what : "other"],
     });
   });

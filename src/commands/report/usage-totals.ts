@@ -10,6 +10,7 @@ export interface UsageTotals {
   inputTokens: number | null;
   cachedTokens: number | null;
   cacheWriteTokens: number | null;
+  cacheWriteLongTokens: number | null;
   outputTokens: number | null;
   reasoningTokens: number | null;
   durationMs: number | null;
@@ -24,6 +25,7 @@ export function emptyUsage(): UsageTotals {
     inputTokens: null,
     cachedTokens: null,
     cacheWriteTokens: null,
+    cacheWriteLongTokens: null,
     outputTokens: null,
     reasoningTokens: null,
     durationMs: null,
@@ -38,6 +40,7 @@ export function addUsage(usage: UsageTotals, entry: LogEntry, cost: number | nul
   usage.inputTokens = addKnown(usage.inputTokens, entry.input_tokens);
   usage.cachedTokens = addKnown(usage.cachedTokens, entry.cached_input_tokens);
   usage.cacheWriteTokens = addKnown(usage.cacheWriteTokens, entry.cache_write_tokens);
+  usage.cacheWriteLongTokens = addKnown(usage.cacheWriteLongTokens, entry.cache_write_long_tokens);
   usage.outputTokens = addKnown(usage.outputTokens, entry.output_tokens);
   usage.reasoningTokens = addKnown(usage.reasoningTokens, entry.reasoning_tokens);
   usage.durationMs = addKnown(usage.durationMs, entry.duration_ms);
