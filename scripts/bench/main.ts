@@ -37,7 +37,7 @@ async function proxy(box) {
       measured.push(await running.measure(conversation(35e3, seed++), 6, options));
     return added(...measured);
   }
-  const large = async (talk, steps, options) => added(await running.measure(talk, steps, options));
+  const large = async (history, steps, options) => added(await running.measure(history, steps, options));
 
   await small(100);
   const results = [await small(100)];
@@ -63,9 +63,9 @@ async function proxy(box) {
     [1.9e6, 150],
     [9.5e6, 150],
   ]) {
-    const talk = conversation(bytes, seed++, outputBytes);
-    const time = median((await running.measure(talk, 7)).ours);
-    growth.push([`${bytes / 1e6} MB`, talk.input.length, ms(time), ms(time / (bytes / 1e6))]);
+    const history = conversation(bytes, seed++, outputBytes);
+    const time = median((await running.measure(history, 7)).ours);
+    growth.push([`${bytes / 1e6} MB`, history.input.length, ms(time), ms(time / (bytes / 1e6))]);
   }
   table("Growth with size", growth);
   await running.close();

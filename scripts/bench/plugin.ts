@@ -42,18 +42,18 @@ async function hook() {
     metadata: async () => ({}),
     setMetadata() {},
   });
-  const requests = createRequests(runtime, { model: (_, id) => ({ id, variants: [] }) });
+  const requests = createRequests(runtime, { model: (_, id) => ({ id, variants: [] }), provider() {} });
   async function send(event) {
     await requests.revise(event, "primary");
-    requests.flights.end("ses_1", "primary", { outcome: "completed" });
+    requests.open.end("ses_1", "primary", { outcome: "completed" });
     if (!event.options.reasoningEffort) throw new Error("The request was not routed.");
   }
   const model = { providerID: "jev-router", id: "gpt-6-astra" };
-  const input = (talk) => ({
+  const input = (history) => ({
     sessionID: "ses_1",
     model,
     options: {},
-    messages: JSON.parse(JSON.stringify(talk.input.map(message))),
+    messages: JSON.parse(JSON.stringify(history.input.map(message))),
   });
   return { send, close: runtime.close, input };
 }
@@ -85,13 +85,13 @@ async function timed(work) {
 }
 
 async function steps(load, bytes, seed) {
-  const talk = conversation(bytes, seed);
+  const history = conversation(bytes, seed);
   const times = { plain: [], baseline: [], ours: [], restart: [] };
   let plugin = await load();
   for (let step = 0; step < STEPS + 5; step++) {
-    talk.grow();
-    const text = Buffer.from(talk.text()).toString();
-    const input = plugin.input(talk, text);
+    history.grow();
+    const text = Buffer.from(history.text()).toString();
+    const input = plugin.input(history, text);
     // Any request has to be encoded once, with or without a router.
     times.plain.push(await timed(() => Buffer.from(text)));
     times.baseline.push(await timed(() => reserialise(text)));

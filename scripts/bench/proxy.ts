@@ -68,7 +68,7 @@ export async function proxies(box) {
 
   return {
     /** Times over a growing conversation. The three take turns in a rotating order. */
-    async measure(talk, steps, { events = 1, restart = false } = {}) {
+    async measure(history, steps, { events = 1, restart = false } = {}) {
       const deltas = Array.from({ length: events }, (_, n) => delta(n));
       chunks = Array.from({ length: Math.ceil(events / 50) }, (_, n) =>
         deltas.slice(50 * n, 50 * n + 50).join(""),
@@ -76,8 +76,8 @@ export async function proxies(box) {
       const times = { pipe: [], baseline: [], ours: [] };
       const names = Object.keys(times);
       for (let step = 0; step <= steps; step++) {
-        talk.grow();
-        const body = Buffer.from(talk.text());
+        history.grow();
+        const body = Buffer.from(history.text());
         if (restart) await stop("ours").then(() => launch("ours"));
         for (const [turn] of names.entries()) {
           const name = names[(step + turn) % names.length];

@@ -1,10 +1,5 @@
-import { UNMASKED } from "../../src/redaction/unmasked.ts";
-import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
-import { createPredictor } from "../../src/routing/predictor.ts";
-import { createRouter } from "../../src/routing/router.ts";
-import { readSettings } from "../../src/settings/settings.ts";
-import { createMemoryStore } from "../../src/stores/memory.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { bareRouter } from "../../test/support/bare-router.ts";
 import { seeded } from "./conversation.ts";
 
 const LABELS = ["low", "medium", "high"];
@@ -20,17 +15,7 @@ export async function simulate(persistence, steps, seed) {
   const random = seeded(seed);
   const normal = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   let answer;
-  const ask = async () => ({ answer });
-  const judge = { name: "jev", id: "simulated", ask, askInBackground: ask, dependable: () => true };
-  const store = createMemoryStore();
-  const records = { ...store, find: async (...args) => ({ entry: store.find(...args), complete: true }) };
-  const deciders = {
-    controls: readSettings({}, {}),
-    judge,
-    predictor: createPredictor(store),
-    gather: createGather(UNMASKED),
-  };
-  const route = createRouter(deciders, records);
+  const { route } = bareRouter({ answer: () => answer });
   const wire = createResponsesWire();
 
   const totals = { routine: 0, repeats: 0, waited: 0, equal: 0, below: 0 };
@@ -52,7 +37,7 @@ export async function simulate(persistence, steps, seed) {
     ];
     input = prompt ? [{ role: "user", content: `prompt ${step}` }] : [...input, ...round];
     const body = Buffer.from(JSON.stringify({ model: "gpt-6-astra", input }));
-    const { effort, source } = await route(wire.read(body), { signal: new AbortController().signal });
+    const { effort, source } = (await route(wire.read(body))).facts;
     // The reply takes longer than the classifier, so a background verdict is in before the next step.
     await new Promise(setImmediate);
     if (step < 0) continue;

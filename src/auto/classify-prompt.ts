@@ -1,5 +1,5 @@
+import type { EffortBounds } from "../routing/call.ts";
 import type { Classification, ClassifierClient } from "../routing/classifier-client.ts";
-import type { Controls } from "../routing/decide.ts";
 import { between, EFFORTS } from "../routing/effort.ts";
 import { effortQuestion } from "../routing/effort-question.ts";
 import { promptOnlyEvidence } from "../routing/evidence/gather-evidence.ts";
@@ -24,11 +24,15 @@ export interface PromptClassifier {
   /** Rejects only when `signal` aborts. */
   tier(prompt: Prompt, signal: AbortSignal): Promise<TierChoice>;
   /** The first step's effort, before its model is known. Nothing, if that step would not ask. */
-  effort(prompt: Prompt, wholeTurn: boolean): Promise<Classification | undefined> | undefined;
+  effort(
+    prompt: Prompt,
+    bounds: EffortBounds,
+    wholeTurn: boolean,
+  ): Promise<Classification | undefined> | undefined;
 }
 
-interface Parts {
-  readonly controls: Controls;
+interface PromptClassifierParts {
+  readonly shadow: boolean;
   readonly limits: AutoLimits;
   readonly tierClassifier: ClassifierClient;
   readonly effortClassifier: ClassifierClient;
@@ -37,36 +41,36 @@ interface Parts {
 }
 
 export function createPromptClassifier({
-  controls,
+  shadow,
   limits,
   tierClassifier,
   effortClassifier,
   redactor,
   notices,
-}: Parts): PromptClassifier {
+}: PromptClassifierParts): PromptClassifier {
   let running = 0;
   return {
     async tier(prompt, signal) {
-      if (tierClassifier.name === "rules") {
+      if (tierClassifier.local) {
         notices.raise(
           "auto rules",
-          "The built-in rules cannot weigh a prompt, so Auto always uses its medium model. Set JEV_API_KEY, or auto.classifier.",
+          "The built-in rules cannot tell how hard a prompt is, so Auto always uses its medium model. Set JEV_API_KEY, or auto.classifier.",
           "info",
         );
       }
       if (running >= limits.maxConcurrent) return { tier: "medium", reason: "too_many_calls" };
       running++;
       try {
-        const seen = promptEvidence(prompt, limits.maxInputChars, redactor);
-        const classification = await tierClassifier.ask(tierQuestion(seen), signal);
-        return { ...tierOf(classification.answer, seen, limits.minimumConfidence), classification };
+        const evidence = promptEvidence(prompt, limits.maxInputChars, redactor);
+        const classification = await tierClassifier.ask(tierQuestion(evidence), signal);
+        return { ...tierOf(classification.answer, evidence, limits.minimumConfidence), classification };
       } finally {
         running--;
       }
     },
-    effort({ text, earlier }, wholeTurn) {
-      const allowed = between(controls.minEffort, controls.maxEffort, EFFORTS);
-      if (controls.shadow || allowed.length === 1 || effortClassifier.name === "rules") return undefined;
+    effort({ text, earlier }, bounds, wholeTurn) {
+      const allowed = between(bounds.min, bounds.max, EFFORTS);
+      if (shadow || allowed.length === 1 || effortClassifier.local) return undefined;
       const progress = earlier.findLast(({ by }) => by !== "user")?.text ?? "";
       return effortClassifier.askInBackground(
         effortQuestion(promptOnlyEvidence(text, progress, redactor), allowed, wholeTurn),

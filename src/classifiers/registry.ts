@@ -1,37 +1,66 @@
-import { UNMASKED } from "../redaction/unmasked.ts";
-import type { Classifier, ClassifierName } from "../routing/classifier.ts";
-import type { Redactor } from "../routing/evidence/redactor.ts";
-import type { Settings } from "../settings/settings.ts";
-import { createDecisions } from "./decisions.ts";
-import { rules } from "./rules.ts";
+import type { Classifier } from "../routing/classifier.ts";
 import type { Service } from "./service.ts";
 
-/** Where a classifier runs, unless it is embedded. */
-export function classifierUrl(name: ClassifierName, settings: Settings): string | undefined {
-  return { jev: settings.jevBaseUrl, openai: settings.openaiBaseUrl, rules: undefined }[name];
+/** The settings that say where each classifier runs. */
+export interface ClassifierSettings {
+  readonly jevBaseUrl: string;
+  readonly jevApiKey: string | undefined;
+  readonly jevModel: string | undefined;
+  readonly openaiBaseUrl: string;
+  readonly openaiApiKey: string | undefined;
 }
 
-export async function loadClassifier(
+interface ClassifierEntry {
+  /** Where it runs, unless it is built in. `missingKey` is the error for a remote one that has no key. */
+  service?(settings: ClassifierSettings): Omit<Service, "fetch"> & { readonly missingKey: string };
+  /** Each is imported only if it is used, since the plugin loads on every start. */
+  load(service: Service, settings: ClassifierSettings): Promise<Classifier>;
+}
+
+/** To add a classifier, add its file and a row here. */
+const CLASSIFIERS = {
+  jev: {
+    service: ({ jevBaseUrl, jevApiKey }) => ({
+      baseUrl: jevBaseUrl,
+      apiKey: jevApiKey,
+      missingKey: 'The jev classifier needs jevApiKey (JEV_API_KEY). Set it, or set classifier to "rules".',
+    }),
+    load: async (service, { jevModel }) =>
+      (await import("./system-one.ts")).createSystemOne(service, jevModel),
+  },
+  openai: {
+    service: ({ openaiBaseUrl, openaiApiKey }) => ({
+      baseUrl: openaiBaseUrl,
+      apiKey: openaiApiKey,
+      missingKey: "The openai classifier needs openaiApiKey (OPENAI_API_KEY).",
+    }),
+    load: async (service) => (await import("./decisions.ts")).createDecisions(service),
+  },
+  rules: { load: async () => (await import("./rules.ts")).rules },
+} satisfies Record<string, ClassifierEntry>;
+
+export type ClassifierName = keyof typeof CLASSIFIERS;
+
+export const CLASSIFIER_NAMES = Object.keys(CLASSIFIERS) as [ClassifierName, ...ClassifierName[]];
+
+export function classifierService(
   name: ClassifierName,
-  settings: Settings,
+  settings: ClassifierSettings,
+): ReturnType<NonNullable<ClassifierEntry["service"]>> | undefined {
+  const entry: ClassifierEntry = CLASSIFIERS[name];
+  return entry.service?.(settings);
+}
+
+/** Where a classifier runs, unless it is built in. */
+export function classifierUrl(name: ClassifierName, settings: ClassifierSettings): string | undefined {
+  return classifierService(name, settings)?.baseUrl;
+}
+
+export function loadClassifier(
+  name: ClassifierName,
+  settings: ClassifierSettings,
   fetch: Service["fetch"],
 ): Promise<Classifier> {
-  const baseUrl = classifierUrl(name, settings);
-  if (baseUrl === undefined) return rules;
-  if (name === "openai") return createDecisions({ baseUrl, apiKey: settings.openaiApiKey, fetch });
-  const { createSystemOne } = await import("./system-one.ts");
-  return createSystemOne({ baseUrl, apiKey: settings.jevApiKey, fetch }, settings.jevModel);
-}
-
-/** The secret rules take a while to load, and are needed only if text is going to leave the process. */
-export async function loadRedactor(settings: Settings, hostKeys: () => Iterable<string>): Promise<Redactor> {
-  if (settings.classifier === "rules" && settings.auto.classifier === "rules") return UNMASKED;
-  const { createRedactor } = await import("../redaction/redactor.ts");
-  const keys = [
-    settings.jevApiKey,
-    settings.openaiApiKey,
-    settings.upstreamApiKey,
-    process.env.OPENAI_API_KEY,
-  ];
-  return createRedactor(() => [...keys, ...hostKeys()]);
+  const { baseUrl = "", apiKey } = classifierService(name, settings) ?? {};
+  return CLASSIFIERS[name].load({ baseUrl, apiKey, fetch }, settings);
 }

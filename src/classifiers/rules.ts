@@ -1,5 +1,6 @@
 import type { Classifier } from "../routing/classifier.ts";
 import { clamp, type Effort, isEffort } from "../routing/effort.ts";
+import { isEffortQuestion } from "../routing/effort-question.ts";
 import { type Evidence, isRoutine, type ToolCall } from "../routing/evidence/gather-evidence.ts";
 
 type Activity = "bookkeeping" | "reading" | "editing" | "checking";
@@ -43,15 +44,15 @@ function effortFor(evidence: Evidence): Effort {
   return only("bookkeeping", "reading", "editing", "checking") ? "medium" : "high";
 }
 
-/** A heuristic that needs no key and no network. It cannot weigh a prompt. */
+/** A heuristic that needs no key and no network. It cannot tell how hard a prompt is. */
 export const rules: Classifier = {
   name: "rules",
   id: "rules",
+  local: true,
   ask: async (question) => ({
-    choice:
-      question.name === "tier"
-        ? "medium"
-        : clamp(effortFor(question.state), Object.keys(question.choices).filter(isEffort)),
+    choice: isEffortQuestion(question)
+      ? clamp(effortFor(question.state), Object.keys(question.choices).filter(isEffort))
+      : "medium",
     confidence: null,
   }),
 };

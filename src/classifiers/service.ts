@@ -5,11 +5,11 @@ import { fields } from "../values.ts";
 export interface Service {
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
-  readonly fetch: (url: string, init: RequestInit) => Promise<Reply>;
+  readonly fetch: (url: string, init: RequestInit) => Promise<ServiceReply>;
 }
 
 /** The part of a `Response` that is used, so that a host may bring a lighter client than `fetch`. */
-export interface Reply {
+export interface ServiceReply {
   readonly status: number;
   readonly headers: Pick<Headers, "get">;
   readonly body: AsyncIterable<Uint8Array> | null;
@@ -37,7 +37,7 @@ export async function post(service: Service, url: string, init: RequestInit): Pr
   return text;
 }
 
-function statusError({ status, headers }: Reply, text: string): ClassifierError {
+function statusError({ status, headers }: ServiceReply, text: string): ClassifierError {
   const retryInMs =
     Number(headers.get("retry-after-ms")) || Number(headers.get("retry-after")) * 1000 || RETRY_IN_MS;
   // A firewall answers in HTML when it dislikes a shell command in the evidence. The service answers in JSON.
@@ -51,7 +51,7 @@ function statusError({ status, headers }: Reply, text: string): ClassifierError 
   return new ClassifierError("unknown");
 }
 
-/** Checks an answer's shape. The judge checks that its choice was on offer. */
+/** Checks an answer's shape. The client checks that its choice was on offer. */
 export function readAnswer(value: unknown): Answer {
   const { type = "choice", choice, confidence } = fields(value);
   if (type !== "choice" || typeof choice !== "string") throw new ClassifierError("invalid_output");

@@ -10,7 +10,7 @@ const MODEL_BY_HOST: Readonly<Record<string, string>> = {
 };
 
 const NO_HEADERS = new Headers();
-/** The judge's deadline is the only one. */
+/** The classifier client's deadline is the only one. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** Jev, or any other server that speaks System One. */

@@ -1,80 +1,100 @@
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { createPromptClassifier, type PromptClassifier } from "../auto/classify-prompt.ts";
-import { loadClassifier, loadRedactor } from "../classifiers/registry.ts";
+import { type ClassifierName, loadClassifier } from "../classifiers/registry.ts";
 import type { Service } from "../classifiers/service.ts";
-import { createTracer, type Observer, type Tracer } from "../log/trace.ts";
+import { type ModelChoice, toModelRecord } from "../log/to-record.ts";
+import { createTracer, type DecisionObserver, type Tracer } from "../log/trace.ts";
 import { createLogWriter } from "../log/writer.ts";
-import type { Classifier, ClassifierName } from "../routing/classifier.ts";
+import { UNMASKED } from "../redaction/unmasked.ts";
+import type { EffortBounds } from "../routing/call.ts";
+import type { Classifier } from "../routing/classifier.ts";
 import { type ClassifierClient, createClassifierClient } from "../routing/classifier-client.ts";
 import { createGather } from "../routing/evidence/gather-evidence.ts";
-import type { Notes, Store } from "../routing/lineage/store.ts";
+import type { Redactor } from "../routing/evidence/redactor.ts";
+import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
 import { createPredictor } from "../routing/predictor.ts";
 import { createRouter, type Router } from "../routing/router.ts";
+import { createUpstreamSupport, type UpstreamSupport } from "../routing/upstream-support.ts";
 import type { Settings } from "../settings/settings.ts";
 import { openSqliteStore } from "../stores/sqlite.ts";
-import { createRecords } from "../stores/with-memory-fallback.ts";
-import { createExchange, type Exchange } from "./fetch/exchange.ts";
+import { withMemoryFallback } from "../stores/with-memory-fallback.ts";
 
-/** What a host lends the router. */
-export interface HostServices extends Observer {
+/** What a host provides to the engine. */
+export interface HostServices extends DecisionObserver {
+  /** For calls to the classifier. */
   readonly fetch: Service["fetch"];
   /** In place of SQLite. `where` names it to the user. */
   readonly store?: { readonly opened: Store; readonly where: string } | undefined;
+  /** The host's own secrets, which must never reach a classifier. */
+  readonly secrets?: readonly (string | undefined)[];
   show(notice: Notice): void;
 }
 
 /** The router with its classifier, store and log: all that the hosts share. */
 export interface Engine {
-  readonly exchange: Exchange;
-  /** For a host that sends the request itself. */
-  readonly route: Router;
+  readonly router: Router;
+  /** The bounds of a request that has no narrower ones. */
+  readonly bounds: EffortBounds;
+  readonly support: UpstreamSupport;
   readonly tracer: Tracer;
   readonly promptClassifier: PromptClassifier;
   readonly notices: Notices;
-  readonly notes: Notes;
-  /** Keeps a credential that the host came by out of the classifier's evidence. */
-  addSecret(key: string): void;
+  readonly store: KeyValueStore;
+  /** Aborts when the engine closes. */
+  readonly closing: AbortSignal;
+  logModelChoice(choice: ModelChoice): void;
+  /** Keeps a client's key out of the classifier's evidence, until many other keys have been seen. */
+  maskClientKey(key: string): void;
   close(): Promise<void>;
 }
 
+/** Each is searched for in every excerpt. A request's own key is always among them. */
+const MAX_CLIENT_KEYS = 64;
+
 export async function createEngine(settings: Settings, host: HostServices): Promise<Engine> {
   const notices = createNotices(host.show);
-  const hostKeys = new LRUCache<string, true>({ max: 64 });
-  const judgeOf = async (name: ClassifierName): Promise<ClassifierClient> => {
-    const classifier = await loadClassifier(name, settings, host.fetch);
-    return createClassifierClient(
-      settings.keyless && name === "rules" ? announced(classifier, notices) : classifier,
-      settings,
-      notices,
-    );
-  };
-  const [judge, redactor] = await Promise.all([
-    judgeOf(settings.classifier),
-    loadRedactor(settings, () => hostKeys.keys()),
-  ]);
-  const tierClassifier =
-    settings.auto.classifier === judge.name ? judge : await judgeOf(settings.auto.classifier);
+  const closing = new AbortController();
+  const clientKeys = new LRUCache<string, true>({ max: MAX_CLIENT_KEYS });
 
-  const { store } = host;
+  async function connect(name: ClassifierName): Promise<ClassifierClient> {
+    const loaded = await loadClassifier(name, settings, host.fetch);
+    const limits = { timeoutMs: settings.jevTimeoutMs, retries: settings.jevRetries };
+    const announce = settings.keyless && loaded.local;
+    return createClassifierClient(announce ? withKeylessNotice(loaded, notices) : loaded, limits, notices);
+  }
+  const classifier = await connect(settings.classifier);
+  const tierClassifier =
+    settings.auto.classifier === settings.classifier ? classifier : await connect(settings.auto.classifier);
+
+  const { jevApiKey, openaiApiKey, upstreamApiKey } = settings;
+  const secrets = [
+    jevApiKey,
+    openaiApiKey,
+    upstreamApiKey,
+    process.env.OPENAI_API_KEY,
+    ...(host.secrets ?? []),
+  ];
+  // The secret rules take a while to load, and are needed only if text is going to leave the process.
+  const redactor: Redactor =
+    classifier.local && tierClassifier.local
+      ? UNMASKED
+      : (await import("../redaction/redactor.ts")).createRedactor(() => [...secrets, ...clientKeys.keys()]);
+
   const database = join(settings.stateDir, "state.db");
-  const records = createRecords(
-    () => store?.opened ?? openSqliteStore(database),
-    store?.where ?? database,
+  const store = withMemoryFallback(
+    () => host.store?.opened ?? openSqliteStore(database),
+    host.store?.where ?? database,
     notices,
   );
-  // The rules answer at once, so there is no wait to save.
-  const predictor = settings.predict && judge.name !== "rules" ? createPredictor(records) : undefined;
-  const router = createRouter(
-    { controls: settings, judge, predictor, gather: createGather(redactor) },
-    records,
-  );
+  const support = createUpstreamSupport(store);
+  const predictor = settings.predict && !classifier.local ? createPredictor(store) : undefined;
+  const gather = createGather(redactor);
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
   const tracer = createTracer({
-    ...host,
-    modelChosen: (record) => log?.append(JSON.stringify(record)),
+    sending: host.sending,
     ended(record) {
       log?.append(JSON.stringify(record));
       host.ended?.(record);
@@ -83,33 +103,37 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
   process.prependListener("exit", tracer.flush);
 
   return {
-    exchange: createExchange(router, notices, tracer),
-    route: router,
+    router: createRouter(settings, { classifier, gather, predictor, store, support, notices }),
+    bounds: { min: settings.minEffort, max: settings.maxEffort },
     promptClassifier: createPromptClassifier({
-      controls: settings,
+      shadow: settings.shadow,
       limits: settings.auto,
       tierClassifier,
-      effortClassifier: judge,
+      effortClassifier: classifier,
       redactor,
       notices,
     }),
+    support,
     tracer,
     notices,
-    notes: records,
-    addSecret: (key) => void hostKeys.set(key, true),
+    store,
+    closing: closing.signal,
+    logModelChoice: (choice) => log?.append(JSON.stringify(toModelRecord(choice))),
+    maskClientKey: (key) => void clientKeys.set(key, true),
     async close() {
       process.off("exit", tracer.flush);
-      judge.close();
+      closing.abort();
+      classifier.close();
       tierClassifier.close();
       tracer.flush();
       await predictor?.save();
-      await Promise.all([log?.close(), records.close(), store?.opened.close()]);
+      await Promise.all([log?.close(), store.close(), host.store?.opened.close()]);
     },
   };
 }
 
 /** Says so at first use, because a host shows no notice while it is still starting. */
-function announced(classifier: Classifier, notices: Notices): Classifier {
+function withKeylessNotice(classifier: Classifier, notices: Notices): Classifier {
   return {
     ...classifier,
     ask(question, signal) {

@@ -25,7 +25,7 @@ const AMOUNTS = [
   "cache_write_long_tokens",
   "output_tokens",
   "reasoning_tokens",
-] as const satisfies readonly (keyof DecisionRecord | "cache_write_long_tokens")[];
+] as const satisfies readonly (keyof DecisionRecord)[];
 
 /** A line as any version may have written it. What is missing or of the wrong type is `null`. */
 export type LogEntry = Record<(typeof TEXTS)[number] | "tier", string | null> &
@@ -94,6 +94,8 @@ function parse(line: string): LogLine {
   } catch {
     return "damaged";
   }
+  // Any other field may be missing, and so may this one: only a decision has a request id.
+  if (!record.event && "request_id" in record) record.event = "JevDecision";
   if (record.event !== "JevDecision" && record.event !== "JevModelDecision") return "other";
 
   const time = typeof record.ts === "string" ? Date.parse(record.ts) : Number.NaN;

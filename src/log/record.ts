@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { TIERS } from "../auto/tiers.ts";
+import { CLASSIFIER_NAMES } from "../classifiers/registry.ts";
 import { ERROR_CATEGORIES } from "../routing/classifier.ts";
-import { FALLBACKS } from "../routing/classifier-client.ts";
-import { SOURCES } from "../routing/decide.ts";
 import { LINEAGE_STATUSES } from "../routing/lineage/find-lineage.ts";
-import { KINDS } from "../routing/step.ts";
+
+const KINDS = ["step", "side", "unroutable"] as const;
+const SOURCES = [...CLASSIFIER_NAMES, "predicted", "pinned", "repeat", "held", "fallback", "shadow"] as const;
+const FALLBACKS = ["jev_timeout", "jev_error", "jev_invalid_output", "jev_circuit_open"] as const;
 
 const text = z.string().nullable();
 const amount = z.number().nonnegative().nullable();
@@ -36,6 +38,8 @@ export const decisionRecord = z.object({
   input_tokens: amount,
   cached_input_tokens: amount,
   cache_write_tokens: amount,
+  // Fields that were added later are optional, so that every released line fits.
+  cache_write_long_tokens: amount.optional(),
   output_tokens: amount,
   reasoning_tokens: amount,
 });

@@ -1,21 +1,21 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CircuitBreaker } from "./circuit-breaker.ts";
 import {
   type Answer,
   type Classifier,
   ClassifierError,
-  type ClassifierName,
   type ErrorCategory,
   type Question,
 } from "./classifier.ts";
 import type { Notices } from "./notices.ts";
 
-export const FALLBACKS = ["jev_timeout", "jev_error", "jev_invalid_output", "jev_circuit_open"] as const;
-
-/** How one question ended: with an answer, or with the reason for a fallback. */
+/** How one question ended: with an answer, or with the reason why there is none. */
 export interface Classification {
+  /** The name of the classifier that was asked. */
+  readonly by: string;
   readonly answer?: Answer;
-  readonly fallback?: (typeof FALLBACKS)[number];
+  readonly failure?: "timeout" | "error" | "invalid_output" | "circuit_open";
   readonly category?: ErrorCategory;
   readonly latencyMs?: number;
   /** The part of that which held the step up, if not all of it. */
@@ -23,12 +23,10 @@ export interface Classification {
 }
 
 /** A classifier behind a deadline, retries and a circuit breaker. */
-export interface ClassifierClient {
-  readonly name: ClassifierName;
-  readonly id: string;
+export interface ClassifierClient extends Omit<Classifier, "ask"> {
   /** Rejects only when `signal` aborts. */
   ask(question: Question, signal: AbortSignal): Promise<Classification>;
-  /** Never rejects. Yields nothing if too many calls are out, or if the judge closes first. */
+  /** Never rejects. Yields nothing if too many calls are out, or if the client closes first. */
   askInBackground(question: Question): Promise<Classification | undefined>;
   /** The last call succeeded, and there is room for another in the background. */
   dependable(): boolean;
@@ -36,8 +34,8 @@ export interface ClassifierClient {
 }
 
 export interface ClassifierLimits {
-  readonly jevTimeoutMs: number;
-  readonly jevRetries: number;
+  readonly timeoutMs: number;
+  readonly retries: number;
 }
 
 const MAX_BACKGROUND_CALLS = 32;
@@ -59,14 +57,14 @@ export function createClassifierClient(
   limits: ClassifierLimits,
   notices: Notices,
 ): ClassifierClient {
-  const { name, id } = classifier;
+  const { name, id, local } = classifier;
   const breaker = new CircuitBreaker();
   const background = new Set<AbortController>();
   let lastFailed = false;
   let outage: ErrorCategory | undefined;
 
-  async function attempts(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
-    for (let retries = limits.jevRetries; ; retries--) {
+  async function withRetries(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
+    for (let { retries } = limits; ; retries--) {
       try {
         const answer = await classifier.ask(question, signal);
         if (Object.hasOwn(question.choices, answer.choice)) return answer;
@@ -83,14 +81,14 @@ export function createClassifierClient(
     const started = performance.now();
     const limit = new AbortController();
     const stop = (): void => limit.abort();
-    const timer = setTimeout(stop, limits.jevTimeoutMs).unref();
+    const timer = setTimeout(stop, limits.timeoutMs).unref();
     signal.addEventListener("abort", stop);
     try {
-      const answer = await attempts(question, limit.signal, started + limits.jevTimeoutMs);
+      const answer = await withRetries(question, limit.signal, started + limits.timeoutMs);
       breaker.succeeded();
       lastFailed = false;
       notices.clear(`${name} down`, `The ${name} classifier is answering again.`);
-      return { answer, latencyMs: performance.now() - started };
+      return { by: name, answer, latencyMs: performance.now() - started };
     } catch (error) {
       // Checked before the deadline is, so that a client which leaves at that very instant gets no fallback.
       signal.throwIfAborted();
@@ -114,9 +112,9 @@ export function createClassifierClient(
       outage = cause === "timeout" || cause === "invalid_output" ? undefined : cause;
       notices.raise(`${name} down ${cause}`, `${trouble} Steps use the fallback until it recovers.`);
     }
-    if (cause === "timeout") return { fallback: "jev_timeout" };
-    if (cause === "invalid_output") return { fallback: "jev_invalid_output" };
-    return { fallback: "jev_error", category: cause };
+    if (cause === "timeout") return { by: name, failure: "timeout" };
+    if (cause === "invalid_output") return { by: name, failure: "invalid_output" };
+    return { by: name, failure: "error", category: cause };
   }
 
   async function detached(
@@ -137,12 +135,13 @@ export function createClassifierClient(
     signal.throwIfAborted();
     if (!breaker.open) return call(question, signal);
     if (breaker.claimProbe()) void detached((own) => call(question, own));
-    return { fallback: "jev_circuit_open", category: outage };
+    return { by: name, failure: "circuit_open", category: outage };
   }
 
   return {
     name,
     id,
+    local,
     ask,
     askInBackground: async (question) =>
       background.size < MAX_BACKGROUND_CALLS ? detached((own) => ask(question, own)) : undefined,
@@ -151,4 +150,15 @@ export function createClassifierClient(
       for (const controller of background) controller.abort();
     },
   };
+}
+
+/** Waits for an answer that was asked for earlier, and notes how much of its latency was left to wait. */
+export async function waitForPrefetched(
+  prefetched: Promise<Classification | undefined>,
+  signal: AbortSignal,
+): Promise<Classification | undefined> {
+  const started = performance.now();
+  signal.throwIfAborted();
+  const classification = await Promise.race([prefetched, once(signal, "abort").then(() => undefined)]);
+  return classification && { ...classification, waitedMs: performance.now() - started };
 }

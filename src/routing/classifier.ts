@@ -1,26 +1,22 @@
-import type { PromptEvidence } from "../auto/tiers.ts";
-import type { Evidence } from "./evidence/gather-evidence.ts";
-
-/** One multiple-choice question. The order of the choices matters to Jev, which leans to the first. */
-export type Question = {
+/** One multiple-choice question. The order of the choices matters, since some classifiers lean to the first. */
+export interface Question<State extends object = object> {
+  readonly name: string;
   readonly instructions: string;
   readonly choices: Readonly<Record<string, string>>;
-} & (
-  | { readonly name: "effort"; readonly state: Evidence }
-  | { readonly name: "tier"; readonly state: PromptEvidence }
-);
+  /** The facts to judge by, as JSON. */
+  readonly state: State;
+}
 
 export interface Answer {
   readonly choice: string;
   readonly confidence: number | null;
 }
 
-export const CLASSIFIERS = ["jev", "openai", "rules"] as const;
-
-export type ClassifierName = (typeof CLASSIFIERS)[number];
-
 export interface Classifier {
-  readonly name: ClassifierName;
+  /** Its name in the settings and the log. */
+  readonly name: string;
+  /** It runs in this process and answers at once, so there is no wait to save and no text to mask. */
+  readonly local?: boolean;
   /** Differs between classifiers that may answer differently. Holds no credential. */
   readonly id: string;
   /** One attempt. Rejects with a `ClassifierError`, or with anything once `signal` aborts. */

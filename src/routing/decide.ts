@@ -1,150 +1,124 @@
-import { once } from "node:events";
-import { CLASSIFIERS } from "./classifier.ts";
-import type { Classification, ClassifierClient } from "./classifier-client.ts";
-import { between, clamp, type Effort, isEffort } from "./effort.ts";
-import { effortQuestion } from "./effort-question.ts";
-import { type Gather, isRoutine, type ToolFailed } from "./evidence/gather-evidence.ts";
-import { callerChange, clientEffort, hasNewInput } from "./history.ts";
-import type { Past } from "./lineage/find-lineage.ts";
-import type { Verdict } from "./lineage/store.ts";
+import { isOptedIn, isSide, pickedEffort } from "./call.ts";
+import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
+import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
+import { effortQuestion, verdictOf } from "./effort-question.ts";
+import { type Gather, isRoutine } from "./evidence/gather-evidence.ts";
+import { answeredUpdates, callerChange, hasNewInput, ownEffort } from "./history.ts";
+import { isRetry } from "./lineage/find-lineage.ts";
+import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./predictor.ts";
-import type { Conversation } from "./wire.ts";
-
-export const SOURCES = [
-  ...CLASSIFIERS,
-  "predicted",
-  "pinned",
-  "repeat",
-  "held",
-  "fallback",
-  "shadow",
-] as const;
-
-/** What the user chose about deciding. */
-export interface Controls {
-  readonly baseEffort: Effort;
-  readonly minEffort: Effort;
-  readonly maxEffort: Effort;
-  readonly fallback: "fixed" | "previous" | "error";
-  readonly fallbackEffort: Effort;
-  readonly shadow: boolean;
-  readonly unroutable: "pass" | "reject";
-}
-
-export interface Seen {
-  readonly routed?: boolean | undefined;
-  /** While it is not routed: its model, and its request-level effort or empty for none. */
-  readonly unrouted?: { readonly model: string; readonly effort: string } | undefined;
-}
-
-/** What the host knows about a request, beyond its body. */
-export interface Call {
-  readonly signal: AbortSignal;
-  /** A title, compaction or summary request. */
-  readonly side?: boolean | undefined;
-  /** The effort variant that the user picked. */
-  readonly pin?: Effort | undefined;
-  /** The user has not asked for routing, so the request is left alone unless it has a lineage to keep. */
-  readonly unchosen?: boolean | undefined;
-  /** What the host remembers of the session, which tells conversations apart that open alike. */
-  readonly seen?: Seen | undefined;
-  /** Updates cannot reach the model on this path. */
-  readonly fixed?: boolean | undefined;
-  /** This step's verdict, if it was asked for ahead of time. */
-  readonly foreseen?: Promise<Classification | undefined> | undefined;
-  readonly toolFailed?: ToolFailed | undefined;
-}
-
-export interface Decision {
-  /** Absent when the effort in force stays. */
-  readonly effort?: string | undefined;
-  readonly source: (typeof SOURCES)[number];
-  readonly reason?: string;
-  /** The answer that the step waited for. */
-  readonly classification?: Classification;
-  /** The answer that it did not wait for. */
-  readonly pending?: Promise<Classification | undefined>;
-}
+import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
 
 export interface Deciders {
-  readonly controls: Controls;
-  readonly judge: ClassifierClient;
+  readonly classifier: ClassifierClient;
   readonly gather: Gather;
-  /** Absent when every step is to wait. */
+  /** Absent when every step is to wait for the classifier. */
   readonly predictor?: Predictor | undefined;
 }
 
-export function verdictOf(classification: Classification | undefined): Verdict | undefined {
-  const answer = classification?.answer;
-  return answer && isEffort(answer.choice)
-    ? { effort: answer.choice, confidence: answer.confidence }
-    : undefined;
-}
+const REPLAY: Action = { kind: "replay" };
+const KEEP: Action = { kind: "keep" };
 
-export function allowedEfforts(
-  { minEffort, maxEffort }: Controls,
-  { model }: Conversation,
-): readonly Effort[] {
-  return between(minEffort, maxEffort, model.efforts);
-}
+const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source: "held", reason });
 
-/** The first line that applies wins. */
-export async function decide(
-  { controls, judge, gather, predictor }: Deciders,
-  conversation: Conversation,
-  past: Past,
-  call: Call,
-): Promise<Decision> {
-  if (past.decided) return { source: "repeat" };
-  if (!past.complete) return { source: "held", reason: "store_unavailable" };
+/**
+ * The decision table of docs/how-it-works.md: the first line that applies wins. Yields nothing for a request
+ * that is none of the router's business.
+ */
+export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
+  const { conversation, call, settings, found, support } = situation;
+  const { items, model, purpose } = conversation;
+  const { recorded } = found;
+  const { classifier, gather, predictor } = deciders;
+  const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
+  const allowed = between(call.bounds.min, call.bounds.max, model.efforts);
+  const own = ownEffort(conversation, call);
+  const picked = pickedEffort(call.intent);
 
-  if (conversation.perTurn && !hasNewInput(conversation.items))
-    return { source: "held", reason: "tool_loop" };
+  if (!isOptedIn(call.intent) && (found.sent === 0 || call.hostDropsUpdates)) return undefined;
+  if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
+  if (purpose.kind === "side" || isSide(call.intent)) return { kind: "side", action: REPLAY };
 
-  const allowed = allowedEfforts(controls, conversation);
-  const variant = call.pin && clamp(call.pin, conversation.model.efforts);
-  const own = clientEffort(conversation) ?? conversation.model.defaultEffort;
+  const hasAnsweredUpdates = recorded !== undefined && answeredUpdates(items, recorded).length > 0;
+  if (call.hostDropsUpdates || (support.refusesAll && !hasAnsweredUpdates)) {
+    const source = picked ? "pinned" : "held";
+    return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
+  }
+  if (isRetry(found)) return { kind: "step", action: KEEP, source: "repeat" };
+  if (found.readFailed) return held("store_unavailable");
+  if (oncePerTurn && !hasNewInput(items)) return held("tool_loop");
+
+  // Under shadow, a conversation that the router has never edited already runs at the user's own effort.
+  const onlyWatched = isOnlyWatched(settings.shadow, recorded);
+  const set = (effort: string): Action => (onlyWatched && effort === own ? KEEP : { kind: "set", effort });
   const pin =
-    variant ??
-    (call.unchosen ? own : callerChange(conversation)) ??
+    (picked && clamp(picked, model.efforts)) ??
+    (isOptedIn(call.intent) ? callerChange(conversation) : own) ??
     (allowed.length === 1 ? allowed[0] : undefined);
-  if (pin) return { effort: pin, source: "pinned" };
+  if (pin) return { kind: "step", action: set(pin), source: "pinned" };
 
-  const question = () => effortQuestion(gather(conversation, call.toolFailed), allowed, conversation.perTurn);
-  if (controls.shadow) return { effort: own, source: "shadow", pending: judge.askInBackground(question()) };
-  if (conversation.slot(past.sent, past.lineage.updates) === undefined)
-    return { source: "held", reason: "no_slot" };
+  const ask = () => effortQuestion(gather(conversation, call.toolFailed), allowed, oncePerTurn);
+  if (settings.shadow) {
+    const pendingClassification = classifier.askInBackground(ask());
+    return { kind: "step", action: set(own), source: "shadow", pendingClassification };
+  }
+  if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
 
-  const asked = question();
-  const basis =
-    isRoutine(asked.state) && past.basis && allowed.includes(past.basis.effort) ? past.basis : undefined;
-  const record = basis && (await predictor?.trackRecord(judge.id, conversation.model.id));
-  const scored = <J extends Classification | undefined>(classification: J): J => {
-    const next = verdictOf(classification);
-    if (basis && next) record?.score(basis, next.effort);
-    return classification;
-  };
-  if (basis && record?.trusts(basis) && judge.dependable()) {
-    call.signal.throwIfAborted();
-    return { effort: basis.effort, source: "predicted", pending: judge.askInBackground(asked).then(scored) };
+  /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
+  function runAt(wanted: Effort): Pick<Decision, "kind" | "action" | "reason"> {
+    const bounded = clamp(wanted, allowed);
+    const usable = allowed.filter((each) => !support.refusedEfforts.includes(each));
+    const effort = nearest(bounded, usable, isEffort(own) ? own : model.defaultEffort);
+    const reason = effort === bounded ? undefined : "update_refused";
+    return { kind: "step", action: effort ? set(effort) : KEEP, reason };
   }
 
-  const classification = scored(
-    (call.foreseen ? await awaitForeseen(call.foreseen, call.signal) : undefined) ??
-      (await judge.ask(asked, call.signal)),
-  );
+  const question = ask();
+  const { lastVerdict } = found;
+  const guess =
+    isRoutine(question.state) && lastVerdict && allowed.includes(lastVerdict.effort)
+      ? lastVerdict
+      : undefined;
+  const trackRecord = guess && (await predictor?.trackRecord(classifier.id, model.id));
+  const scored = <C extends Classification | undefined>(classification: C): C => {
+    const next = verdictOf(classification);
+    if (guess && next) trackRecord?.score(guess, next.effort);
+    return classification;
+  };
+  if (guess && trackRecord?.trusts(guess) && classifier.dependable()) {
+    call.signal.throwIfAborted();
+    const pendingClassification = classifier.askInBackground(question).then(scored);
+    return { ...runAt(guess.effort), source: "predicted", pendingClassification };
+  }
+
+  const prefetched = call.prefetched && (await waitForPrefetched(call.prefetched, call.signal));
+  const classification = scored(prefetched ?? (await classifier.ask(question, call.signal)));
   const verdict = verdictOf(classification);
-  if (verdict) return { effort: clamp(verdict.effort, allowed), source: judge.name, classification };
-  const previous = controls.fallback === "previous" ? past.lineage.verdict?.effort : undefined;
-  return { effort: clamp(previous ?? controls.fallbackEffort, allowed), source: "fallback", classification };
+  if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification };
+
+  if (settings.fallback === "error") throw noVerdictError(model.id, classification);
+  const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;
+  return { ...runAt(previous ?? settings.fallbackEffort), source: "fallback", classification };
 }
 
-async function awaitForeseen(
-  foreseen: NonNullable<Call["foreseen"]>,
-  signal: AbortSignal,
-): Promise<Classification | undefined> {
-  const started = performance.now();
-  signal.throwIfAborted();
-  const classification = await Promise.race([foreseen, once(signal, "abort").then(() => undefined)]);
-  return classification && { ...classification, waitedMs: performance.now() - started };
+function passOrReject({ conversation, call, settings, found }: Situation, reason: string): Decision {
+  const hasUpdates = (found.recorded?.updates.length ?? 0) > 0;
+  if (settings.unroutable === "pass" || hasUpdates || isSide(call.intent) || !isOptedIn(call.intent))
+    return { kind: "unroutable", action: REPLAY, reason };
+  throw new RejectedStepError(
+    { kind: "unroutable", model: conversation.model.id, reason },
+    "unroutable",
+    `This request cannot be routed (${reason}), and unroutable is "reject". Change the request, or set unroutable to "pass".`,
+  );
+}
+
+function noVerdictError(model: string, classification: Classification): RejectedStepError {
+  const { category, failure } = classification;
+  const retryCannotHelp = category === "auth" || category === "http_4xx" || category === "blocked";
+  return new RejectedStepError(
+    { kind: "step", model, classification },
+    "classifier_unavailable",
+    `The classifier gave no verdict (${category ?? failure}), and fallback is "error". Fix the classifier, or set fallback to "fixed".`,
+    retryCannotHelp ? 400 : 503,
+  );
 }

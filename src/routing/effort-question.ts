@@ -1,8 +1,10 @@
 import type { Question } from "./classifier.ts";
-import type { Effort } from "./effort.ts";
+import type { Classification } from "./classifier-client.ts";
+import { type Effort, isEffort } from "./effort.ts";
 import type { Evidence } from "./evidence/gather-evidence.ts";
+import type { Verdict } from "./lineage/lineage.ts";
 
-/** Jev reads literally, so each effort is a situation that can be recognised and not a degree. */
+/** A classifier reads literally, so each effort is a situation that can be recognised and not a degree. */
 const SITUATIONS: Record<Effort, string> = {
   none: "Nothing is left to work out: the agent only acknowledges, or repeats a result that it already has.",
   low: "The next action is evident from the last result: open a file just found, run a known command, tick off a task, or report work that has passed its checks.",
@@ -40,10 +42,21 @@ export function effortQuestion(
   state: Evidence,
   allowed: readonly Effort[],
   wholeTurn = false,
-): Question & { readonly state: Evidence } {
+): Question<Evidence> {
   const [instructions, situations] = wholeTurn
     ? [TURN_INSTRUCTIONS, TURN_SITUATIONS]
     : [INSTRUCTIONS, SITUATIONS];
   const choices = Object.fromEntries(allowed.map((effort) => [effort, situations[effort]]));
   return { name: "effort", instructions, choices, state };
+}
+
+export function isEffortQuestion(question: Question): question is Question<Evidence> {
+  return question.name === "effort";
+}
+
+export function verdictOf(classification: Classification | undefined): Verdict | undefined {
+  const answer = classification?.answer;
+  return answer && isEffort(answer.choice)
+    ? { effort: answer.choice, confidence: answer.confidence }
+    : undefined;
 }

@@ -19,3 +19,11 @@ export function clamp(effort: Effort, allowed: readonly Effort[]): Effort {
 export function between(min: Effort, max: Effort, offered: readonly Effort[]): readonly Effort[] {
   return offered.slice(offered.indexOf(clamp(min, offered)), offered.indexOf(clamp(max, offered)) + 1);
 }
+
+/** The one of `available` that is closest to `effort`. Between two that are as close, the one nearer `toward`. */
+export function nearest(effort: Effort, available: readonly Effort[], toward: Effort): Effort | undefined {
+  const distance = (a: Effort, b: Effort): number => Math.abs(rank(a) - rank(b));
+  return available.toSorted(
+    (a, b) => distance(a, effort) - distance(b, effort) || distance(a, toward) - distance(b, toward),
+  )[0];
+}

@@ -1,5 +1,6 @@
-import type { Lineage } from "./lineage/store.ts";
-import type { Conversation, Item } from "./wire.ts";
+import type { Call } from "./call.ts";
+import type { Conversation, Item } from "./conversation.ts";
+import type { Lineage, Update } from "./lineage/lineage.ts";
 
 /** The index of the first item that came after the model last spoke. */
 export function stepStart(items: readonly Item[]): number {
@@ -15,31 +16,48 @@ export function isUnderWay(items: readonly Item[]): boolean {
   return items.findLast((item) => item.kind === "model" || item.kind === "compaction")?.kind === "model";
 }
 
-/** The effort that governs the next reply. After a compaction none does, until one is stated again. */
-export function effortInForce(items: readonly Item[], { base, updates }: Lineage): string | undefined {
-  const own = updates.at(-1);
-  for (let index = items.length - 1; index >= (own?.at ?? 0); index--) {
+/** The updates that a reply came after. The others can be withdrawn at no cost. */
+export function answeredUpdates(items: readonly Item[], { updates }: Lineage): readonly Update[] {
+  const start = stepStart(items);
+  return updates.filter(({ at }) => at < start);
+}
+
+/** The effort that governs the next reply. After a compaction it is unknown, until one is stated again. */
+export function effortInForce(
+  items: readonly Item[],
+  { base, updates }: Lineage,
+  length: number = items.length,
+): string | undefined {
+  const ours = updates.at(-1);
+  for (let index = length - 1; index >= (ours?.at ?? 0); index--) {
     const item = items[index];
     if (item?.effort !== undefined) return item.effort;
-    if (item?.kind === "compaction") return undefined;
+    if (item?.kind === "compaction" || item?.compacts) return undefined;
   }
-  return own?.effort ?? (base || undefined);
+  return ours?.effort ?? (base || undefined);
 }
 
-/** The effort that would govern the next reply without the router, if the client states any. */
-export function clientEffort(
-  { items, stated }: Conversation,
+/** The effort that the client states for the next reply, or for item number `before`. */
+export function statedEffort(
+  { items, requestEffort }: Conversation,
   before: number = items.length,
 ): string | undefined {
-  return items.findLast((item, index) => index < before && item.effort !== undefined)?.effort ?? stated;
+  return (
+    items.findLast((item, index) => index < before && item.effort !== undefined)?.effort ?? requestEffort
+  );
 }
 
-/** The effort that the caller changes to in this step. A restatement or a compaction's echo is no change. */
+/** The effort that would run without the router. */
+export function ownEffort(conversation: Conversation, call: Call): string {
+  return statedEffort(conversation) ?? call.defaultEffort ?? conversation.model.defaultEffort;
+}
+
+/** The effort that the caller changes to in this step. Stating it again, as after a compaction, is no change. */
 export function callerChange(conversation: Conversation): string | undefined {
   const { items } = conversation;
   const index = items.findLastIndex((item) => item.effort !== undefined);
   if (index < stepStart(items) || items[index]?.echo || items[index - 1]?.kind === "compaction")
     return undefined;
   const effort = items[index]?.effort;
-  return effort === clientEffort(conversation, index) ? undefined : effort;
+  return effort === statedEffort(conversation, index) ? undefined : effort;
 }

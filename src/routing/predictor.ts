@@ -1,5 +1,6 @@
 import { type Effort, rank } from "./effort.ts";
-import type { Notes, Verdict } from "./lineage/store.ts";
+import type { Verdict } from "./lineage/lineage.ts";
+import type { KeyValueStore } from "./lineage/store.ts";
 
 /** How guessing "the same again" has fared in one situation. Both figures fade with each new trial. */
 type Score = readonly [trials: number, cost: number];
@@ -34,13 +35,13 @@ function situation({ effort, confidence }: Verdict): string {
   return `${effort} ${confidence === null ? "-" : SURENESS.filter((edge) => confidence >= edge).length}`;
 }
 
-export function createPredictor(notes: Notes): Predictor {
+export function createPredictor(store: KeyValueStore): Predictor {
   const records = new Map<string, Promise<TrackRecord>>();
   const unsaved = new Map<string, Record<string, Score>>();
   let timer: NodeJS.Timeout | undefined;
 
   async function load(key: string): Promise<TrackRecord> {
-    const scores = ((await notes.read(key)) ?? {}) as Record<string, Score>;
+    const scores = ((await store.read(key)) ?? {}) as Record<string, Score>;
     return {
       trusts(last) {
         const [trials, cost] = scores[situation(last)] ?? [0, 0];
@@ -60,7 +61,7 @@ export function createPredictor(notes: Notes): Predictor {
   async function save(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
-    const writes = [...unsaved].map(([key, scores]) => notes.write(key, scores));
+    const writes = [...unsaved].map(([key, scores]) => store.write(key, scores));
     unsaved.clear();
     await Promise.all(writes);
   }

@@ -1,95 +1,74 @@
 import { RejectedRequestError } from "../errors.ts";
-import type { Decision } from "./decide.ts";
-import { clientEffort, effortInForce, stepStart } from "./history.ts";
-import type { Past } from "./lineage/find-lineage.ts";
-import type { Lineage } from "./lineage/store.ts";
-import type { Conversation } from "./wire.ts";
+import type { Call } from "./call.ts";
+import type { Classification } from "./classifier-client.ts";
+import type { Conversation } from "./conversation.ts";
+import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
+import type { Lineage } from "./lineage/lineage.ts";
+import type { RoutingSettings } from "./routing-settings.ts";
+import type { UpdateSupport } from "./upstream-support.ts";
 
-export const KINDS = ["step", "side", "unroutable"] as const;
+/** Everything that is known about a request before it is decided. */
+export interface Situation<Sent = unknown> {
+  readonly conversation: Conversation<Sent>;
+  readonly call: Call;
+  readonly settings: RoutingSettings;
+  readonly found: FoundLineage;
+  /** A digest of the upstream, model and credential, and what is known about them. */
+  readonly upstreamKey: string;
+  readonly support: UpdateSupport;
+}
 
-/** What to send for one request, and the facts that the log keeps about it. */
-export interface Step<Sent = unknown> extends Partial<Decision> {
-  /** Absent when the request goes out untouched. */
-  readonly body?: Sent;
-  readonly kind: (typeof KINDS)[number];
-  readonly model: string | null;
+/** Where a step's effort came from. */
+export type EffortSource = "classifier" | "predicted" | "pinned" | "repeat" | "held" | "fallback" | "shadow";
+
+/** What to do with the lineage. */
+export type Action =
+  /** Send the earlier updates, if there are any, and record nothing. */
+  | { readonly kind: "replay" }
+  /** Send the earlier updates, so that the effort in force stays. */
+  | { readonly kind: "keep" }
+  /** Send the earlier updates, and a new one unless this effort is in force. */
+  | { readonly kind: "set"; readonly effort: string }
+  /** Send no update, and run at the request-level effort. */
+  | { readonly kind: "no_updates" };
+
+export interface Decision {
+  readonly kind: "step" | "side" | "unroutable";
+  readonly action: Action;
+  readonly source?: EffortSource | undefined;
+  /** A fixed label for the log. */
+  readonly reason?: string | undefined;
+  /** The answer that the step waited for. */
+  readonly classification?: Classification | undefined;
+  /** The answer that it did not wait for. */
+  readonly pendingClassification?: Promise<Classification | undefined> | undefined;
+}
+
+/** What the log keeps about a request. It holds nothing of the request itself, so a long reply pins no memory. */
+export interface StepFacts extends Omit<Decision, "action"> {
+  readonly model: string | undefined;
+  /** The effort that governs the reply, if that is known. */
+  readonly effort?: string | undefined;
   readonly previousEffort?: string | undefined;
-  readonly status?: Past["status"];
-  readonly replayed?: number;
-  /** Present when updates of ours go out. */
-  readonly updates?: {
-    /** The places among the outgoing items of those that may be retracted. */
-    readonly indexes: readonly number[];
-    /** Forgets the one at `index`, else the last, and gives the step without it. */
-    retract(index: number | undefined): Promise<Step<Sent>>;
-  };
-  /**
-   * Present where replies are signed. Gives the step that has the upstream drop what no longer matches, and
-   * with `abandon` leaves out every update as well. Gives nothing if that would change nothing.
-   */
-  readonly relent?: ((abandon: boolean) => Promise<Step<Sent> | undefined>) | undefined;
-  /** Takes back the relenting that led to this step, since it did not help. */
-  readonly restore?: () => Promise<void>;
+  /** The request-level effort, which is the one that runs if the upstream strips updates. */
+  readonly baseEffort?: string | undefined;
+  readonly status?: LineageStatus | undefined;
+  /** How many earlier updates were put back. */
+  readonly replayed?: number | undefined;
 }
 
-/** A refusal that the user's settings ask for. The log still gets the step's facts. */
-export class RefusedStep extends RejectedRequestError {
-  readonly step: Step;
+/** A request that has been decided and recorded. */
+export interface Plan<Sent = unknown> extends Situation<Sent> {
+  readonly decision: Decision;
+  readonly lineage: Lineage;
+}
 
-  constructor(step: Step, code: string, message: string, status?: number) {
+/** A rejection that the user's settings ask for. The log still gets the step's facts. */
+export class RejectedStepError extends RejectedRequestError {
+  readonly facts: StepFacts;
+
+  constructor(facts: StepFacts, code: string, message: string, status?: number) {
     super(code, message, status);
-    this.step = step;
+    this.facts = facts;
   }
-}
-
-export function untouched<Sent>(conversation: Conversation<Sent>, past: Past): Step<Sent> {
-  const relent = conversation.binding ? spliced(conversation, past, past.lineage).relent : undefined;
-  return {
-    kind: "step",
-    model: conversation.model.id,
-    effort: clientEffort(conversation),
-    status: past.status,
-    relent,
-  };
-}
-
-export function spliced<Sent>(conversation: Conversation<Sent>, past: Past, lineage: Lineage): Step<Sent> {
-  const { items, detached } = conversation;
-  const { updates, added } = lineage;
-  const earlier = { ...lineage, updates: added ? updates.slice(0, -1) : updates };
-  const indexes = updates.map(({ at }, before) => at + before);
-
-  // A binding update can go only while no reply depends on it.
-  const free = conversation.binding ? updates.findIndex(({ at }) => at >= stepStart(items)) : 0;
-
-  async function revised(change: Partial<Lineage>): Promise<Step<Sent>> {
-    await past.amend(change);
-    return spliced(conversation, past, { ...lineage, ...change });
-  }
-
-  async function retract(index: number | undefined): Promise<Step<Sent>> {
-    const blamed = updates[indexes.indexOf(index ?? -1)] ?? updates.at(-1);
-    const step = await revised({ updates: updates.filter((update) => update !== blamed), added: false });
-    return { ...step, source: "held", reason: "update_refused" };
-  }
-
-  async function relent(abandon: boolean): Promise<Step<Sent> | undefined> {
-    if (abandon ? updates.length === 0 : lineage.lenient) return undefined;
-    const step = await revised({ lenient: true, ...(abandon && { updates: [], added: false }) });
-    return abandon
-      ? { ...step, restore: () => past.amend({ updates, added, lenient: lineage.lenient }) }
-      : step;
-  }
-
-  return {
-    kind: "step",
-    model: conversation.model.id,
-    body: conversation.write(lineage),
-    effort: detached && !added ? clientEffort(conversation) : effortInForce(items, lineage),
-    previousEffort: past.sent > 0 ? effortInForce(items.slice(0, past.sent), earlier) : undefined,
-    status: past.status,
-    replayed: earlier.updates.length,
-    updates: updates[free] && { indexes: indexes.slice(free), retract },
-    relent: conversation.binding ? relent : undefined,
-  };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { TIERS, type Tier } from "../auto/tiers.ts";
-import { CLASSIFIERS } from "../routing/classifier.ts";
+import { CLASSIFIER_NAMES, type ClassifierName } from "../classifiers/registry.ts";
 import { integer, type Kind, oneOf } from "./kinds.ts";
 import { readTable, type Table, type Values } from "./table.ts";
 
@@ -21,7 +21,7 @@ const modelName: Kind<string> = {
 export const AUTO_SETTINGS = {
   models: { kind: group, about: "The model for `simple`, `medium` and `complex` prompts." },
   classifier: {
-    kind: oneOf(CLASSIFIERS),
+    kind: oneOf(CLASSIFIER_NAMES),
     about: "Who classifies each prompt. Default: the same as `classifier`.",
   },
   minimumConfidence: {
@@ -43,7 +43,7 @@ export const AUTO_MODELS = Object.fromEntries(
 
 export interface AutoSettings extends Omit<Values<typeof AUTO_SETTINGS>, "models" | "classifier"> {
   readonly models: Values<typeof AUTO_MODELS>;
-  readonly classifier: (typeof CLASSIFIERS)[number];
+  readonly classifier: ClassifierName;
 }
 
 export function readAutoSettings(

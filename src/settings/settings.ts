@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { CLASSIFIERS } from "../routing/classifier.ts";
+import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
 import { EFFORTS, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
@@ -12,7 +12,7 @@ const TYPESAFE_URL = "https://api.typesafe.ai";
 
 export const SETTINGS = {
   classifier: {
-    kind: oneOf(CLASSIFIERS),
+    kind: oneOf(CLASSIFIER_NAMES),
     variable: "JEV_CLASSIFIER",
     about: "Who classifies each step. Default: jev given a Jev key or URL, else rules.",
   },
@@ -57,13 +57,13 @@ export const SETTINGS = {
     kind: effort,
     variable: "JEV_FALLBACK_EFFORT",
     default: "high",
-    about: "The effort without a verdict, and on an upstream that takes no updates.",
+    about: "The effort without a verdict.",
   },
   baseEffort: {
     kind: effort,
     variable: "BASE_EFFORT",
-    default: "medium",
-    about: "The request-level effort, constant for a conversation.",
+    about:
+      "The request-level effort, constant for a conversation. Default: the one that the client states in its first request, else medium.",
   },
   minEffort: {
     kind: effort,
@@ -134,15 +134,11 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
   const stateDir = given.stateDir ?? join(stateHome(variables), "opencode-jev-router");
 
   const auto = readAutoSettings(given.auto ?? {}, classifier);
-  const used = [classifier, auto.classifier];
 
-  if (used.includes("openai") && !given.openaiApiKey && !isLoopback(new URL(given.openaiBaseUrl).hostname)) {
-    throw new SettingsError("The openai classifier needs openaiApiKey (OPENAI_API_KEY).");
-  }
-  if (used.includes("jev") && !given.jevApiKey && !isLoopback(new URL(jevBaseUrl).hostname)) {
-    throw new SettingsError(
-      'The jev classifier needs jevApiKey (JEV_API_KEY). Set it, or set classifier to "rules".',
-    );
+  for (const name of [classifier, auto.classifier]) {
+    const service = classifierService(name, { ...given, jevBaseUrl });
+    if (service && !service.apiKey && !isLoopback(new URL(service.baseUrl).hostname))
+      throw new SettingsError(service.missingKey);
   }
   if (rank(given.minEffort) > rank(given.maxEffort)) {
     throw new SettingsError("minEffort (JEV_MIN_EFFORT) must not be above maxEffort (JEV_MAX_EFFORT).");

@@ -1,34 +1,45 @@
 import type { Effort } from "../routing/effort.ts";
-import type { Lineage } from "../routing/lineage/store.ts";
+import type { Lineage } from "../routing/lineage/lineage.ts";
 
-/** Every step stores all of its conversation's updates, so each is packed into one small number. */
-interface Stored extends Omit<Lineage, "updates"> {
-  /** For each update: ten times its distance from the one before, plus its effort's code. */
+/** A lineage as stores keep it. This is a released format: its names never change. */
+interface StoredLineage extends Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking" | "predictable"> {
+  /**
+   * Every step stores all of its conversation's updates, so each is packed into one small number: ten times
+   * its distance from the one before, plus its effort's code.
+   */
   readonly updates: readonly number[];
+  readonly added?: boolean | undefined;
+  readonly lenient?: boolean | undefined;
+  readonly settled?: boolean | undefined;
 }
 
 /** Stored, so never renumbered. A new effort takes the next free digit, wherever it falls on the scale. */
 const CODES: Readonly<Record<Effort, number>> = { none: 0, low: 1, medium: 2, high: 3, xhigh: 4, max: 5 };
 const EFFORT_OF = new Map(Object.entries(CODES).map(([effort, code]) => [code, effort]));
 
-/** The text that stores keep. This is a released format: what it once wrote must always decode. */
-export function encode(lineage: Lineage): string {
-  const updates = lineage.updates.map(
-    ({ at, effort }, index, all) => 10 * (at - (all[index - 1]?.at ?? 0)) + CODES[effort],
-  );
-  return JSON.stringify({ ...lineage, updates } satisfies Stored);
+export function encode({ updates, addedUpdate, dropsThinking, predictable, ...rest }: Lineage): string {
+  const stored: StoredLineage = {
+    ...rest,
+    updates: updates.map(
+      ({ at, effort }, index) => 10 * (at - (updates[index - 1]?.at ?? 0)) + CODES[effort],
+    ),
+    added: addedUpdate,
+    lenient: dropsThinking,
+    settled: predictable,
+  };
+  return JSON.stringify(stored);
 }
 
 export function decode(text: string): Lineage {
-  const stored = JSON.parse(text) as Stored;
+  const { updates: packed, added, lenient, settled, ...rest } = JSON.parse(text) as StoredLineage;
   let at = 0;
-  const updates = stored.updates.map((packed) => {
-    at += Math.floor(packed / 10);
-    return { at, effort: EFFORT_OF.get(packed % 10) as Effort };
+  const updates = packed.map((each) => {
+    at += Math.floor(each / 10);
+    return { at, effort: EFFORT_OF.get(each % 10) as Effort };
   });
-  return { ...stored, updates };
+  return { ...rest, updates, addedUpdate: added, dropsThinking: lenient, predictable: settled };
 }
 
-export function decodeNote(text: unknown): unknown {
+export function decodeValue(text: unknown): unknown {
   return typeof text === "string" ? JSON.parse(text) : undefined;
 }

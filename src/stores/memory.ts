@@ -1,52 +1,43 @@
 import { LRUCache } from "lru-cache";
-import type { Entry, Lineage, Store } from "../routing/lineage/store.ts";
-
-import { decodeNote } from "./format.ts";
+import type { Lineage } from "../routing/lineage/lineage.ts";
+import type { EntryBatch, LineageEntry, Store } from "../routing/lineage/store.ts";
+import { decodeValue } from "./format.ts";
 
 const MAX_BYTES = 16 << 20;
-const MAX_NOTES = 10_000;
+const MAX_VALUES = 10_000;
 
 /** A store that answers at once. */
 export interface MemoryStore extends Store {
-  find(hashes: readonly string[], policy: string): Entry | undefined;
-  add(entries: readonly [Entry, ...Entry[]]): Lineage;
-  replace(entries: readonly Entry[]): void;
+  find(hashes: readonly string[]): readonly LineageEntry[];
+  add(entries: EntryBatch): Lineage;
+  replace(entries: readonly LineageEntry[]): void;
 }
 
 export function createMemoryStore(): MemoryStore {
-  /** The entries of each hash, the one used last at the end. */
-  const byHash = new LRUCache<string, readonly Entry[]>({
+  /** The entries of each hash, the newest first. */
+  const byHash = new LRUCache<string, readonly LineageEntry[]>({
     maxSize: MAX_BYTES,
     sizeCalculation: (entries) =>
       entries.reduce((sum, entry) => sum + 400 + 48 * entry.lineage.updates.length, 0),
   });
+  const values = new LRUCache<string, string>({ max: MAX_VALUES });
 
-  const notes = new LRUCache<string, string>({ max: MAX_NOTES });
-
-  function use(entry: Entry): Entry {
+  function put(entry: LineageEntry): void {
     const others = byHash.get(entry.hash)?.filter((each) => each.policy !== entry.policy) ?? [];
-    byHash.set(entry.hash, [...others, entry]);
-    return entry;
+    byHash.set(entry.hash, [entry, ...others]);
   }
 
-  const standing = (hash: string, policy: string): Entry | undefined =>
-    byHash.get(hash)?.find((each) => each.policy === policy);
-
   return {
-    find(hashes, policy) {
-      const hash = hashes.findLast((each) => byHash.has(each));
-      const entry = hash === undefined ? undefined : (standing(hash, policy) ?? byHash.get(hash)?.at(-1));
-      return entry && use(entry);
-    },
+    find: (hashes) => byHash.get(hashes.findLast((hash) => byHash.has(hash)) ?? "") ?? [],
     add(entries) {
       const [first] = entries;
-      const rival = standing(first.hash, first.policy);
-      if (!rival) entries.filter(({ hash, policy }) => !standing(hash, policy)).forEach(use);
-      return (rival ?? first).lineage;
+      const earlier = byHash.get(first.hash)?.find((each) => each.policy === first.policy);
+      if (!earlier) entries.forEach(put);
+      return (earlier ?? first).lineage;
     },
-    replace: (entries) => entries.forEach(use),
-    read: (key) => decodeNote(notes.get(key)),
-    write: (key, value) => void notes.set(key, JSON.stringify(value)),
+    replace: (entries) => entries.forEach(put),
+    read: (key) => decodeValue(values.get(key)),
+    write: (key, value) => void values.set(key, JSON.stringify(value)),
     close: () => byHash.clear(),
   };
 }

@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { Redis, type Result } from "ioredis";
-import { type Entry, LINEAGE_LIFE_MS, type Store } from "../routing/lineage/store.ts";
-import { decode, decodeNote, encode } from "./format.ts";
+import { LINEAGE_LIFE_MS, type LineageEntry, type Store } from "../routing/lineage/store.ts";
+import { decode, decodeValue, encode } from "./format.ts";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
-    jevFind(policy: string, keys: readonly string[]): Result<[number, string, string] | null, Context>;
+    jevFind(
+      keys: readonly string[],
+    ): Result<[index: number, newest: string, ...fields: string[]] | null, Context>;
     jevPut(mode: "add" | "replace", entries: readonly string[]): Result<string | null, Context>;
   }
 }
@@ -16,31 +18,27 @@ const DEADLINE_MS = 500;
 const CONNECT_MS = 2000;
 const LONGEST_PAUSE_MS = 1000;
 
-// A history is one hash with a field for each policy, and the field `~` for the policy that was used last.
+// A history is one hash with a field for each policy, and the field `~` for the policy that was written last.
 // A key without an expiry holds something permanent, and must never get one.
 const FIND = `
-  for index = #ARGV, 2, -1 do
+  for index = #ARGV, 1, -1 do
     local key = ARGV[index]
-    local own, last = unpack(redis.call("HMGET", key, ARGV[1], "~"))
-    if last then
-      local policy = own and ARGV[1] or last
+    local newest = redis.call("HGET", key, "~")
+    if newest then
       -- The read is good even where the server refuses writes.
-      if policy ~= last then redis.pcall("HSET", key, "~", policy) end
       if redis.call("PTTL", key) > 0 then redis.pcall("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
-      return { index - 2, policy, own or redis.call("HGET", key, last) }
+      return { index - 1, newest, unpack(redis.call("HGETALL", key)) }
     end
   end`;
 
 const PUT = `
-  local rival = ARGV[1] == "add" and redis.call("HGET", ARGV[2], ARGV[3])
-  if rival then return rival end
+  local earlier = ARGV[1] == "add" and redis.call("HGET", ARGV[2], ARGV[3])
+  if earlier then return earlier end
   for index = 2, #ARGV, 4 do
     local key, policy, lineage, permanent = unpack(ARGV, index, index + 3)
-    if ARGV[1] == "replace" or redis.call("HEXISTS", key, policy) == 0 then
-      local forever = permanent == "1" or redis.call("PTTL", key) == -1
-      redis.call("HSET", key, policy, lineage, "~", policy)
-      if forever then redis.call("PERSIST", key) else redis.call("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
-    end
+    local forever = permanent == "1" or redis.call("PTTL", key) == -1
+    redis.call("HSET", key, policy, lineage, "~", policy)
+    if forever then redis.call("PERSIST", key) else redis.call("PEXPIRE", key, ${LINEAGE_LIFE_MS}) end
   end`;
 
 export interface RedisStore extends Store {
@@ -49,9 +47,9 @@ export interface RedisStore extends Store {
 }
 
 const lineageKey = (hash: string): string => `${PREFIX}lineage:${hash}`;
-const noteKey = (key: string): string => `${PREFIX}note:${key}`;
+const valueKey = (key: string): string => `${PREFIX}note:${key}`;
 
-function flatten(entries: readonly Entry[]): string[] {
+function flatten(entries: readonly LineageEntry[]): string[] {
   return entries.flatMap(({ hash, policy, lineage, permanent }) => [
     lineageKey(hash),
     policy,
@@ -107,21 +105,26 @@ export function openRedisStore(url: string): RedisStore {
 
   return {
     attempted,
-    async find(hashes, policy) {
-      const found = await ask(() => redis.jevFind(policy, hashes.map(lineageKey)));
-      return found
-        ? { hash: hashes[found[0]] ?? "", policy: found[1], lineage: decode(found[2]) }
-        : undefined;
+    async find(hashes) {
+      const found = await ask(() => redis.jevFind(hashes.map(lineageKey)));
+      if (!found) return [];
+      const [index, newest, ...pairs] = found;
+      const entries = pairs.flatMap((policy, at) =>
+        at % 2 === 0 && policy !== "~"
+          ? { hash: hashes[index] ?? "", policy, lineage: decode(pairs[at + 1] ?? "") }
+          : [],
+      );
+      return entries.sort((a, b) => Number(b.policy === newest) - Number(a.policy === newest));
     },
     async add(entries) {
-      const rival = await ask(() => redis.jevPut("add", flatten(entries)));
-      return rival ? decode(rival) : entries[0].lineage;
+      const earlier = await ask(() => redis.jevPut("add", flatten(entries)));
+      return earlier ? decode(earlier) : entries[0].lineage;
     },
     replace: async (entries) => void (await ask(() => redis.jevPut("replace", flatten(entries)))),
-    read: async (key) => decodeNote(await ask(() => redis.get(noteKey(key)))),
+    read: async (key) => decodeValue(await ask(() => redis.get(valueKey(key)))),
     async write(key, value) {
       await ask<unknown>(() =>
-        value === undefined ? redis.del(noteKey(key)) : redis.set(noteKey(key), JSON.stringify(value)),
+        value === undefined ? redis.del(valueKey(key)) : redis.set(valueKey(key), JSON.stringify(value)),
       );
     },
     close: () => redis.disconnect(),

@@ -1,9 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { Database } from "#sqlite";
-import { type Entry, LINEAGE_LIFE_MS, REMOVED, type Store } from "../routing/lineage/store.ts";
+import { LINEAGE_LIFE_MS, type LineageEntry, REMOVED, type Store } from "../routing/lineage/store.ts";
 
-import { decode, decodeNote, encode } from "./format.ts";
+import { decode, decodeValue, encode } from "./format.ts";
 
 /** `PRAGMA user_version`. Raising it takes a migration from every released format. */
 const FORMAT = 1;
@@ -22,7 +22,7 @@ const SCHEMA = `
   PRAGMA user_version = ${FORMAT};`;
 
 /**
- * Given the time and a hash: later than any rival there, even within one millisecond or after the clock was
+ * Given the time and a hash: later than any other row there, even within one millisecond or after the clock was
  * set back. Parameters are plain throughout, because Node 22 cannot bind numbered ones.
  */
 const NOW = "max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0))";
@@ -35,7 +35,7 @@ const HASHES_AT_ONCE = 32;
 /** Rows removed at a time, so that no step waits for a large clean-up. */
 const SWEEP_ROWS = 1000;
 
-interface Row {
+interface LineageRow {
   readonly hash: string;
   readonly policy: string;
   readonly lineage: string;
@@ -82,31 +82,33 @@ export function openSqliteStore(path: string): Store {
   );
   const values = `INTO lineage (hash, policy, used, lineage, lasting) VALUES (?, ?, ${NOW}, ?, ?)`;
   const insert = db.prepare(`INSERT OR IGNORE ${values}`);
-  const overwrite = db.prepare(`INSERT OR REPLACE ${values}`);
+  const overwrite = db.prepare(
+    `INSERT ${values} ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)`,
+  );
   const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ? AND policy = ?`);
   const expire = db.prepare(
     `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ? AND NOT lasting LIMIT ${SWEEP_ROWS})`,
   );
-  const readNote = db.prepare("SELECT value FROM note WHERE key = ?");
-  const writeNote = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)");
-  const removeNote = db.prepare("DELETE FROM note WHERE key = ?");
+  const readValue = db.prepare("SELECT value FROM note WHERE key = ?");
+  const writeValue = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)");
+  const removeValue = db.prepare("DELETE FROM note WHERE key = ?");
   let sweepAt = 0;
 
-  /** The rows of the last hash that has any, the one used last first. */
-  function longest(hashes: readonly string[]): Row[] {
+  /** The rows of the last hash that has any, the newest first. */
+  function longest(hashes: readonly string[]): LineageRow[] {
     for (let end = hashes.length; end > 0; end -= HASHES_AT_ONCE) {
       const rows = select.all(
         JSON.stringify(hashes.slice(Math.max(0, end - HASHES_AT_ONCE), end)),
-      ) as unknown as Row[];
+      ) as unknown as LineageRow[];
       if (rows.length > 0) return rows.filter((row) => row.hash === rows[0]?.hash);
     }
     return [];
   }
 
-  const put = (statement: typeof insert, { hash, policy, lineage, permanent }: Entry): boolean =>
+  const put = (statement: typeof insert, { hash, policy, lineage, permanent }: LineageEntry): boolean =>
     statement.run(hash, policy, Date.now(), hash, encode(lineage), permanent ? 1 : 0).changes > 0;
 
-  function transaction<T>(entries: readonly Entry[], work: () => T): T {
+  function transaction<T>(entries: readonly LineageEntry[], work: () => T): T {
     // SQLite would go on writing to a file that has been deleted.
     if (!existsSync(path)) throw Object.assign(new Error("The database is gone"), { code: REMOVED });
     // Waiting for the disk is worth it only where a power cut would cost more than a cache miss.
@@ -129,33 +131,31 @@ export function openSqliteStore(path: string): Store {
   }
 
   return {
-    find(hashes, policy) {
+    find(hashes) {
       const rows = longest(hashes);
-      const row = rows.find((each) => each.policy === policy) ?? rows[0];
-      if (!row) return undefined;
-      const { hash } = row;
-      // Most reads change neither order nor life. On a full disk, the read is still good without the write.
-      if (row !== rows[0] || Date.now() - row.used > DAY_MS)
-        ignoringErrors(() => touch.run(Date.now(), hash, hash, row.policy));
-      return { hash, policy: row.policy, lineage: decode(row.lineage) };
+      const [newest] = rows;
+      // Renewing its life once a day is enough. On a full disk, the read is still good without the write.
+      if (newest && Date.now() - newest.used > DAY_MS)
+        ignoringErrors(() => touch.run(Date.now(), newest.hash, newest.hash, newest.policy));
+      return rows.map(({ hash, policy, lineage }) => ({ hash, policy, lineage: decode(lineage) }));
     },
     add: ([first, ...rest]) =>
       transaction([first], () => {
         sweep();
         if (put(insert, first)) {
-          for (const entry of rest) put(insert, entry);
+          for (const entry of rest) put(overwrite, entry);
           return first.lineage;
         }
-        const rival = longest([first.hash]).find((row) => row.policy === first.policy);
-        return rival ? decode(rival.lineage) : first.lineage;
+        const earlier = longest([first.hash]).find((row) => row.policy === first.policy);
+        return earlier ? decode(earlier.lineage) : first.lineage;
       }),
     replace: (entries) =>
       transaction(entries, () => {
         for (const entry of entries) put(overwrite, entry);
       }),
-    read: (key) => decodeNote(readNote.get(key)?.value),
+    read: (key) => decodeValue(readValue.get(key)?.value),
     write: (key, value) =>
-      void (value === undefined ? removeNote.run(key) : writeNote.run(key, JSON.stringify(value))),
+      void (value === undefined ? removeValue.run(key) : writeValue.run(key, JSON.stringify(value))),
     close: () => db.close(),
   };
 }

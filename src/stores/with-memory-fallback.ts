@@ -1,23 +1,23 @@
 import { errorLabel } from "../errors.ts";
-import { type Entry, REMOVED, type Records, type Store } from "../routing/lineage/store.ts";
+import { type LineageEntry, REMOVED, type ResilientStore, type Store } from "../routing/lineage/store.ts";
 import type { Notices } from "../routing/notices.ts";
 import { createMemoryStore } from "./memory.ts";
 
 const REOPEN_AFTER_MS = 5000;
 
 /** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
-export function createRecords(
+export function withMemoryFallback(
   open: () => Store,
   where: string,
   notices: Notices,
-): Records & Pick<Store, "read" | "write" | "close"> {
+): ResilientStore & Pick<Store, "close"> {
   const memory = createMemoryStore();
   let durable: Store | undefined;
   let openAt = 0;
-  /** The notes of which memory has the newer value. */
-  const unsaved = new Set<string>();
-  /** Corrections that the store missed. What it holds in their place was never sent, or was refused. */
-  const corrections = new WeakSet<Entry>();
+  /** The keys whose value in memory is newer than the store's. */
+  const unsavedKeys = new Set<string>();
+  /** Entries that the store missed. What it holds in their place was never sent, or was refused. */
+  const unsavedEntries = new WeakSet<LineageEntry>();
   let locked = false;
 
   function unwritable(error: unknown): void {
@@ -59,11 +59,12 @@ export function createRecords(
     }
   }
 
-  async function correct(entries: readonly Entry[]): Promise<void> {
-    for (const entry of entries) corrections.add(entry);
+  async function replace(entries: readonly LineageEntry[]): Promise<void> {
+    memory.replace(entries);
+    for (const entry of entries) unsavedEntries.add(entry);
     await write(async (store) => {
       await store.replace(entries);
-      for (const entry of entries) corrections.delete(entry);
+      for (const entry of entries) unsavedEntries.delete(entry);
     });
   }
 
@@ -75,25 +76,22 @@ export function createRecords(
   }
 
   return {
-    async find(hashes, policy) {
-      const remembered = memory.find(hashes, policy);
+    async find(hashes) {
+      const remembered = memory.find(hashes);
       // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
-      const rivals = remembered ? hashes.slice(hashes.lastIndexOf(remembered.hash)) : hashes;
+      const candidates = remembered[0] ? hashes.slice(hashes.lastIndexOf(remembered[0].hash)) : hashes;
       try {
         const store = connected();
         // A database that is only locked has records, and one made without them would hide them for good.
-        if (!store && locked) return { entry: remembered, complete: false };
-        const stored = await store?.find(rivals, policy);
+        if (!store && locked) return { entries: remembered, complete: false };
+        const stored = (await store?.find(candidates)) ?? [];
         notices.clear("store read", "Routing state can be read again.");
-        if (remembered && stored?.hash === remembered.hash && corrections.has(remembered)) {
-          void correct([remembered]);
-          return { entry: remembered, complete: true };
-        }
-        const onlyRemembered =
-          stored?.hash === remembered?.hash && remembered?.policy === policy && stored?.policy !== policy;
-        if (!stored || onlyRemembered) return { entry: remembered, complete: true };
-        memory.replace([stored]);
-        return { entry: stored, complete: true };
+        if (stored.length === 0) return { entries: remembered, complete: true };
+        const newer = remembered.filter((each) => each.hash === stored[0]?.hash && unsavedEntries.has(each));
+        memory.replace(stored.toReversed());
+        if (newer.length > 0) void replace(newer.toReversed());
+        const others = stored.filter(({ policy }) => !newer.some((each) => each.policy === policy));
+        return { entries: [...newer, ...others], complete: true };
       } catch (error) {
         if (/malformed|corrupt|not a database/i.test(errorLabel(error))) {
           // Waiting will not mend it, and holding every effort for ever is worse than starting afresh.
@@ -102,41 +100,47 @@ export function createRecords(
             `${where} is damaged, so routing state is kept in memory. Delete that file, and restart.`,
           );
           await close().catch(() => {});
-          return { entry: remembered, complete: true };
+          return { entries: remembered, complete: true };
         }
         notices.raise(
           "store read",
           `Routing state cannot be read from ${where} (${errorLabel(error)}). Efforts stay as they are until it can.`,
         );
-        return { entry: remembered, complete: false };
+        return { entries: remembered, complete: false };
       }
     },
     async add(entries) {
       const [first] = entries;
       const stored = await write((store) => store.add(entries));
       if (!stored && first.permanent) return undefined;
-      if (!stored || stored === first.lineage) return memory.add(entries);
-      memory.replace([{ ...first, lineage: stored }]);
-      return stored;
+      if (stored && stored !== first.lineage) {
+        memory.replace([{ ...first, lineage: stored }]);
+        return stored;
+      }
+      if (stored) memory.replace(entries);
+      else for (const entry of entries) unsavedEntries.add(entry);
+      return stored ?? memory.add(entries);
     },
-    async replace(entries) {
-      memory.replace(entries);
-      await correct(entries);
+    async overwrite(entries) {
+      const [first] = entries;
+      await replace(entries);
+      return first.permanent && unsavedEntries.has(first) ? undefined : first.lineage;
     },
+    replace,
     async read(key) {
       try {
         const store = connected();
-        return await (store && !unsaved.has(key) ? store : memory).read(key);
+        return await (store && !unsavedKeys.has(key) ? store : memory).read(key);
       } catch {
         return memory.read(key);
       }
     },
     async write(key, value) {
       memory.write(key, value);
-      unsaved.add(key);
+      unsavedKeys.add(key);
       await write(async (store) => {
         await store.write(key, value);
-        unsaved.delete(key);
+        unsavedKeys.delete(key);
       });
     },
     close,

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { MalformedRequestError } from "../errors.ts";
 import { type Fields, isFields } from "../values.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
-import { createRecent, type Recent } from "./recent-requests.ts";
+import { createRecentRequests, type RecentRequests } from "./recent-requests.ts";
 
 /** A request body with its history located but not held as objects. */
 export interface Body<T> {
@@ -34,7 +34,7 @@ const MAX_LARGE_BYTES = 2 << 20;
 export function createBodyReader<Draft, T extends object>(
   format: HistoryFormat<Draft, T>,
 ): (bytes: Buffer) => Body<T> {
-  const recent = createRecent<T & Span>();
+  const recent = createRecentRequests<T & Span>();
   const large = new LRUCache<string, { readonly bytes: Buffer; readonly value: unknown }>({
     maxSize: MAX_LARGE_BYTES,
     sizeCalculation: (member, name) => member.bytes.length + name.length,
@@ -56,7 +56,7 @@ export function createBodyReader<Draft, T extends object>(
   function read(bytes: Buffer, reuse: boolean): Body<T> {
     const settings = new Map<string, unknown>();
     let drafts: [Draft, Span][] = [];
-    let match: ReturnType<Recent<T & Span>["match"]>;
+    let match: ReturnType<RecentRequests<T & Span>["match"]>;
 
     const top = document(bytes, (name, start) => {
       if (name === format.name) {
@@ -79,16 +79,16 @@ export function createBodyReader<Draft, T extends object>(
           );
         drafts.push([format.describe(item), span]);
       };
-      return elements(bytes, start, visit, match?.seen.history[known - 1]?.end);
+      return elements(bytes, start, visit, match?.request.history[known - 1]?.end);
     });
 
     const model = settings.get("model");
     if (typeof model !== "string" || model === "") {
       throw new MalformedRequestError("missing_model", 'The request body must name a "model", as a string.');
     }
-    if (match && match.seen.model !== model) return read(bytes, false);
+    if (match && match.request.model !== model) return read(bytes, false);
 
-    const history = match?.seen.history.slice(0, match.count) ?? [];
+    const history = match?.request.history.slice(0, match.count) ?? [];
     for (const [draft, span] of drafts) {
       history.push(
         Object.assign(format.link(draft, bytes.subarray(span.start, span.end), history.at(-1), model), span),

@@ -1,4 +1,4 @@
-import type { Wire } from "../routing/wire.ts";
+import type { Wire } from "../routing/conversation.ts";
 import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */
@@ -6,6 +6,8 @@ export interface Usage {
   readonly input_tokens: number | null;
   readonly cached_input_tokens: number | null;
   readonly cache_write_tokens: number | null;
+  /** The part of the cache writes that has the longer, dearer lifetime. */
+  readonly cache_write_long_tokens: number | null;
   readonly output_tokens: number | null;
   readonly reasoning_tokens: number | null;
 }
@@ -18,51 +20,26 @@ export interface Ending {
   readonly thinkingDropped?: boolean | undefined;
 }
 
-/** What a 400 is against. */
-export type Objection =
-  /** The upstream takes no updates at all. */
-  | { readonly to: "all" }
-  /** It will not have one of them: that at `index`, if it says. */
-  | { readonly to: "one"; readonly index: number | undefined }
-  /** The history has lost updates that replies were signed against, or with `abandon`, has to lose them. */
-  | { readonly to: "history"; readonly abandon: boolean };
-
-export interface Edited {
-  /** The new body. */
+export interface EditedRequest {
+  /** The new body, mostly as views of the old one. */
   readonly pieces: readonly Buffer[];
   /** Values that these comma-separated headers must list. */
   readonly listed?: Readonly<Record<string, readonly string[]>>;
 }
 
-/** The headers that an edited request needs, given a way to read the ones that it has. */
-export function addedHeaders(
-  { listed = {} }: Edited,
-  get: (name: string) => string | null | undefined,
-): Record<string, string> {
-  const entries = Object.entries(listed).flatMap(([name, values]) => {
-    const present = get(name);
-    const missing = values.filter((value) => !present?.split(",").some((each) => each.trim() === value));
-    return missing.length > 0 ? [[name, [present, ...missing].filter(Boolean).join(",")]] : [];
-  });
-  return Object.fromEntries(entries);
-}
-
 /** A wire that travels as JSON over HTTP, and so also has replies to read. */
-export interface HttpWire extends Wire<Buffer, Edited> {
-  /** The status for refusing a well-formed request that no retry would mend. */
-  readonly refusalStatus: number;
+export interface HttpWire extends Wire<Buffer, EditedRequest> {
+  /** The status for rejecting a well-formed request that no retry would help. */
+  readonly rejectionStatus: number;
   /** Whether a stream event can bear on the ending. No other is parsed. A reply is a stream unless it opens with `{`. */
   mayEnd(name: string | undefined, data: string): boolean;
   /** The fields of the ending that an event sets. A stream that never sets `outcome` has failed. */
   readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending>;
   /** The ending of a reply that was not streamed. */
   readReply(reply: Fields): Ending;
-  /** What a 400 says about our updates, which went out at `indexes`. No other status is looked into. */
-  readObjection(error: UpstreamError, indexes: readonly number[]): Objection | undefined;
+  /** A request for a few tokens, with an update to an effort that does not exist and no text of the user's. */
+  stripCheck(model: string): EditedRequest;
 }
 
-export interface UpstreamError {
-  /** The message of the body's `error`, or else the whole body. */
-  readonly message: string;
-  readonly param?: string | undefined;
-}
+/** The effort in that request. */
+export const NO_SUCH_EFFORT = "jev-router-check";

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Span } from "./json.ts";
 
 /** A request whose history has been read. */
-export interface Seen<T extends Span> {
+export interface RecentRequest<T extends Span> {
   readonly bytes: Buffer;
   readonly model: string;
   /** Where its history array opens. */
@@ -11,10 +11,13 @@ export interface Seen<T extends Span> {
 }
 
 /** The latest request of each active conversation, so that a step reads only what it adds. */
-export interface Recent<T extends Span> {
+export interface RecentRequests<T extends Span> {
   /** An earlier request, and how many of its items open the array at `start` byte for byte. */
-  match(bytes: Buffer, start: number): { readonly seen: Seen<T>; readonly count: number } | undefined;
-  remember(seen: Seen<T>, continues: ReturnType<Recent<T>["match"]>): void;
+  match(
+    bytes: Buffer,
+    start: number,
+  ): { readonly request: RecentRequest<T>; readonly count: number } | undefined;
+  remember(request: RecentRequest<T>, continues: ReturnType<RecentRequests<T>["match"]>): void;
 }
 
 const MAX_BYTES = 64 << 20;
@@ -22,7 +25,7 @@ const MAX_REQUESTS = 256;
 const BYTES_PER_ITEM = 200;
 const PROBE_BYTES = 64;
 /** Hosts touch up the last few items, such as a reminder or a cache mark, and seldom any before those. */
-const RESTLESS_ITEMS = 6;
+const CHANGEABLE_ITEMS = 6;
 
 function equalBetween(a: Buffer, b: Buffer, start: number, end: number): boolean {
   return end <= a.length && a.compare(b, start, end, start, end) === 0;
@@ -35,14 +38,14 @@ function endsAlike(a: Buffer, b: Buffer, end: number): boolean {
 }
 
 /** How far `bytes` seems to follow an earlier request, from a look at two places. A wrong guess costs only time. */
-function reachOf(bytes: Buffer, { history, bytes: earlier }: Seen<Span>): number {
-  const [last, settled] = [history.at(-1)?.end ?? 0, history.at(-1 - RESTLESS_ITEMS)?.end ?? 0];
+function likelyMatchLength(bytes: Buffer, { history, bytes: earlier }: RecentRequest<Span>): number {
+  const [last, stable] = [history.at(-1)?.end ?? 0, history.at(-1 - CHANGEABLE_ITEMS)?.end ?? 0];
   if (endsAlike(bytes, earlier, last)) return last;
-  return endsAlike(bytes, earlier, settled) ? settled : 0;
+  return endsAlike(bytes, earlier, stable) ? stable : 0;
 }
 
-export function createRecent<T extends Span>(): Recent<T> {
-  const requests = new LRUCache<Seen<T>, true>({
+export function createRecentRequests<T extends Span>(): RecentRequests<T> {
+  const requests = new LRUCache<RecentRequest<T>, true>({
     max: MAX_REQUESTS,
     maxSize: MAX_BYTES,
     sizeCalculation: (_, { bytes, history }) => bytes.length + BYTES_PER_ITEM * history.length,
@@ -50,28 +53,28 @@ export function createRecent<T extends Span>(): Recent<T> {
 
   return {
     match(bytes, start) {
-      let seen: Seen<T> | undefined;
+      let request: RecentRequest<T> | undefined;
       let best = 0;
       for (const candidate of requests.keys()) {
-        const reach = candidate.start === start ? reachOf(bytes, candidate) : 0;
-        if (reach > best) [seen, best] = [candidate, reach];
-        if (reach === candidate.history.at(-1)?.end) break;
+        const length = candidate.start === start ? likelyMatchLength(bytes, candidate) : 0;
+        if (length > best) [request, best] = [candidate, length];
+        if (length === candidate.history.at(-1)?.end) break;
       }
-      if (!seen) return undefined;
+      if (!request) return undefined;
 
       // A search for the first item that differs. It tries the whole history first, which is the usual case.
-      const endOf = (count: number): number => seen.history[count - 1]?.end ?? start;
-      let [count, differing] = [0, seen.history.length + 1];
+      const endOf = (count: number): number => request.history[count - 1]?.end ?? start;
+      let [count, differing] = [0, request.history.length + 1];
       for (let next = differing - 1; next > count; next = (count + differing) >> 1) {
-        if (equalBetween(bytes, seen.bytes, endOf(count), endOf(next))) count = next;
+        if (equalBetween(bytes, request.bytes, endOf(count), endOf(next))) count = next;
         else differing = next;
       }
-      return { seen, count };
+      return { request, count };
     },
-    remember(seen, continues) {
-      if (continues && continues.count >= continues.seen.history.length - RESTLESS_ITEMS)
-        requests.delete(continues.seen);
-      requests.set(seen, true);
+    remember(request, continues) {
+      if (continues && continues.count >= continues.request.history.length - CHANGEABLE_ITEMS)
+        requests.delete(continues.request);
+      requests.set(request, true);
     },
   };
 }

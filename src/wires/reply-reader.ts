@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { parseFields } from "../values.ts";
 import type { Ending, HttpWire } from "./http-wire.ts";
+import { isError, mayBeError } from "./upstream-errors.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
 const MAX_HELD_CHARS = 16 << 20;
@@ -23,8 +24,13 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
   const parser = createParser({
     maxBufferSize: MAX_HELD_CHARS,
     onEvent({ event, data }) {
-      const parsed = wire.mayEnd(event, data) && parseFields(data);
-      if (parsed) ending = { ...ending, ...wire.readEvent(parsed, ending) };
+      const parsed = (wire.mayEnd(event, data) || mayBeError(event, data)) && parseFields(data);
+      if (!parsed) return;
+      ending = {
+        ...ending,
+        ...wire.readEvent(parsed, ending),
+        ...(isError(parsed) && { outcome: "failed" }),
+      };
     },
     onError({ type }) {
       if (type === "max-buffer-size-exceeded") overflowed = true;
@@ -61,7 +67,8 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
       }
       if (format && json === undefined) return { outcome: "completed" };
       const reply = json === undefined ? undefined : parseFields(json);
-      return reply ? wire.readReply(reply) : {};
+      if (!reply) return {};
+      return { ...wire.readReply(reply), ...(isError(reply) && { outcome: "failed" }) };
     },
   };
 }

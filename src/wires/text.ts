@@ -1,4 +1,4 @@
-import type { Event } from "../routing/wire.ts";
+import type { Event } from "../routing/conversation.ts";
 import { fields, string } from "../values.ts";
 
 const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);

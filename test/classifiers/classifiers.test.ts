@@ -109,9 +109,9 @@ describe("openai", () => {
 
   test("a refusal falls back without opening the breaker, and silence opens it", async () => {
     const { send, openai, lines } = await withDecisions({ jevTimeoutMs: 300 });
-    openai.judge = () => undefined;
+    openai.choose = () => undefined;
     for (const text of "abc") await send(request([user(text)]));
-    openai.judge = () => new Promise(() => {});
+    openai.choose = () => new Promise(() => {});
     for (const text of "def") await send(request([user(text)]));
     expect(lines.map((line) => line.jev_error_category ?? line.fallback)).toEqual([
       "blocked",

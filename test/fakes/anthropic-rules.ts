@@ -2,12 +2,13 @@ import { hash } from "node:crypto";
 
 const EFFORT_BETAS = ["mid-conversation-output-config-2026-07-01", "per-turn-control-2026-07-01"];
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
-const TAKES_EFFORT = /^claude-(?:opus-5(?:-[56])?|sonnet-5-[56]|haiku-5-5|fable-5-[12]|mythos-5-[12])$/;
+const TAKES_EFFORT = /claude-(?:opus-5|\w+-5[.-]\d\b)|^my-alias$/;
 
 export const blocksOf = (content) =>
   typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
 export const isStatement = (message) =>
   message?.role === "system" && message.output_config?.effort !== undefined;
+const isCompaction = ({ type }) => type === "compaction";
 const isInput = (message) =>
   message.role === "user" && blocksOf(message.content).some(({ type }) => type !== "tool_result");
 
@@ -42,7 +43,15 @@ export function effortOf({ messages, output_config }) {
   const input = messages.findLastIndex(isInput);
   const next = messages.findIndex((message, index) => index > input && message.role !== "system");
   const heard = next === -1 ? messages : messages.slice(0, next);
-  return heard.findLast(isStatement)?.output_config.effort ?? output_config?.effort;
+  // An effort that was stated before a server-side compaction is not carried over.
+  const compaction = heard.findLastIndex(({ content }) => blocksOf(content).some(isCompaction));
+  const compactedSince = messages
+    .slice(heard.length)
+    .some(({ content }) => blocksOf(content).some(isCompaction));
+  return (
+    (compactedSince ? [] : heard.slice(compaction + 1)).findLast(isStatement)?.output_config.effort ??
+    output_config?.effort
+  );
 }
 
 function misplaced(messages, index) {
@@ -78,7 +87,7 @@ export function validationError(body, headers, cap) {
   );
   if (wrong !== -1)
     return `messages.${wrong}: a system message must follow a user turn and precede an assistant turn`;
-  if (thinking?.block_binding && !betas.includes(BINDING_BETA))
+  if (thinking?.block_binding && (!betas.includes(BINDING_BETA) || thinking.type !== "adaptive"))
     return "thinking.block_binding: Extra inputs are not permitted";
   const [stale] = mismatches(body);
   if (stale === undefined || thinking?.block_binding?.prefix_mismatch_behavior === "drop_block")

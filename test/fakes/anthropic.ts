@@ -10,25 +10,38 @@ import {
 import { prefixCache } from "./prefix-cache.ts";
 import { asksForSummary, scripted, textOf } from "./script.ts";
 import { json, listen, sse, tryParse } from "./server.ts";
+import { isStripCheck } from "./strip-check.ts";
 
 /** The Messages API with its prompt cache, its thinking signatures and its refusals. */
 export async function fakeAnthropic({ model = scripted() } = {}) {
   const cache = prefixCache();
+  const threads = new Map();
   let count = 0;
 
+  /** The request with the part that its thread holds put back. */
+  function withThread(body) {
+    if (body?.thread?.type !== "continue") return body ?? {};
+    const held = threads.get(body.thread.previous_message_id);
+    return held && { ...body, ...held, messages: [...held.messages, ...body.messages] };
+  }
+
   const fake = await listen(async (request, response) => {
-    const { headers, path } = request;
-    const body = tryParse(request.raw);
+    request.body = tryParse(request.raw);
     const refuse = (status, type, message) =>
       json(response, status, { type: "error", error: { type, message } });
-    fake.requests.push(Object.assign(request, { body }));
-    if (await fake.intercept?.(request, response)) return;
+    (isStripCheck(request) ? fake.checks : fake.requests).push(request);
+    if (await fake.gateway?.(request, response)) return;
+    if (!isStripCheck(request) && (await fake.intercept?.(request, response))) return;
+    const { headers, path } = request;
     if (!headers["x-api-key"] && !headers.authorization)
       return refuse(401, "authentication_error", "x-api-key header is required");
-    if (path.includes("/count_tokens")) return json(response, 200, { input_tokens: 100 });
-    if (!/\/messages(?:\?|$)/.test(path)) return refuse(404, "not_found_error", "Not found");
+    if (!/\/messages(?:\/count_tokens)?(?:\?|$)/.test(path))
+      return refuse(404, "not_found_error", "Not found");
+    const body = withThread(request.body);
+    if (!body) return refuse(404, "not_found_error", "thread_not_found");
     request.error = validationError(body, headers, fake.cap);
     if (request.error) return refuse(400, "invalid_request_error", request.error);
+    if (path.includes("/count_tokens")) return json(response, 200, { input_tokens: 100 });
 
     const { messages } = body;
     const turns = messages.flatMap(turnsOf);
@@ -63,7 +76,11 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
       type: "message",
       role: "assistant",
       model: body.model,
-      content: body.thinking && body.thinking.type !== "disabled" ? [thinking, action] : [action],
+      content: [
+        ...(move.before ?? []),
+        ...(body.thinking && body.thinking.type !== "disabled" ? [thinking] : []),
+        action,
+      ],
       stop_reason: move.tool ? "tool_use" : "end_turn",
       input_transformations: request.dropped.map((index) => ({
         type: "thinking_dropped",
@@ -77,6 +94,10 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
         output_tokens: 30,
       },
     };
+    if (body.thread) {
+      const reply = { role: "assistant", content: message.content };
+      threads.set(message.id, { system: body.system, tools: body.tools, messages: [...messages, reply] });
+    }
     if (!body.stream) return json(response, 200, message);
     response
       .writeHead(200, { "content-type": "text/event-stream" })
@@ -88,7 +109,9 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
     model,
     cap: ["low", "medium", "high", "xhigh", "max"],
     intercept: undefined,
+    gateway: undefined,
     requests: [],
+    checks: [],
     steps: () =>
       fake.requests.filter(({ tools, turns }) => tools?.length > 0 && !asksForSummary(turns.at(-1)?.prompt)),
   });

@@ -5,6 +5,7 @@ import { responseEvents } from "./openai-stream.ts";
 import { prefixCache } from "./prefix-cache.ts";
 import { asksForSummary, scripted, textOf } from "./script.ts";
 import { json, listen, sse, tryParse } from "./server.ts";
+import { isStripCheck } from "./strip-check.ts";
 
 const REASONING_TOKENS = { none: 0, low: 40, medium: 160, high: 640, xhigh: 1280, max: 2560 };
 
@@ -12,7 +13,7 @@ const isResult = (item) => item?.type?.endsWith("_call_output");
 
 /**
  * The Responses API with its prompt cache and its refusals. `fake.intercept` may answer a request instead,
- * by returning true.
+ * by returning true. So may `fake.gateway`, which also sees checks for stripped updates.
  */
 export async function fakeOpenAI({ model = scripted(), keys } = {}) {
   const cache = prefixCache();
@@ -54,8 +55,9 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
     const plain =
       request.headers["content-encoding"] === "zstd" ? zstdDecompressSync(request.raw) : request.raw;
     request.body = tryParse(plain);
-    fake.requests.push(request);
-    if (await fake.intercept?.(request, response)) return;
+    (isStripCheck(request) ? fake.checks : fake.requests).push(request);
+    if (await fake.gateway?.(request, response)) return;
+    if (!isStripCheck(request) && (await fake.intercept?.(request, response))) return;
     if (keys && !keys.includes(request.headers.authorization?.replace("Bearer ", ""))) {
       return json(response, 401, {
         error: { message: "Incorrect API key provided.", code: "invalid_api_key" },
@@ -89,7 +91,9 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
     model,
     answer,
     intercept: undefined,
+    gateway: undefined,
     requests: [],
+    checks: [],
     /** The agent's own requests, as opposed to those for a title or a summary. */
     steps: () =>
       fake.requests.filter(

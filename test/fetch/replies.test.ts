@@ -2,99 +2,24 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
-import { isUpdate } from "../fakes/openai-rules.ts";
-import { json, sse } from "../fakes/server.ts";
-import { layout, request, toolRound, user } from "../support/items.ts";
+import { sse } from "../fakes/server.ts";
+import { request, toolRound, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
 
 const opening = [user("go")];
-const looped = [...opening, ...toolRound(1)];
+const _looped = [...opening, ...toolRound(1)];
 const usage = { input_tokens: 9, input_tokens_details: { cached_tokens: 4 }, output_tokens: 2 };
 const delta = sse({ type: "response.output_text.delta", delta: 'é😀 "type":"response.failed"' });
 const completed = sse({ type: "response.completed", response: { output: null, usage } });
 const counted = { input_tokens: 9, cached_input_tokens: 4, cache_write_tokens: null, output_tokens: 2 };
 
-const objecting = (when, error) => (sent, response) =>
-  when(sent.body.input) && (json(response, 400, { error }) ?? true);
-
-describe("a 400", () => {
-  test.each([
-    { message: "Consecutive 'configuration_update' items are not allowed." },
-    { message: "Invalid item.", param: "input[4].type" },
-  ])("that blames the new update retracts it for good: %j", async (error) => {
-    const { send, upstream, restart } = await rig();
-    await send(request(opening));
-    upstream.intercept = objecting((input) => isUpdate(input.at(-1)), error);
-    const { status, line } = await send(request(looped));
-    expect(upstream.requests.slice(1).map(({ body }) => layout(body.input))).toEqual([
-      "high user call output low",
-      "high user call output",
-    ]);
-    expect(status).toBe(200);
-    expect(line).toMatchObject({ effort: "high", verdict: "low", source: "held", reason: "update_refused" });
-    upstream.intercept = undefined;
-    await restart();
-    expect((await send(request([...looped, ...toolRound(2)]))).layout).toBe(
-      "high user call output call output low",
-    );
-  });
-
-  test("that blames an earlier update, which was never accepted, retracts that one", async () => {
-    const { send, upstream } = await rig();
-    upstream.intercept = (_, response) => json(response, 429, {}) ?? true;
-    await send(request(opening));
-    upstream.intercept = objecting((input) => isUpdate(input[0]), {
-      message: "Invalid item.",
-      param: "input[0]",
-    });
-    expect((await send(request(looped))).layout).toBe("user call output low");
-  });
-
-  test("that refuses all updates fixes the effort for that account and model", async () => {
-    const { send, upstream, jev, notices, restart } = await rig({ fallbackEffort: "xhigh" });
-    const message = "The 'configuration_update' item type is not supported with this model";
-    upstream.intercept = objecting((input) => input.some(isUpdate), { message });
-    for (const input of [opening, looped]) {
-      const { sent, line } = await send(request(input));
-      expect(sent.body).toEqual(request(input, { reasoning: { effort: "xhigh" } }));
-      expect(line).toMatchObject({ effort: "xhigh", reason: "updates_unsupported", outcome: "completed" });
-    }
-    expect([upstream.requests.length, jev.calls.length, notices.length]).toEqual([3, 1, 1]);
-    jev.choose = () => "medium";
-    await restart();
-    await send(request([...looped, ...toolRound(2)]));
-    expect(new Set(upstream.requests.slice(1).map(({ body }) => body.reasoning.effort))).toEqual(
-      new Set(["xhigh"]),
-    );
-    jev.choose = () => "high";
-    upstream.intercept = undefined;
-    expect((await send(request([user("other")]), { account: "two" })).layout).toBe("high user");
-    expect((await send(request(opening, { model: "gpt-6-sol" }))).layout).toBe("high user");
-  });
-
-  test("is resent once at most, and any other passes unchanged", async () => {
-    const { send, upstream } = await rig();
-    const error = { message: `Too long. ${"x".repeat(200_000)}`, param: "input[1].content" };
-    upstream.intercept = objecting(() => true, error);
-    expect(await send(request(opening))).toMatchObject({
-      status: 400,
-      text: JSON.stringify({ error }),
-      line: { outcome: "failed" },
-    });
-    expect(upstream.requests).toHaveLength(1);
-    upstream.intercept = objecting(() => true, { message: "Bad 'configuration_update'." });
-    expect((await send(request(opening))).status).toBe(400);
-    expect(upstream.requests).toHaveLength(3);
-  });
-});
-
-test("a fault of the router's own lets the request go as it is, and so does any in an unchosen one", async () => {
-  const { send, notices } = await rig();
+test("a fault of the router's own lets the request go as it is, and so does any without opting in", async () => {
+  const { send, notices, endpointAt } = await rig();
+  expect((await send("[]", { intent: { kind: "not_routed" } })).sent.raw.toString()).toBe("[]");
   const body = JSON.stringify(request(opening));
-  const wire = { ...createResponsesWire(), read: () => undefined.items };
-  const { status, sent, line } = await send(body, { wire });
+  endpointAt("/responses").wire.read = () => undefined.items;
+  const { status, sent, line } = await send(body);
   expect([status, sent.raw.toString(), line.reason, notices.length]).toEqual([200, body, "router_error", 1]);
-  expect((await send("[]", { unchosen: true })).sent.raw.toString()).toBe("[]");
 });
 
 describe("a reply", () => {

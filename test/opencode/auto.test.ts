@@ -31,7 +31,7 @@ test("the rules always choose medium, and that is said once", async () => {
     "gpt-6.1-sol",
     "gpt-6.1-sol",
   ]);
-  expect(show.mock.calls).toMatchObject([[{ message: expect.stringContaining("cannot weigh a prompt") }]]);
+  expect(show.mock.calls).toMatchObject([[{ message: expect.stringContaining("cannot tell how hard") }]]);
 });
 
 test("a newer prompt supersedes a pending classification, and unloading cancels one", async () => {

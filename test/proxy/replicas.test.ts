@@ -103,7 +103,7 @@ test("only what is to last has no expiry", async () => {
   });
   await store.add([entry("kept", "p", true), entry("passing", "p")]);
   await store.add([entry("kept", "q")]);
-  await store.find(["kept"], "p");
+  await store.find(["kept"]);
   const redis = client(url);
   expect([
     await redis.ttl("jev1:lineage:kept"),
@@ -114,7 +114,7 @@ test("only what is to last has no expiry", async () => {
 test.each([
   ["gone", (redis) => redis.close(), (redis) => redis.start()],
   ["frozen", (redis) => redis.signal("SIGSTOP"), (redis) => redis.signal("SIGCONT")],
-])("while Redis is %s requests go on, and afterwards routing does", async (_, fail, mend) => {
+])("while Redis is %s requests go on, and afterwards routing does", async (_, fail, recover) => {
   const redis = closing(await redisServer(scratch()));
   const proxy = await served({ JEV_STORE_URL: redis.url });
   const step = conversation(proxy);
@@ -124,7 +124,7 @@ test.each([
   await vi.waitFor(() =>
     expect(proxy.decisions()[2]).toMatchObject({ source: "held", reason: "store_unavailable" }),
   );
-  await mend(redis);
+  await recover(redis);
   await vi.waitFor(async () => expect((await step()).sent.effort).toBe("high"), PATIENT);
   expectPrefixIntact(proxy.upstream.requests);
   await vi.waitFor(() =>

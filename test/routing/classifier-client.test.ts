@@ -139,10 +139,10 @@ test("a client that leaves at the instant of the deadline gets no fallback", asy
   const client = new AbortController();
   const ask = (_, deadline) =>
     new Promise((_, reject) => deadline.addEventListener("abort", () => reject(client.abort())));
-  const judge = createClassifierClient(
+  const classifier = createClassifierClient(
     { name: "jev", ask },
-    { jevTimeoutMs: 1, jevRetries: 0 },
+    { timeoutMs: 1, retries: 0 },
     createNotices(vi.fn()),
   );
-  await expect(judge.ask({}, client.signal)).rejects.toMatchObject({ name: "AbortError" });
+  await expect(classifier.ask({}, client.signal)).rejects.toMatchObject({ name: "AbortError" });
 });

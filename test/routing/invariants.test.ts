@@ -2,15 +2,10 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { UNMASKED } from "../../src/redaction/unmasked.ts";
-import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
-import { createNotices } from "../../src/routing/notices.ts";
-import { createRouter } from "../../src/routing/router.ts";
-import { readSettings } from "../../src/settings/settings.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
-import { createRecords } from "../../src/stores/with-memory-fallback.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { effortOf, isUpdate, validationError } from "../fakes/openai-rules.ts";
+import { bareRouter } from "../support/bare-router.ts";
 import { assistant, toolRound, user } from "../support/items.ts";
 import { expectPrefixIntact } from "../support/prefix.ts";
 import { scratch } from "../support/scratch.ts";
@@ -35,7 +30,7 @@ const moves = fc.array(
     move: fc.constantFrom(...MOVES),
     pick: fc.nat(1000),
     verdict: effort,
-    pin: fc.option(effort, { nil: undefined, freq: 2 }).map((pin) => (pin === "max" ? pin : undefined)),
+    intent: fc.constantFrom("route", "route", "route", "pin", "not_routed"),
   }),
   { maxLength: 30, size: "max" },
 );
@@ -82,65 +77,109 @@ function next(history, sent, { move, pick, verdict }, n) {
 
 const OURS = /\{"type":"configuration_update","reasoning":\{"effort":"\w+"\}\}/.source;
 
-test("invariants 1 and 2 hold over random histories", async () => {
+const OPENING = [{ role: "developer", content: "rules" }, user("first")];
+
+test("invariants 1, 2 and 6 hold over random histories, intents and settings", async () => {
   const folder = scratch();
+  const spelling = fc.record({
+    stated: effort,
+    comma: fc.constantFrom(",", " ,\n  "),
+    baseEffort: fc.option(effort, { nil: undefined, freq: 2 }),
+    shadow: fc.constantFrom(false, false, true),
+    conversationId: fc.constantFrom("ses_1", undefined),
+  });
   await fc.assert(
-    fc.asyncProperty(moves, effort, fc.constantFrom(",", " ,\n  "), async (steps, stated, comma) => {
-      const path = join(folder, `${randomUUID()}.db`);
-      let verdicts = [];
-      const judge = {
-        name: "jev",
-        id: "jev",
-        ask: async () => ({ answer: { choice: verdicts.pop(), confidence: 1 } }),
-      };
-      const boot = () => {
-        const records = createRecords(
-          () => openSqliteStore(path),
-          path,
-          createNotices(({ message }) => expect.fail(message)),
-        );
-        const deciders = { controls: readSettings({}, {}), judge, gather: createGather(UNMASKED) };
-        return { records, router: createRouter(deciders, records), wire: createResponsesWire() };
-      };
-      const text = (input, effort) =>
-        `{"model":"gpt-6-astra", "input":[${input.map((item) => JSON.stringify(item)).join(comma)}],` +
-        `"tools":[{"maximum":9223372036854775807,"x":1.0e2,"y":"\\u00e9"}],"reasoning":{ "effort":"${effort}","summary":"auto"}}`;
+    fc.asyncProperty(
+      moves,
+      spelling,
+      async (steps, { stated, comma, baseEffort, shadow, conversationId }) => {
+        const path = join(folder, `${randomUUID()}.db`);
+        let verdicts = [];
+        const boot = () => ({
+          wire: createResponsesWire(),
+          ...bareRouter({
+            answer: () => ({ choice: verdicts.pop(), confidence: 1 }),
+            options: { shadow, baseEffort, predict: false },
+            open: () => openSqliteStore(path),
+            show: ({ message }) => expect.fail(message),
+          }),
+        });
+        const text = (input, effort) =>
+          `{"model":"gpt-6-astra", "input":[${input.map((item) => JSON.stringify(item)).join(comma)}],` +
+          `"tools":[{"maximum":9223372036854775807,"x":1.0e2,"y":"\\u00e9"}],"reasoning":{ "effort":"${effort}","summary":"auto"}}`;
 
-      let process = boot();
-
-      const sent = [];
-      const outgoing = [];
-      let history = [{ role: "developer", content: "rules" }, user("first")];
-      for (const [n, step] of [{ move: "retry", pick: 0, verdict: "high" }, ...steps].entries()) {
-        history = next(history, sent, step, n);
-        sent.push(history);
-        if (step.move === "restart") {
-          await process.records.close();
-          process = boot();
+        let process = boot();
+        async function send(input, call) {
+          const raw = text(input, stated);
+          const conversation = process.wire.read(Buffer.from(raw));
+          const step = await process.route(conversation, { conversationId, ...call });
+          const out = step?.edit ? Buffer.concat(conversation.write(step.edit).pieces).toString() : raw;
+          const body = JSON.parse(out);
+          expect(out.replace(new RegExp(`${OURS},|,${OURS}(?=])`, "g"), "")).toBe(
+            text(input, body.reasoning.effort),
+          );
+          expect(validationError(body)).toBeUndefined();
+          if (step) expect(step.facts.effort).toBe(effortOf(body));
+          return { out, body, facts: step?.facts, untouched: out === raw };
         }
-        verdicts = ["low", step.verdict];
-        // Only the plugin has variants, and its host states no effort of its own besides them.
-        const call = {
-          signal: new AbortController().signal,
-          pin: stated === "medium" ? step.pin : undefined,
-        };
-        const route = () => process.router(process.wire.read(Buffer.from(text(history, stated))), call);
-        if (step.move === "twice") history = sent[n] = [...history, ...toolRound(n)];
-        const routed = await Promise.all(step.move === "twice" ? [route(), route()] : [route()]);
 
-        const raw = Buffer.concat(routed[0].body.pieces).toString();
-        expect(Buffer.concat(routed.at(-1).body.pieces).toString()).toBe(raw);
-        const body = JSON.parse(raw);
-        expect(raw.replace(new RegExp(`${OURS},|,${OURS}(?=])`, "g"), "")).toBe(
-          text(history, body.reasoning.effort),
-        );
-        expect(validationError(body)).toBeUndefined();
-        expect(routed[0].effort).toBe(effortOf(body));
-        if (routed[0].source === "jev") expect(routed[0].effort).toBe(step.verdict);
-        outgoing.push({ body });
-      }
-      await process.records.close();
-      expectPrefixIntact(outgoing, (item) => isUpdate(item) && !item.id);
-    }),
+        const sent = [];
+        const outgoing = [];
+        let edited = false;
+        let history = OPENING;
+        for (const [n, step] of [
+          { move: "retry", pick: 0, verdict: "high", intent: "route" },
+          ...steps,
+        ].entries()) {
+          history = next(history, sent, step, n);
+          if (step.move === "twice") history = [...history, ...toolRound(n)];
+          sent.push(history);
+          if (step.move === "restart") {
+            await process.close();
+            shadow = step.pick % 4 === 0;
+            process = boot();
+          }
+          verdicts = ["low", step.verdict];
+          const intent =
+            step.intent === "pin" ? { kind: "pin", effort: step.verdict } : { kind: step.intent };
+          const results = await Promise.all(
+            Array.from({ length: step.move === "twice" ? 2 : 1 }, () => send(history, { intent })),
+          );
+          const [{ out, body, facts, untouched }] = results;
+
+          expect(results.at(-1).out).toBe(out);
+          if (facts?.source === "classifier") expect(facts.effort).toBe(step.verdict);
+          // Only an update of the caller's, in the one place that is left, can keep a pin from running.
+          if (step.intent === "pin" && !isUpdate(history.at(-1))) expect(facts.effort).toBe(step.verdict);
+          if (shadow && !edited && step.intent !== "pin" && !history.some(isUpdate))
+            expect(untouched).toBe(true);
+          edited ||= !untouched;
+          // A request that is left alone has nothing in common with the routed ones but the client's own prefix.
+          if (facts) outgoing.push({ body });
+
+          // Others, who open alike, come and go: one is routed, one has not opted in, and one asks for a title.
+          verdicts = ["max"];
+          const theirs = [...OPENING, assistant(`another answer ${n}`), user("more")];
+          if (step.pick % 3 === 0) await send(OPENING, { conversationId: `routed ${n}` });
+          for (const input of [OPENING, theirs]) {
+            const bystander = await send(input, {
+              conversationId: `bystander ${n}`,
+              intent: { kind: "not_routed" },
+            });
+            expect([bystander.untouched, bystander.facts]).toEqual([true, undefined]);
+          }
+          expect((await send([user("a title")], { intent: { kind: "side" } })).untouched).toBe(true);
+          if (step.pick % 5 === 0) {
+            const summary = await send([...history, assistant("…"), user("summarise")], {
+              intent: { kind: "side" },
+            });
+            if (facts) expectPrefixIntact([{ body }, summary], (item) => isUpdate(item) && !item.id);
+          }
+        }
+        await process.close();
+        expectPrefixIntact(outgoing, (item) => isUpdate(item) && !item.id);
+      },
+    ),
+    { numRuns: Number(process.env.RUNS ?? 120) },
   );
 });

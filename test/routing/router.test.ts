@@ -94,7 +94,18 @@ describe("the base effort", () => {
     const { send, restart } = await rig();
     await send(stating(opening, "low"));
     await restart({ baseEffort: "high" });
-    expect((await send(stating(looped, "max"))).sent.body.reasoning.effort).toBe("medium");
+    expect((await send(stating(looped, "max"))).sent.body.reasoning.effort).toBe("low");
+  });
+
+  test("is the client's own, else medium, unless baseEffort is set", async () => {
+    const { send, restart } = await rig();
+    const baseOf = async (body) => (await send(body)).sent.body.reasoning.effort;
+    expect([await baseOf(stating([user("a")], "xhigh")), await baseOf(request([user("b")]))]).toEqual([
+      "xhigh",
+      "medium",
+    ]);
+    await restart({ baseEffort: "low" });
+    expect(await baseOf(stating([user("c")], "xhigh"))).toBe("low");
   });
 
   test("is the client's own in a conversation joined midway", async () => {
@@ -105,8 +116,8 @@ describe("the base effort", () => {
   test("is what the session had unrouted, but only on the same model", async () => {
     const { send } = await rig();
     const baseAfter = async (model, input) =>
-      (await send(request(input), { seen: { unrouted: { model, effort: "max" } } })).sent.body.reasoning
-        .effort;
+      (await send(request(input), { sessionHistory: { unrouted: { model, effort: "max" } } })).sent.body
+        .reasoning.effort;
     expect([
       await baseAfter("gpt-6-luna", [user("other"), ...toolRound(1)]),
       await baseAfter("gpt-6-astra", looped),
@@ -114,7 +125,7 @@ describe("the base effort", () => {
   });
 
   test("survives an edit of the first prompt", async () => {
-    const { send } = await rig();
+    const { send } = await rig({ baseEffort: "medium" });
     await send(stating([developer, user("plan <system-reminder>…</system-reminder>")], "xhigh"));
     expect((await send(stating(looped, "xhigh"))).sent.body.reasoning.effort).toBe("medium");
   });
@@ -189,11 +200,11 @@ describe("controls", () => {
   test("a side request replays, and is otherwise untouched", async () => {
     const { send, jev } = await rig();
     const title = JSON.stringify(request([user("a title, please")]));
-    expect((await send(title, { side: true })).sent.raw.toString()).toBe(title);
+    expect((await send(title, { intent: { kind: "side" } })).sent.raw.toString()).toBe(title);
     await send(request(opening));
-    expect((await send(request([...answered, user("summarise")]), { side: true })).layout).toMatch(
-      /^developer high user call/,
-    );
+    expect(
+      (await send(request([...answered, user("summarise")]), { intent: { kind: "side" } })).layout,
+    ).toMatch(/^developer high user call/);
     expect(jev.calls).toHaveLength(1);
   });
 

@@ -26,7 +26,7 @@ test("an option outranks its variable, and other programs' variables are ignored
     classifier: "jev",
     jevRetries: 0,
     shadow: true,
-    baseEffort: "medium",
+    baseEffort: undefined,
     upstreamApiKey: undefined,
   });
 });

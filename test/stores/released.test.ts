@@ -1,11 +1,12 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { providerById } from "../../src/catalogue/providers.ts";
 import { createEngine } from "../../src/hosts/engine.ts";
 import { createSessionStates } from "../../src/hosts/opencode/session-state.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
-import { createHttpWires } from "../../src/wires/registry.ts";
+import { HTTP_WIRES } from "../../src/wires/registry.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
@@ -27,11 +28,16 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
   }
 
   test.each(Object.keys(conversations))("replays on %s", async (name) => {
-    const wire = createHttpWires("proxy").get(name);
+    const wire = HTTP_WIRES[name]?.create();
     const body = conversations[name];
-    const read = wire ? wire.read(Buffer.from(JSON.stringify(body))) : createOpenCode2Wire().read(body);
-    const step = await (await opened()).route(read, { signal: new AbortController().signal, side: true });
-    const sent = wire ? JSON.parse(Buffer.concat(step.body.pieces)) : step.body;
+    const family = body.provider && providerById(body.provider).family;
+    const read = wire
+      ? wire.read(Buffer.from(JSON.stringify(body)))
+      : createOpenCode2Wire().read({ ...body, family });
+    const { router, bounds } = await opened();
+    const call = { signal: new AbortController().signal, intent: { kind: "side" }, bounds, upstream: "" };
+    const written = read.write((await router.route(read, call)).edit);
+    const sent = wire ? JSON.parse(Buffer.concat(written.pieces)) : written;
     const efforts = (sent.input ?? sent.messages).map(
       (item) => /"effort":"(\w+)"/.exec(JSON.stringify(item))?.[1] ?? "-",
     );
@@ -39,12 +45,12 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
     expect(efforts.join(" ")).toBe(expected[name] ?? "- xhigh - - low");
   });
 
-  test("keeps its sessions' notes and the predictor's record", async () => {
-    const { notes } = await opened();
-    expect((await createSessionStates(notes).read("ses_responses")).auto).toEqual({
+  test("keeps its sessions' state and the predictor's record", async () => {
+    const { store } = await opened();
+    expect((await createSessionStates(store).read("ses_responses")).auto).toEqual({
       model: "jev-router/gpt-6-astra",
     });
-    expect(await notes.read("predictor jev jev-latest gpt-6-astra")).toEqual({ "xhigh 4": [1, 1] });
+    expect(await store.read("predictor jev jev-latest gpt-6-astra")).toEqual({ "xhigh 4": [1, 1] });
   });
 
   test("has a log that is read whole", async () => {

@@ -31,21 +31,21 @@ test("a record lives 180 days from its last use", () => {
   store.add([entry("used"), entry("idle")]);
   vi.advanceTimersByTime(179 * DAY);
   store.add([entry("x")]);
-  expect(store.find(["used"], "p")).toBeDefined();
+  expect(store.find(["used"])).toHaveLength(1);
   vi.advanceTimersByTime(2 * DAY);
   store.add([entry("y")]);
-  expect(store.find(["used", "idle"], "p").hash).toBe("used");
+  expect(store.find(["used", "idle"])[0].hash).toBe("used");
 });
 
 test("processes that race for a new database agree on every winner", async () => {
   const script = `
-    import { createRecords } from ${JSON.stringify(import.meta.resolve("../../src/stores/with-memory-fallback.ts"))};
+    import { withMemoryFallback } from ${JSON.stringify(import.meta.resolve("../../src/stores/with-memory-fallback.ts"))};
     import { openSqliteStore } from ${JSON.stringify(import.meta.resolve("../../src/stores/sqlite.ts"))};
     const [, path, at] = process.argv;
     while (Date.now() < Number(at));
-    const records = createRecords(() => openSqliteStore(path), path, { raise: console.log, clear() {} });
+    const store = withMemoryFallback(() => openSqliteStore(path), path, { raise: console.log, clear() {} });
     for (let n = 0; n < 200; n++) {
-      console.log((await records.add([{ hash: "h" + n, policy: "p", lineage: { base: process.pid, updates: [] } }])).base);
+      console.log((await store.add([{ hash: "h" + n, policy: "p", lineage: { base: process.pid, updates: [] } }])).base);
     }`;
   const args = ["--input-type=module", "-e", script, join(scratch(), "state.db"), `${Date.now() + 1000}`];
   const outputs = await Promise.all(
@@ -85,7 +85,7 @@ test("what could not be written is saved with the next record", async () => {
   expect((await send(longer)).layout).toBe("high user call output low call output");
 });
 
-test("after a failed read it replays from memory, and adds and records nothing", async () => {
+test("after a failed read it replays from memory, and adds and store nothing", async () => {
   const { send, stateDir, jev } = await rig();
   await send(request(opening));
   const rival = closing(new DatabaseSync(join(stateDir, "state.db")));

@@ -25,22 +25,22 @@ describe.each(Object.entries(STORES))("%s", (_, open) => {
   test("finds the longest stored prefix", async () => {
     const store = closing(await open());
     await store.add([entry("b", "p"), entry("a", "p")]);
-    expect(await store.find(["a", "b", "c"], "p")).toEqual(entry("b", "p"));
-    expect(await store.find(["a", "x"], "other")).toEqual(entry("a", "p"));
-    expect(await store.find(["x"], "p")).toBeUndefined();
-    expect(await store.find([], "p")).toBeUndefined();
+    expect(await store.find(["a", "b", "c"])).toEqual([entry("b", "p")]);
+    expect(await store.find(["a", "x"])).toEqual([entry("a", "p")]);
+    expect([await store.find(["x"]), await store.find([])]).toEqual([[], []]);
   });
 
-  test("among equals takes this policy's, else the one used last", async () => {
+  test("gives all of a history's entries, the newest first", async () => {
     const store = closing(await open());
+    const policies = async () => (await store.find(["a"])).map(({ policy }) => policy);
     await store.add([entry("a", "p")]);
     await store.add([entry("a", "q")]);
-    expect((await store.find(["a"], "other")).policy).toBe("q");
-    expect((await store.find(["a"], "p")).policy).toBe("p");
-    expect((await store.find(["a"], "other")).policy).toBe("p");
+    expect(await policies()).toEqual(["q", "p"]);
+    await store.add([entry("b", "p"), entry("a", "p")]);
+    expect(await policies()).toEqual(["p", "q"]);
   });
 
-  test("keeps notes", async () => {
+  test("keeps values", async () => {
     const store = closing(await open());
     await store.write("key", { a: [1] });
     expect([await store.read("key"), await store.read("other")]).toEqual([{ a: [1] }, undefined]);
@@ -53,9 +53,9 @@ describe.each(Object.entries(STORES))("%s", (_, open) => {
     const first = entry("a", "p", "high");
     expect(await store.add([first])).toBe(first.lineage);
     expect(await store.add([entry("a", "p", "max"), entry("b", "p")])).toEqual(first.lineage);
-    expect(await store.find(["b"], "p")).toBeUndefined();
+    expect(await store.find(["b"])).toEqual([]);
     await store.replace([entry("a", "p", "max")]);
-    expect(await store.find(["a"], "p")).toEqual(entry("a", "p", "max"));
+    expect(await store.find(["a"])).toEqual([entry("a", "p", "max")]);
   });
 });
 
@@ -63,7 +63,7 @@ test("a lineage decodes to what was encoded", () => {
   const updates = fc.array(fc.record({ at: fc.nat(100_000), effort: fc.constantFrom(...EFFORTS) }));
   fc.assert(
     fc.property(updates, (list) => {
-      const lineage = { base: "low", updates: list.toSorted((a, b) => a.at - b.at), added: true };
+      const lineage = { base: "low", updates: list.toSorted((a, b) => a.at - b.at), addedUpdate: true };
       expect(decode(encode(lineage))).toEqual(lineage);
     }),
   );

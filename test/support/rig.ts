@@ -1,13 +1,15 @@
+import { expect, vi } from "vitest";
 import { createEngine } from "../../src/hosts/engine.ts";
+import { createRouterFetch } from "../../src/hosts/fetch/create-router-fetch.ts";
 import { readSettings } from "../../src/settings/settings.ts";
-import { addedHeaders } from "../../src/wires/http-wire.ts";
-import { createMessagesWire } from "../../src/wires/messages/index.ts";
-import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { layout } from "./items.ts";
 import { closing, scratch } from "./scratch.ts";
+
+/** The router gets a maker's address for the fake, and so makes no check for stripped updates. */
+const MAKER = "https://api.openai.com";
 
 /** The whole engine in this process, between a fake Jev and a fake upstream. */
 export async function rig(options = {}, route = "responses") {
@@ -17,7 +19,7 @@ export async function rig(options = {}, route = "responses") {
   const notices = [];
   const lines = [];
   let engine;
-  let wire;
+  let routerFetch;
 
   async function restart(changed = {}) {
     await engine?.close();
@@ -27,36 +29,30 @@ export async function rig(options = {}, route = "responses") {
     );
     const show = ({ message }) => notices.push(message);
     engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
-    wire = route === "messages" ? createMessagesWire() : createResponsesWire();
+    routerFetch = createRouterFetch(engine, (url, init) => fetch(url.replace(MAKER, upstream.url), init));
   }
   await restart();
 
-  function open(body, { signal = new AbortController().signal, ...call } = {}) {
-    const bytes = Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
-    return engine.exchange({
-      wire,
+  /** `viaGateway` shows the router the fake's own address. Any other option is part of the host's context. */
+  function open(body, { signal, key = "dummy", headers, path = route, viaGateway, pin, ...context } = {}) {
+    const init = {
+      method: "POST",
+      body: typeof body === "string" ? body : JSON.stringify(body),
+      headers: { "anthropic-version": "2023-06-01", "x-api-key": key, ...headers },
       signal,
-      account: "one",
-      body: bytes,
-      send: (edited) =>
-        fetch(`${upstream.baseUrl}/${route}`, {
-          method: "POST",
-          body: Buffer.concat(edited?.pieces ?? [bytes]),
-          headers: {
-            "anthropic-version": "2023-06-01",
-            "x-api-key": "dummy",
-            ...(edited && addedHeaders(edited, () => undefined)),
-          },
-          signal,
-        }),
-      ...call,
-    });
+    };
+    const pinned = pin && { intent: { kind: "pin", effort: pin } };
+    return routerFetch(`${viaGateway ? upstream.url : MAKER}/v1/${path}`, init, { ...pinned, ...context });
   }
 
   /** Sends a request to its end, and tells what the upstream got. */
   async function send(body, call) {
+    const written = lines.length;
     const response = await open(body, call);
     const text = await response.text();
+    // The line waits for the check.
+    if (call?.viaGateway)
+      await vi.waitFor(() => expect(lines.length).toBeGreaterThan(written), { interval: 2 });
     const sent = upstream.requests.at(-1);
     return {
       status: response.status,
@@ -76,6 +72,8 @@ export async function rig(options = {}, route = "responses") {
     restart,
     open,
     send,
+    engine: () => engine,
+    endpointAt: (path) => routerFetch.endpointAt(path),
     close: () => engine.close(),
   });
 }

@@ -4,49 +4,9 @@ import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { isStatement } from "../fakes/anthropic-rules.ts";
-import { scripted } from "../fakes/script.ts";
+import { BASE, claude, client, statement } from "../support/claude.ts";
 import { expectCacheHits } from "../support/prefix.ts";
-import { rig } from "../support/rig.ts";
 import { closing } from "../support/scratch.ts";
-
-const statement = (effort) => ({ role: "system", content: [], output_config: { effort } });
-const BASE = {
-  model: "claude-opus-5-6",
-  system: "Be careful. ".repeat(400),
-  tools: [{ name: "read" }],
-  thinking: { type: "adaptive" },
-};
-
-/** A client that keeps what Claude answers, thinking and all, and answers each tool call. */
-function client(r, messages = []) {
-  const own = {
-    messages,
-    async step(added, rest, call) {
-      own.messages = [...own.messages, ...added];
-      const sent = await r.send({ ...BASE, messages: own.messages, ...rest }, call);
-      if (sent.status === 200) own.reply = { role: "assistant", content: JSON.parse(sent.text).content };
-      return sent;
-    },
-    say: (text, extra = [], rest = {}, call = {}) =>
-      own.step([...own.closing(), { role: "user", content: text }, ...extra], rest, call),
-    result: (rest) => own.step(own.closing(), rest),
-    closing() {
-      const call = own.reply?.content.at(-1);
-      const result = call?.id
-        ? [{ role: "user", content: [{ type: "tool_result", tool_use_id: call.id, content: "ok" }] }]
-        : [];
-      return own.reply ? [own.reply, ...result] : [];
-    },
-  };
-  return own;
-}
-
-async function claude(options) {
-  const r = await rig(options, "messages");
-  r.upstream.model = scripted({ look: [{ tool: "read", args: {} }] });
-  r.jev.choose = (state) => /low|medium|xhigh|max/.exec(state.user_request)?.[0] ?? "high";
-  return { ...r, user: client(r) };
-}
 
 test("decides once a turn, last, and leaves the request's own settings", async () => {
   const { user, jev, upstream } = await claude();

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { providerById } from "../../src/catalogue/providers.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
-import { createHttpWires } from "../../src/wires/registry.ts";
+import { HTTP_WIRES } from "../../src/wires/registry.ts";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { sse } from "../fakes/server.ts";
@@ -15,7 +16,14 @@ const overHttp = (name) => ({
 const inOpenCode2 = (provider, model) => ({
   create: createOpenCode2Wire,
   model,
-  body: (model, messages) => ({ stream: "one", provider, model, messages, settings: {} }),
+  body: (model, messages) => ({
+    stream: "one",
+    provider,
+    family: providerById(provider).family,
+    model,
+    messages,
+    settings: {},
+  }),
   items: ({ messages }) => messages,
   prompt: (words) => ({ role: "user", content: text(words) }),
   round: [
@@ -95,9 +103,9 @@ describe.each(Object.entries(WIRES))("%s", (_, { create, model, body, items, pro
   });
 
   test("finds another model unroutable", () => {
-    expect(create().read(body("other-1", history))).toEqual({
-      model: "other-1",
-      unroutable: "unsupported_model",
+    expect(create().read(body("other-1", history))).toMatchObject({
+      model: { id: "other-1" },
+      purpose: { kind: "unroutable", reason: "unsupported_model" },
     });
   });
 });
@@ -105,16 +113,15 @@ describe.each(Object.entries(WIRES))("%s", (_, { create, model, body, items, pro
 const REPLIES = {
   responses: {
     events: [{ type: "response.completed", response: { usage: { input_tokens: 7 } } }],
-    blame: "Bad 'configuration_update'.",
   },
   messages: {
     events: [{ type: "message_start", message: { usage: { input_tokens: 7 } } }, { type: "message_stop" }],
-    blame: "Invalid effort level",
   },
 };
 
-describe.each([...createHttpWires("proxy")])("replies on %s", (name, wire) => {
-  const { events, blame } = REPLIES[name];
+describe.each(Object.entries(HTTP_WIRES))("replies on %s", (name, { create }) => {
+  const wire = create();
+  const { events } = REPLIES[name];
   const ending = (text) => {
     const reader = createReplyReader(wire);
     reader.feed(Buffer.from(text));
@@ -133,9 +140,8 @@ describe.each([...createHttpWires("proxy")])("replies on %s", (name, wire) => {
     ]).toEqual([undefined, "failed"]);
   });
 
-  test("blame an update only when they speak of one", () => {
-    expect(
-      [blame, "The prompt is too long."].map((message) => wire.readObjection({ message }, [1])?.to),
-    ).toEqual(["one", undefined]);
+  test("have failed if they hold an error, whatever their status", () => {
+    const error = JSON.stringify({ error: { message: "No." } });
+    expect([ending(error).outcome, ending(`data: ${error}\n\n`).outcome]).toEqual(["failed", "failed"]);
   });
 });

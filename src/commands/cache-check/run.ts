@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserFacingError } from "../../errors.ts";
 import { createEngine } from "../../hosts/engine.ts";
+import { createRouterFetch } from "../../hosts/fetch/create-router-fetch.ts";
+import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { fields, parseFields, string } from "../../values.ts";
-import { createResponsesWire } from "../../wires/responses/index.ts";
 import type { Scripted } from "./script.ts";
 import type { Sent } from "./verdicts.ts";
 
@@ -23,22 +24,23 @@ export async function run(
   const records: DecisionRecord[] = [];
   const settings = readSettings({ classifier: "rules", stateDir, decisionsLogPath: false }, {});
   const engine = await createEngine(settings, { fetch, show() {}, ended: (record) => records.push(record) });
-  const wire = createResponsesWire();
+  const routerFetch = createRouterFetch(engine, fetch);
   const sent: Sent[] = [];
   try {
     for (const scripted of script) {
       let outgoing = scripted.body;
-      const response = await engine.exchange({
-        wire,
-        body: scripted.body,
-        pin: scripted.effort,
-        account: "",
-        signal: new AbortController().signal,
-        send(edited) {
-          outgoing = Buffer.concat(edited?.pieces ?? [scripted.body]);
-          return deliver(outgoing, scripted.conversation);
+      // The transport decides where it really goes. Under this address the router adds no check of its own.
+      const response = await routerFetch(
+        `${OPENAI_URL}/responses`,
+        { method: "POST", body: scripted.body },
+        {
+          intent: { kind: "pin", effort: scripted.effort },
+          transport(replacement) {
+            outgoing = Buffer.concat(replacement?.pieces ?? [scripted.body]);
+            return deliver(outgoing, scripted.conversation);
+          },
         },
-      });
+      );
       const text = await response.text().catch(() => "");
       const record = records.pop();
       if (record?.outcome !== "completed") throw failure(sent.length + 1, response.status, text);

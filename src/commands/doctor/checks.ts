@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { join } from "node:path";
-import { classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
+import { type ClassifierName, classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
-import type { Upstream } from "../../hosts/opencode/v1/upstream.ts";
+import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { dispatcherFor, lightFetch } from "../../hosts/proxy/network.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { UNMASKED } from "../../redaction/unmasked.ts";
-import type { ClassifierName } from "../../routing/classifier.ts";
 import { createClassifierClient } from "../../routing/classifier-client.ts";
 import { effortQuestion } from "../../routing/effort-question.ts";
 import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";
@@ -59,9 +58,9 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
   const notices = createNotices(({ message }) => {
     trouble = message.slice(0, message.indexOf(". ") + 1);
   });
-  const judge = createClassifierClient(
+  const client = createClassifierClient(
     await loadClassifier(name, settings, lightFetch(dispatcher)),
-    settings,
+    { timeoutMs: settings.jevTimeoutMs, retries: settings.jevRetries },
     notices,
   );
   const question = effortQuestion(promptOnlyEvidence("Rename a variable.", "", UNMASKED), [
@@ -72,15 +71,15 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
   const {
     answer,
     category,
-    fallback,
+    failure,
     latencyMs = 0,
-  } = await judge.ask(question, new AbortController().signal);
+  } = await client.ask(question, new AbortController().signal);
   await dispatcher.destroy();
 
   if (answer) return ok(`${name} at ${url} answered in ${Math.round(latencyMs)} ms`);
   if (category === "auth") return rejectedKey(name, url, settings);
   const fix =
-    fallback === "jev_timeout"
+    failure === "timeout"
       ? "Check your network, or raise jevTimeoutMs."
       : `Check that ${url} is the right URL and is up, and the model's name.`;
   return fail(trouble, fix);
@@ -113,7 +112,7 @@ function rejectedKey(name: ClassifierName, url: string, { jevApiKey }: Settings)
 }
 
 /** Lists the upstream's models, which costs nothing. A proxy without a key forwards each client's. */
-export async function checkUpstream({ baseUrl, apiKey }: Upstream, proxy: boolean): Promise<Finding> {
+export async function checkUpstream({ baseUrl, apiKey }: UpstreamAccess, proxy: boolean): Promise<Finding> {
   const forwarded = proxy && !apiKey;
   const limits = { headerTimeoutMs: UPSTREAM_WAIT_MS, idleTimeoutMs: UPSTREAM_WAIT_MS };
   const upstream = createUpstream({ upstreamBaseURL: baseUrl, upstreamApiKey: apiKey, ...limits });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { gptModel, modelOf } from "../../catalogue/models.ts";
+import { providerById } from "../../catalogue/providers.ts";
 import { UserFacingError } from "../../errors.ts";
 import {
   AUTO_ID,
@@ -10,7 +11,6 @@ import {
   parseName,
 } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
-import { OFFERS } from "../../hosts/opencode/variant.ts";
 import type { Model } from "../../routing/model.ts";
 import { expandHome, integer } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -78,7 +78,7 @@ export function schedule(
 }
 
 function routableModel({ provider, id }: ModelName): Model | undefined {
-  return provider === PROVIDER_ID ? gptModel(id) : OFFERS.get(provider)?.model(id);
+  return provider === PROVIDER_ID ? gptModel(id) : providerById(provider)?.family?.model(id);
 }
 
 function chooseModel(given: string | undefined, configured: unknown): ModelName {

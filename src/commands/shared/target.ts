@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
-import { findUpstream, type Upstream } from "../../hosts/opencode/v1/upstream.ts";
+import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -15,7 +15,7 @@ export interface Target {
   readonly source: string;
   readonly setup?: UserSetup;
   settings(): Settings | ProxySettings;
-  upstream(): Promise<Upstream>;
+  upstream(): Promise<UpstreamAccess>;
 }
 
 /** The proxy if asked for, or if UPSTREAM_BASE_URL is set and no configuration lists the plugin. Else the plugin. */
@@ -40,7 +40,7 @@ export function findTarget(proxy: boolean | undefined): Target {
   };
 }
 
-function pluginUpstream({ providers, settings }: UserSetup): Promise<Upstream> {
+function pluginUpstream({ providers, settings }: UserSetup): Promise<UpstreamAccess> {
   const dataHome = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
   const logins = readConfigFile(join(dataHome, "opencode", "auth.json")).config;
   // OpenCode 2 calls a provider's options its settings.

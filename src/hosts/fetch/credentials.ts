@@ -1,12 +1,10 @@
-/** Every header in which a client of one of the wires sends its key. */
-export const CREDENTIAL_HEADERS = ["x-api-key", "authorization"] as const;
+import { KEY_HEADERS } from "../../catalogue/providers.ts";
 
 export function withoutScheme(value: string | string[] | null | undefined): string | undefined {
   return value?.toString().replace(/^bearer\s+/i, "");
 }
 
-export function credentialIn(
-  header: (name: string) => string | string[] | null | undefined,
-): string | undefined {
-  return withoutScheme(CREDENTIAL_HEADERS.map(header).find(Boolean));
+/** The keys that a request carries. Some clients send two. */
+export function credentialsIn(headers: Headers): string[] {
+  return KEY_HEADERS.flatMap((name) => withoutScheme(headers.get(name)) || []);
 }

@@ -9,11 +9,11 @@ function withoutRetryWords(message: string): string {
   return message.replace(RETRY_WORDS, (word) => `${word[0]}\u2060${word.slice(1)}`);
 }
 
-/** The one error shape that every client displays. */
-export function errorResponse(refusal: UserFacingError, refusalStatus = 400): Response {
-  const { code, message } = refusal;
-  const given = refusal instanceof RejectedRequestError ? refusal.status : 400;
-  const status = given === 400 && !(refusal instanceof MalformedRequestError) ? refusalStatus : given;
+/** The one error shape that every client displays. `rejectionStatus` replaces a 400 for a well-formed request. */
+export function errorResponse(cause: UserFacingError, rejectionStatus = 400): Response {
+  const { code, message } = cause;
+  const given = cause instanceof RejectedRequestError ? cause.status : 400;
+  const status = given === 400 && !(cause instanceof MalformedRequestError) ? rejectionStatus : given;
   const error =
     status < 500
       ? { type: "invalid_request_error", code, message: withoutRetryWords(message) }

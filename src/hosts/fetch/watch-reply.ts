@@ -1,30 +1,32 @@
 import type { Ending, HttpWire } from "../../wires/http-wire.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";
+import type { ReplyBody } from "./read-ahead.ts";
 
 /** The same reply, chunk for chunk and at the reader's pace. `report` is called once, however it ends. */
-export function watch(
-  response: Response,
+export function watchReply(
+  { response, body: readSoFar }: { readonly response: Response; readonly body?: ReplyBody | undefined },
   wire: HttpWire,
   signal: AbortSignal,
   report: (ending: Ending) => void,
 ): Response {
-  if (!response.ok || !response.body) {
+  const source = readSoFar ?? response.body?.getReader();
+  if (!source) {
     report({ outcome: response.ok ? "completed" : "failed" });
     return response;
   }
 
-  const source = response.body.getReader();
   const reader = createReplyReader(wire);
   let reported = false;
-  // A client that leaves after the terminal event has had a success, so the reader's word comes first.
+  // A client that leaves after the terminal event has had a success, so what the reply said comes first.
   const finish = (outcome: string): void => {
     if (reported) return;
     reported = true;
     signal.removeEventListener("abort", cancelled);
-    report({ outcome, ...reader.end() });
+    report(response.ok ? { outcome, ...reader.end() } : { outcome: "failed" });
   };
   const cancelled = (): void => finish("cancelled");
   if (signal.aborted) cancelled();
+  else if (!response.ok) finish("failed");
   else signal.addEventListener("abort", cancelled);
 
   const body = new ReadableStream<Uint8Array>(

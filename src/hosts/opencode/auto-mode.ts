@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type Candidate, type Candidates, type LastReply, switchFor } from "../../auto/choose-model.ts";
 import type { TierChoice } from "../../auto/classify-prompt.ts";
-import { type Prompt, type Said, TIERS } from "../../auto/tiers.ts";
+import { type EarlierText, type Prompt, TIERS } from "../../auto/tiers.ts";
 import { claudeModel, modelOf } from "../../catalogue/models.ts";
 import type { Classification } from "../../routing/classifier-client.ts";
 import { isEffort } from "../../routing/effort.ts";
@@ -12,7 +12,7 @@ import type { StatusPublisher } from "./publish-status.ts";
 import type { SessionStates } from "./session-state.ts";
 
 /** A prompt on its way into a session, and the host's knowledge about it. */
-export interface Arrival extends Omit<Prompt, "earlier"> {
+export interface IncomingPrompt extends Omit<Prompt, "earlier"> {
   readonly session: string;
   readonly turn: string;
   /** The model that would run it if Auto did nothing. */
@@ -21,31 +21,34 @@ export interface Arrival extends Omit<Prompt, "earlier"> {
   readonly busy: boolean;
   /** Our provider cannot serve, but the user's own `openai` can. */
   loginOnly(): Promise<boolean>;
-  context(): Promise<{ earlier: Said[]; last: LastReply | undefined; subagent: boolean }>;
+  context(): Promise<{ earlier: EarlierText[]; last: LastReply | undefined; subagent: boolean }>;
   /** The host's limits and prices for a model, if it has that model and variant. */
   find(name: ModelName): Promise<Pick<Candidate, "window" | "prices"> | undefined>;
 }
 
 export interface Auto {
   /** The model to run the prompt on, or nothing to leave it be. Never rejects. */
-  route(arrival: Arrival): Promise<ModelName | undefined>;
+  route(incoming: IncomingPrompt): Promise<ModelName | undefined>;
   /** The user has picked another model. */
   pause(session: string): Promise<void>;
   /** The effort verdict that was asked for along with this turn's tier. It is handed out once. */
-  foreseen(session: string, turn: string | undefined): Promise<Classification | undefined> | undefined;
+  takePrefetched(session: string, turn: string | undefined): Promise<Classification | undefined> | undefined;
   close(): void;
 }
 
 export function createAuto(
   settings: Settings,
   engine: Engine,
-  notes: SessionStates,
-  statusPublisher: StatusPublisher,
+  sessions: SessionStates,
+  status: StatusPublisher,
 ): Auto {
   const pending = new Map<string, AbortController>();
   const efforts = new LRUCache<string, Promise<Classification | undefined>>({ max: 256 });
 
-  async function candidatesFor({ find, loginOnly }: Arrival, pin: string | undefined): Promise<Candidates> {
+  async function candidatesFor(
+    { find, loginOnly }: IncomingPrompt,
+    pin: string | undefined,
+  ): Promise<Candidates> {
     const viaLogin = await loginOnly();
     const found = TIERS.map(async (tier) => {
       const name = tierModel(tier, settings.auto.models[tier], viaLogin);
@@ -59,31 +62,33 @@ export function createAuto(
   }
 
   async function choose(
-    arrival: Arrival,
+    incoming: IncomingPrompt,
     last: string | undefined,
     pin: string | undefined,
     signal: AbortSignal,
   ): Promise<ModelName | undefined> {
-    const { session, turn } = arrival;
-    const [context, candidates] = await Promise.all([arrival.context(), candidatesFor(arrival, pin)]);
-    const unweighed = arrival.busy ? "queued" : context.subagent ? "subagent" : undefined;
-    const prompt = { ...arrival, earlier: context.earlier };
+    const { session, turn } = incoming;
+    const [context, candidates] = await Promise.all([incoming.context(), candidatesFor(incoming, pin)]);
+    const skipReason = incoming.busy ? "queued" : context.subagent ? "subagent" : undefined;
+    const prompt = { ...incoming, earlier: context.earlier };
     const routed = Object.values(candidates).flatMap((each) => (each && isRouted(each) ? each : []));
     const wholeTurn = routed.some(({ id }) => claudeModel(id));
     signal.throwIfAborted();
     const effort =
-      routed.length > 0 && !unweighed && !pin ? engine.promptClassifier.effort(prompt, wholeTurn) : undefined;
+      routed.length > 0 && !skipReason && !pin
+        ? engine.promptClassifier.effort(prompt, engine.bounds, wholeTurn)
+        : undefined;
     if (effort) efforts.set(`${session} ${turn}`, effort);
 
-    const tierChoice: Partial<TierChoice> = unweighed
-      ? { reason: unweighed }
+    const tierChoice: Partial<TierChoice> = skipReason
+      ? { reason: skipReason }
       : await engine.promptClassifier.tier(prompt, signal);
     signal.throwIfAborted();
     const next = tierChoice.tier ? switchFor(tierChoice.tier, candidates, context.last) : {};
     const current = last ? parseName(last) : (context.last ?? candidates.medium);
     const model = next.model ?? current;
-    const shown = isAuto(arrival.selected) ? undefined : formatName(arrival.selected);
-    if (model) await notes.change(session, { auto: { model: formatName(model), pin, shown } });
+    const shown = isAuto(incoming.selected) ? undefined : formatName(incoming.selected);
+    if (model) await sessions.change(session, { auto: { model: formatName(model), pin, shown } });
 
     const reason = next.reason ?? tierChoice.reason;
     if (next.reason?.endsWith("unavailable")) {
@@ -92,23 +97,23 @@ export function createAuto(
         `Auto's model for ${tierChoice.tier} prompts is not available. Check auto.models.`,
       );
     }
-    engine.tracer.model({ session, turn, ...tierChoice, model: model && formatName(model), reason });
+    engine.logModelChoice({ session, turn, ...tierChoice, model: model && formatName(model), reason });
     const held = next.reason === "warm_cache" || next.reason === "context_window";
-    if (tierChoice.tier) statusPublisher.tier(session, held ? `${tierChoice.tier}, held` : tierChoice.tier);
+    if (tierChoice.tier) status.tier(session, held ? `${tierChoice.tier}, held` : tierChoice.tier);
     return model;
   }
 
   async function pause(session: string): Promise<void> {
     pending.get(session)?.abort();
-    if (!(await notes.read(session)).auto) return;
-    await notes.change(session, { auto: undefined });
-    statusPublisher.tier(session, null);
+    if (!(await sessions.read(session)).auto) return;
+    await sessions.change(session, { auto: undefined });
+    status.tier(session, null);
   }
 
   return {
-    async route(arrival) {
-      const { session, selected } = arrival;
-      const { auto } = await notes.read(session);
+    async route(incoming) {
+      const { session, selected } = incoming;
+      const { auto } = await sessions.read(session);
       if (!isAuto(selected) && ![auto?.model, auto?.shown].includes(formatName(selected)))
         return void (await pause(session));
 
@@ -117,7 +122,7 @@ export function createAuto(
       pending.set(session, superseded);
       const pin = isAuto(selected) ? [selected.variant].find(isEffort) : auto?.pin;
       try {
-        return await choose(arrival, auto?.model, pin, superseded.signal);
+        return await choose(incoming, auto?.model, pin, superseded.signal);
       } catch {
         if (!superseded.signal.aborted)
           engine.notices.raise(
@@ -130,7 +135,7 @@ export function createAuto(
       }
     },
     pause,
-    foreseen(session, turn) {
+    takePrefetched(session, turn) {
       const effort = efforts.get(`${session} ${turn}`);
       efforts.delete(`${session} ${turn}`);
       return effort;

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { DecisionRecord } from "../../log/record.ts";
 import type { Fields } from "../../values.ts";
 import { PROVIDER_ID } from "./names.ts";
-import { emptyStatus, type SessionStatus, shown, statusIn, withStep } from "./session-status.ts";
+import { emptyStatus, type SessionStatus, statusIn, summarise, withStep } from "./session-status.ts";
 
 /** A host's sessions. Their metadata reaches its terminal UI, survives restarts and is deleted with them. */
 export interface Sessions {
@@ -18,7 +18,7 @@ export interface StatusPublisher {
   unrouted(session: string): void;
   tier(session: string, tier: string | null): void;
   /** Resolves when the changes so far are saved. */
-  settled(): Promise<unknown>;
+  flush(): Promise<unknown>;
 }
 
 export function createStatusPublisher(
@@ -53,7 +53,7 @@ export function createStatusPublisher(
     sending(record) {
       if (!record.session || record.kind === "side") return;
       knownUnrouted.delete(record.session);
-      change(record.session, (status) => ({ ...status, current: shown(record) }));
+      change(record.session, (status) => ({ ...status, current: summarise(record) }));
     },
     ended(record) {
       if (record.session && record.kind === "step" && record.source)
@@ -61,6 +61,6 @@ export function createStatusPublisher(
     },
     unrouted,
     tier: (session, tier) => change(session, (status) => ({ ...status, tier })),
-    settled: () => Promise.all(saving.values()),
+    flush: () => Promise.all(saving.values()),
   };
 }

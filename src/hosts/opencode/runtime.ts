@@ -1,22 +1,38 @@
+import type { RequestIds } from "../../log/to-record.ts";
+import { type Call, type Intent, isSide } from "../../routing/call.ts";
+import type { Conversation } from "../../routing/conversation.ts";
 import type { Notice } from "../../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import { type Auto, createAuto } from "./auto-mode.ts";
+import { PROVIDER_ID } from "./names.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
 import { createSessionStates, type SessionStates } from "./session-state.ts";
 
-/** What either host generation lends the plugin. */
+/** What either generation of OpenCode provides to the plugin. */
 export interface Host extends Sessions {
   show(notice: Notice): void;
 }
 
+/** What either generation knows about a request. */
+export interface HostRequest extends RequestIds {
+  readonly session: string;
+  readonly provider: string;
+  readonly intent: Intent;
+}
+
+/** The part of the plugin that both generations share. */
 export interface Runtime {
   readonly settings: Settings;
   readonly engine: Engine;
-  readonly statusPublisher: StatusPublisher;
-  readonly notes: SessionStates;
+  readonly status: StatusPublisher;
+  readonly sessions: SessionStates;
   readonly auto: Auto;
+  /** What the router is told about a request. */
+  describe(request: HostRequest): Promise<Omit<Call, "signal" | "upstream">>;
+  /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
+  leftAlone(session: string, conversation: Conversation | undefined): void;
   close(): Promise<void>;
 }
 
@@ -25,7 +41,7 @@ const STATUS_WAIT_MS = 300;
 
 export async function startRuntime(options: Fields, host: Host): Promise<Runtime> {
   const settings = readPluginSettings(options, process.env);
-  const statusPublisher = createStatusPublisher(host, () => ({
+  const status = createStatusPublisher(host, () => ({
     log: settings.decisionsLogPath,
     warnings: engine.notices.warnings(),
   }));
@@ -33,35 +49,42 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     fetch: (url, init) => fetch(url, init),
     show: host.show,
     sending(record) {
-      statusPublisher.sending(record);
-      // From here on the lineage knows the base. A conversation held at one effort has no other memory of it.
-      const tracked = record.history_updates_replayed !== null && record.reason !== "updates_unsupported";
-      if (record.session && record.kind === "step" && tracked)
-        void notes.change(record.session, { unrouted: undefined, routed: true });
+      status.sending(record);
+      // From here on the lineage knows the request-level effort.
+      if (record.session && record.kind === "step" && record.lineage_status !== "untracked")
+        void sessions.change(record.session, { unrouted: undefined, routed: true });
     },
-    ended: statusPublisher.ended,
-    dropped({ session, side }, conversation) {
-      if (!session || side) return;
-      statusPublisher.unrouted(session);
-      if (conversation)
-        void notes.change(session, {
-          unrouted: { model: conversation.model.id, effort: conversation.stated ?? "" },
-        });
-    },
+    ended: status.ended,
   });
-  const notes = createSessionStates(engine.notes);
-  const auto = createAuto(settings, engine, notes, statusPublisher);
+  const sessions = createSessionStates(engine.store);
+  const auto = createAuto(settings, engine, sessions, status);
+
   return {
     settings,
     engine,
-    statusPublisher,
-    notes,
+    status,
+    sessions,
     auto,
+    describe: async ({ session, turn, provider, intent }) => ({
+      intent,
+      bounds: engine.bounds,
+      conversationId: session || undefined,
+      hasVariants: true,
+      defaultEffort: provider === PROVIDER_ID ? (settings.baseEffort ?? "medium") : undefined,
+      prefetched: isSide(intent) ? undefined : auto.takePrefetched(session, turn),
+      sessionHistory: await sessions.read(session),
+    }),
+    leftAlone(session, conversation) {
+      status.unrouted(session);
+      if (conversation?.purpose.kind !== "step") return;
+      const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
+      void sessions.change(session, { unrouted });
+    },
     async close() {
       auto.close();
       await engine.close();
       await Promise.race([
-        statusPublisher.settled(),
+        status.flush(),
         new Promise((resolve) => setTimeout(resolve, STATUS_WAIT_MS).unref()),
       ]);
     },

@@ -1,9 +1,9 @@
-import type { Seen } from "../../routing/decide.ts";
-import type { Notes } from "../../routing/lineage/store.ts";
+import type { SessionHistory } from "../../routing/call.ts";
+import type { KeyValueStore } from "../../routing/lineage/store.ts";
 import { fields } from "../../values.ts";
 
 /** What the plugin remembers about one of the host's sessions. It holds no text. */
-export interface SessionState extends Seen {
+export interface SessionState extends SessionHistory {
   /** Present while Auto is on. */
   readonly auto?: AutoState | undefined;
 }
@@ -23,10 +23,10 @@ export interface SessionStates {
   forget(session: string): Promise<void>;
 }
 
-export function createSessionStates(notes: Notes): SessionStates {
+export function createSessionStates(store: KeyValueStore): SessionStates {
   const read = async (session: string): Promise<SessionState> =>
-    fields(await notes.read(`session ${session}`));
-  // One at a time, or two changes to one note would each undo the other.
+    fields(await store.read(`session ${session}`));
+  // One at a time, or two changes to one session would each undo the other.
   let changing: Promise<void> = Promise.resolve();
   return {
     read: (session) => changing.then(() => read(session)),
@@ -34,12 +34,12 @@ export function createSessionStates(notes: Notes): SessionStates {
       changing = changing.then(async () => {
         const before = await read(session);
         const after = { ...before, ...change };
-        if (JSON.stringify(after) !== JSON.stringify(before)) await notes.write(`session ${session}`, after);
+        if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(`session ${session}`, after);
       });
       return changing;
     },
     async forget(session) {
-      if (Object.keys(await read(session)).length > 0) await notes.write(`session ${session}`, undefined);
+      if (Object.keys(await read(session)).length > 0) await store.write(`session ${session}`, undefined);
     },
   };
 }

@@ -13,7 +13,7 @@ export interface SessionStatus {
   readonly session: string;
   /** The latest step, or null while the conversation is not routed. */
   readonly current: StepSummary | null;
-  /** The weight that Auto gave the latest prompt. */
+  /** The tier that Auto gave the latest prompt. */
   readonly tier: string | null;
   readonly recent: readonly StepSummary[];
   readonly efforts: Readonly<Record<string, number>>;
@@ -38,7 +38,7 @@ export function statusIn(metadata: unknown, session: string | undefined): Sessio
     : undefined;
 }
 
-export function shown(record: DecisionRecord): StepSummary {
+export function summarise(record: DecisionRecord): StepSummary {
   const { effort, source, reason, verdict, waited_ms, input_tokens, cached_input_tokens } = record;
   return { effort, source, reason, verdict, waited_ms, input_tokens, cached_input_tokens };
 }
@@ -47,7 +47,7 @@ export function withStep(status: SessionStatus, record: DecisionRecord): Session
   const effort = record.effort ?? "default";
   return {
     ...status,
-    recent: [...status.recent, shown(record)].slice(-RECENT_STEPS),
+    recent: [...status.recent, summarise(record)].slice(-RECENT_STEPS),
     efforts: { ...status.efforts, [effort]: (status.efforts[effort] ?? 0) + 1 },
     inputTokens: status.inputTokens + (record.input_tokens ?? 0),
     cachedTokens: status.cachedTokens + (record.cached_input_tokens ?? 0),

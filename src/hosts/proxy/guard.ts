@@ -1,12 +1,13 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
+import { KEY_HEADERS } from "../../catalogue/providers.ts";
 import { RejectedRequestError } from "../../errors.ts";
 import { isLoopback } from "../../settings/address.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import { CREDENTIAL_HEADERS, withoutScheme } from "../fetch/credentials.ts";
+import { withoutScheme } from "../fetch/credentials.ts";
 
-/** The last leaves the usual two free for an upstream credential that is to be forwarded. */
-const TOKEN_HEADERS = [...CREDENTIAL_HEADERS, "x-jev-proxy-token"];
+/** The last leaves the usual ones free for an upstream credential that is to be forwarded. */
+const TOKEN_HEADERS = [...KEY_HEADERS, "x-jev-proxy-token"];
 
 /** Keeps web pages out: by `Origin` when they call across sites, by `Host` when they rebind a name to us. */
 export function refuseBrowsers(headers: IncomingHttpHeaders, settings: ProxySettings): void {

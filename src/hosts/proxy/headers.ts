@@ -1,6 +1,4 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Origin } from "../../log/trace.ts";
-import { parseFields, string } from "../../values.ts";
 
 export type HeaderMap = Record<string, string | string[]>;
 
@@ -31,27 +29,4 @@ export function endToEnd(headers: IncomingHttpHeaders): HeaderMap {
     kept[name] = value;
   }
   return kept;
-}
-
-const SESSION_HEADERS = [
-  "x-jev-session-id",
-  "x-claude-code-session-id",
-  "session-id",
-  "session_id",
-  "x-opencode-session-id",
-  "x-session-id",
-  "x-session-affinity",
-];
-
-/** What a client's headers say about its request. */
-export function describeCall(headers: IncomingHttpHeaders): Origin {
-  const metadata = string(headers["x-codex-turn-metadata"]);
-  const codex = metadata ? parseFields(metadata) : undefined;
-  return {
-    session: string(SESSION_HEADERS.map((name) => headers[name]).find(Boolean)),
-    turn: string(headers["x-jev-turn-id"] ?? headers["x-claude-code-prompt-id"] ?? codex?.turn_id),
-    side:
-      codex?.request_kind === "compaction" ||
-      /^(?:compaction|auxiliary)$/.test(String(headers["x-claude-code-request-class"])),
-  };
 }

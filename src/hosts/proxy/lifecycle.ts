@@ -19,8 +19,8 @@ export async function serve(): Promise<void> {
     });
     stopOnSignals(proxy, settings);
     const { upstreamBaseURL: upstream, classifier } = settings;
-    const judge = [classifier, classifierUrl(classifier, settings)].filter(Boolean).join(" at ");
-    announce("listening", `Listening on ${proxy.url}/v1, sending to ${upstream}, judged by ${judge}.`, {
+    const chooser = [classifier, classifierUrl(classifier, settings)].filter(Boolean).join(" at ");
+    announce("listening", `Listening on ${proxy.url}/v1, sending to ${upstream}, judged by ${chooser}.`, {
       url: proxy.url,
       upstream,
     });

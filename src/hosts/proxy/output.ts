@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { percent } from "../../format.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 
 /** Past this a stalled reader loses lines, so that it cannot fill the memory. */
@@ -23,7 +24,7 @@ export function printRecord(record: DecisionRecord): void {
     const details = [
       record.fallback ?? record.reason,
       record.waited_ms && `waited ${Math.round(record.waited_ms)} ms`,
-      input && cached !== null && `${Math.round((100 * cached) / input)}% cached`,
+      input && cached !== null && `${percent(cached / input)} cached`,
       record.outcome,
     ];
     const time = styleText("dim", new Date(record.ts).toTimeString().slice(0, 8));

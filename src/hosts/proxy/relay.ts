@@ -1,19 +1,22 @@
 import type { IncomingMessage } from "node:http";
 import { RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import { addedHeaders } from "../../wires/http-wire.ts";
-import { createHttpWires } from "../../wires/registry.ts";
 import type { Engine } from "../engine.ts";
-import { credentialIn } from "../fetch/credentials.ts";
+import { createRouterFetch } from "../fetch/create-router-fetch.ts";
+import type { Transport } from "../fetch/transport.ts";
 import { decode, receive } from "./body.ts";
-import { describeCall, endToEnd } from "./headers.ts";
+import { endToEnd } from "./headers.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Answers one admitted request under `/v1`, by routing it or by passing it on as it is. */
 export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<Response>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
-  const wires = createHttpWires("proxy");
+  const routerFetch = createRouterFetch(engine, fetch);
+  // With one key for all clients, they are all one account at the upstream.
+  const sharedAccount = settings.upstreamApiKey && {
+    upstream: `${settings.upstreamBaseURL} ${settings.upstreamApiKey}`,
+  };
 
   return async (request, { pathname, search }, signal) => {
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
@@ -33,31 +36,25 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     }
 
     const { method = "GET" } = request;
+    const path = pathname.slice("/v1".length) + search;
     const headers = endToEnd(request.headers);
     const raw = await receive(request, settings.maxRequestBytes);
-    const target = { method, path: pathname.slice("/v1".length) + search, headers, signal };
-    const wire = method === "POST" ? wires.get(pathname.replace(/^\/v1\/|\/$/g, "")) : undefined;
-    if (!wire) return upstream.send({ ...target, body: [raw] });
+    // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
+    if (method !== "POST" || routerFetch.endpointAt(pathname)?.basePath !== "/v1")
+      return upstream.send({ method, path, headers, signal, body: [raw] });
 
-    const body = await decode(raw, request.headers["content-encoding"], settings.maxRequestBytes);
-    const credential = settings.upstreamApiKey ?? credentialIn((name) => headers[name]);
-    if (credential) engine.addSecret(credential);
-    const { "content-encoding": _encoding, ...plain } = headers;
-    return engine.exchange({
-      ...describeCall(request.headers),
-      wire,
-      body,
-      signal,
-      account: credential ?? "",
-      send: (edited) =>
-        upstream.send({
-          ...target,
-          headers: edited
-            ? { ...plain, ...addedHeaders(edited, (name) => plain[name]?.toString()) }
-            : headers,
-          body: edited?.pieces ?? [raw],
-          readable: true,
-        }),
-    });
+    const { "content-encoding": encoding, ...plain } = headers;
+    const transport: Transport = (replacement) =>
+      upstream.send({
+        method,
+        path,
+        headers: replacement ? { ...plain, ...replacement.headers } : headers,
+        body: replacement?.pieces ?? [raw],
+        signal: replacement?.signal ?? signal,
+        readable: true,
+      });
+    const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes);
+    const init = { method, headers: request.headers as Record<string, string>, body, signal };
+    return routerFetch(settings.upstreamBaseURL + path, init, { transport, ...sharedAccount });
   };
 }

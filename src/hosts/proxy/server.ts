@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { classifierUrl } from "../../classifiers/registry.ts";
-import { errorLabel, RejectedRequestError } from "../../errors.ts";
+import { errorLabel, RejectedRequestError, UserFacingError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { SettingsError } from "../../settings/table.ts";
 import type { RedisStore } from "../../stores/redis.ts";
@@ -36,9 +36,9 @@ export async function startProxy(
   const engine = await createEngine(settings, {
     ...host,
     store,
+    secrets: [settings.token],
     fetch: lightFetch(dispatcher),
   });
-  if (settings.token) engine.addSecret(settings.token);
   const relay = createRelay(settings, engine, upstream);
 
   let phase: "starting" | "serving" | "draining" = "starting";
@@ -80,7 +80,7 @@ export async function startProxy(
     response.once("close", () => response.writableFinished || client.abort());
     const reply = await answer(request, response, client.signal).catch((error: unknown) =>
       errorResponse(
-        error instanceof RejectedRequestError
+        error instanceof UserFacingError
           ? error
           : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
       ),

@@ -1,8 +1,8 @@
 import { pipeline, Readable } from "node:stream";
 import type { Dispatcher } from "undici";
+import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import { CREDENTIAL_HEADERS } from "../fetch/credentials.ts";
 import { decoderFor } from "./body.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
 import { dispatcherFor } from "./network.ts";
@@ -24,7 +24,6 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
-const ANTHROPIC = "https://api.anthropic.com";
 const WORTH_A_WRITE = 64 << 10;
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
 
@@ -32,7 +31,7 @@ export function createUpstream(
   settings: Pick<ProxySettings, "upstreamBaseURL" | "upstreamApiKey" | "headerTimeoutMs" | "idleTimeoutMs">,
 ): Upstream {
   const { upstreamBaseURL, upstreamApiKey, headerTimeoutMs, idleTimeoutMs } = settings;
-  const { origin, pathname } = new URL(upstreamBaseURL);
+  const { origin, hostname, pathname } = new URL(upstreamBaseURL);
   const prefix = pathname.replace(/\/$/, "");
   const dispatcher = dispatcherFor(origin);
 
@@ -48,10 +47,9 @@ export function createUpstream(
     const headers: HeaderMap = { ...request.headers, "content-length": String(length) };
     if (readable) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
-      for (const name of CREDENTIAL_HEADERS) delete headers[name];
-      // Anthropic takes a key only in its own header. Gateways before it take one or the other.
-      if (origin === ANTHROPIC || path.startsWith("/messages")) headers["x-api-key"] = upstreamApiKey;
-      if (origin !== ANTHROPIC) headers.authorization = `Bearer ${upstreamApiKey}`;
+      for (const name of KEY_HEADERS) delete headers[name];
+      for (const name of keyHeadersFor(hostname, path))
+        headers[name] = name === "authorization" ? `Bearer ${upstreamApiKey}` : upstreamApiKey;
     }
     try {
       const reply = await dispatcher.request({
@@ -85,6 +83,13 @@ export function createUpstream(
   }
 
   return { send, close: () => dispatcher.destroy() };
+}
+
+/** A maker takes its key only in its own header. A gateway for Messages takes one of two. */
+function keyHeadersFor(hostname: string, path: string): string[] {
+  const maker = makerAt(hostname);
+  if (maker) return [maker.keyHeader];
+  return path.startsWith("/messages") ? ["authorization", "x-api-key"] : ["authorization"];
 }
 
 function toResponse(reply: Dispatcher.ResponseData, readable: boolean): Response {

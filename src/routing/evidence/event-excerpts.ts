@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Conversation, Event } from "../wire.ts";
+import type { Conversation, Event } from "../conversation.ts";
 import { type Symptom, symptomIn } from "./detect-failure.ts";
 import type { Redactor } from "./redactor.ts";
 

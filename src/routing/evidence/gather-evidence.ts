@@ -1,5 +1,5 @@
+import type { Conversation, Item } from "../conversation.ts";
 import { stepStart } from "../history.ts";
-import type { Conversation, Item } from "../wire.ts";
 import { showsFailure } from "./detect-failure.ts";
 import { createEventExcerpts, type EventExcerpt, type ExcerptsAt, MAX_CHARS } from "./event-excerpts.ts";
 import type { Redactor } from "./redactor.ts";

@@ -1,95 +1,111 @@
-import type { Conversation, Item } from "../wire.ts";
-import type { Entry, Lineage, Records } from "./store.ts";
-
-/**
- * The policy of an entry that holds no decision. It marks a prefix that went out inside a longer history,
- * so that a branch from there finds the same base and updates.
- */
-export const WAYPOINT = "";
+import type { Conversation } from "../conversation.ts";
+import type { FoundLineage } from "./find-lineage.ts";
+import { keysToRecord } from "./history-keys.ts";
+import { inherited, type Lineage } from "./lineage.ts";
+import { type EntryBatch, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
 
 /** Undo rarely reaches further back, and a history first seen midway would otherwise write thousands. */
-const MAX_WAYPOINTS = 128;
+const MAX_BRANCH_POINTS = 128;
 
-export interface Recorded {
-  /** What is to go out. */
-  readonly lineage: Lineage;
-  /** Why that is not the decision: a duplicate request came first, or a binding update could not be saved. */
-  readonly lost?: "overtaken" | "unsaved";
+export type Recording =
+  /** The lineage may go out. */
+  | { readonly kind: "saved" }
+  /** A duplicate request was recorded first, and its lineage must go out instead. */
+  | { readonly kind: "overtaken"; readonly lineage: Lineage }
+  /** The lineage holds a signed update that could not be stored, and so must not go out. */
+  | { readonly kind: "unsaved" };
+
+/** Stores the decision for a request, before the request is sent. */
+export async function recordLineage(
+  store: ResilientStore,
+  conversation: Conversation,
+  found: FoundLineage,
+  lineage: Lineage,
+): Promise<Recording> {
+  const entries = entriesFor(conversation, found, lineage);
+  if (!entries || found.match === "same") return { kind: "saved" };
+  // Writing a record again makes it the newest, which is the one that the next request takes.
+  const overwrites = found.match === "same_but_older" || found.match === "to_replace";
+  const stored = await (overwrites ? store.overwrite(entries) : store.add(entries));
+  if (!stored) return { kind: "unsaved" };
+  return stored === lineage ? { kind: "saved" } : { kind: "overtaken", lineage: stored };
 }
 
-/** Writes the decision for one history. */
-export interface Recorder {
-  record(next: Lineage): Promise<Recorded>;
-  /** Changes part of what was recorded. */
-  amend(change: Partial<Lineage>): Promise<void>;
+/** Replaces a request's record with what really went out. */
+export async function correctLineage(
+  store: ResilientStore,
+  conversation: Conversation,
+  found: FoundLineage,
+  lineage: Lineage,
+): Promise<void> {
+  const entries = entriesFor(conversation, found, lineage);
+  // What is corrected may be permanent. A correction that expired before it would bring the old updates back.
+  const permanent = conversation.updateRule === "signed_once_a_turn";
+  if (entries) await store.replace(entries.map((entry) => ({ ...entry, permanent })));
 }
 
-export const RECORD_NOTHING: Recorder = { record: async (lineage) => ({ lineage }), amend: async () => {} };
-
-interface Place {
-  readonly hash: string;
-  readonly policy: string;
-  /** What the history inherits. */
-  readonly lineage: Lineage;
-  readonly sent: number;
-  /** Entries to write along with the decision. */
-  readonly others: readonly Entry[];
+/** The entries that hold the decision itself. */
+export function decisionEntries(
+  conversation: Conversation,
+  found: FoundLineage,
+  lineage: Lineage,
+): LineageEntry[] {
+  if (found.status === "untracked") return [];
+  // A record that adds nothing which a replay needs may expire, since an earlier one will serve. A borrowed
+  // one may be overwritten by its owner.
+  const adds =
+    lineage.addedUpdate ||
+    (found.match === "borrowed" && lineage.updates.length > 0) ||
+    lineage.updates.length < (found.recorded?.updates.length ?? 0);
+  const permanent = conversation.updateRule === "signed_once_a_turn" && adds;
+  const keys = keysToRecord(conversation, found.keys, conversation.items.length);
+  return keys.map((hash) => ({ hash, policy: found.policy, lineage, permanent }));
 }
 
-export function createRecorder(records: Records, { items, binding }: Conversation, place: Place): Recorder {
-  const { hash, policy, lineage: inherited, sent, others } = place;
-  let standing = inherited;
-
-  function entries(lineage: Lineage): [Entry, ...Entry[]] {
-    // A record that adds nothing which a replay needs may expire, since an earlier one will serve.
-    const permanent =
-      binding &&
-      (lineage.added ||
-        lineage.lenient !== inherited.lenient ||
-        lineage.updates.length < inherited.updates.length);
-    return [{ hash, policy, lineage, permanent }, ...waypoints(items, sent, lineage), ...others];
-  }
-
-  async function amend(change: Partial<Lineage>): Promise<void> {
-    standing = { ...standing, ...change };
-    await records.replace(entries(standing));
-  }
-
-  async function record(next: Lineage): Promise<Recorded> {
-    const stored = await records.add(entries(next));
-    if (stored) {
-      standing = stored;
-      return stored === next ? { lineage: next } : { lineage: stored, lost: "overtaken" };
-    }
-    // A write that was given up on may yet land, and must then be overwritten with what really went out.
-    await amend({});
-    return { lineage: inherited, lost: "unsaved" };
-  }
-
-  return { record, amend };
+function entriesFor(
+  conversation: Conversation,
+  found: FoundLineage,
+  lineage: Lineage,
+): EntryBatch | undefined {
+  const [first, ...copies] = decisionEntries(conversation, found, lineage);
+  if (!first) return undefined;
+  const { baseKey } = found.keys;
+  const { base, requested } = lineage;
+  const baseEntry =
+    baseKey && found.sent === 0
+      ? [{ hash: baseKey, policy: NO_DECISION, lineage: { base, requested, updates: [] } }]
+      : [];
+  return [first, ...copies, ...branchPoints(conversation, found, lineage), ...baseEntry];
 }
 
 /**
- * Entries for both edges of each new user message, which is where hosts undo and edit, and for the first new
- * item, which settles which of several records for the matched history this branch continues.
+ * Entries for prefixes that went out only inside this longer history, so that a branch from there finds the
+ * same updates. They stand on both sides of each new user message, which is where hosts undo and edit, and at
+ * the first new item, which fixes which of several records of the matched history this branch continues.
  */
-function waypoints(
-  items: readonly Item[],
-  sent: number,
-  { base, updates, verdict, lenient }: Lineage,
-): Entry[] {
-  const entries: Entry[] = [];
+function branchPoints(
+  conversation: Conversation,
+  { keys, sent }: FoundLineage,
+  lineage: Lineage,
+): LineageEntry[] {
+  const { items } = conversation;
+  const lengths: number[] = [];
   // Unrelated conversations share whatever precedes their first user message.
-  const firstPrompt = items.findIndex((item) => item.kind === "user");
-  for (
-    let length = items.length - 1;
-    length > Math.max(sent, firstPrompt) && entries.length < MAX_WAYPOINTS;
-    length--
-  ) {
-    const item = items[length - 1];
-    if (!item || !(item.kind === "user" || items[length]?.kind === "user" || length === sent + 1)) continue;
-    const lineage = { base, updates: updates.filter((update) => update.at < length), verdict, lenient };
-    entries.push({ hash: item.hash, policy: WAYPOINT, lineage });
+  const shortest =
+    Math.max(
+      sent,
+      items.findIndex((item) => item.kind === "user"),
+    ) + 1;
+  for (let length = items.length - 1; length >= shortest && lengths.length < MAX_BRANCH_POINTS; length--) {
+    if (items[length - 1]?.kind === "user" || items[length]?.kind === "user" || length === sent + 1)
+      lengths.push(length);
   }
-  return entries;
+  return lengths.flatMap((length) => {
+    const prefix = { ...inherited(lineage), updates: lineage.updates.filter(({ at }) => at < length) };
+    return keysToRecord(conversation, keys, length).map((hash) => ({
+      hash,
+      policy: NO_DECISION,
+      lineage: prefix,
+    }));
+  });
 }

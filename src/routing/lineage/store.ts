@@ -1,33 +1,20 @@
-import type { Effort } from "../effort.ts";
-import type { Update } from "../wire.ts";
+import type { Lineage } from "./lineage.ts";
 
-export interface Verdict {
-  readonly effort: Effort;
-  readonly confidence: number | null;
-}
-
-/** What the router added to one history. Its shape is part of the stored format. */
-export interface Lineage {
-  /** The request-level effort, or empty for none. */
-  readonly base: string;
-  readonly updates: readonly Update[];
-  /** The last update is this decision's own. */
-  readonly added?: boolean | undefined;
-  /** Earlier updates are lost, so the upstream is asked to drop the thinking that was signed against them. */
-  readonly lenient?: boolean | undefined;
-  /** The conversation's latest verdict. */
-  readonly verdict?: Verdict | undefined;
-  /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
-  readonly settled?: boolean | undefined;
-}
-
-export interface Entry {
+export interface LineageEntry {
+  /** Names a history. */
   readonly hash: string;
+  /** A digest of the settings that the decision was made under, or `NO_DECISION`. */
   readonly policy: string;
   readonly lineage: Lineage;
-  /** It never expires, and is on disk before a write of it returns. */
+  /** It never expires, even if it is overwritten, and it is on disk before a write of it returns. */
   readonly permanent?: boolean | undefined;
 }
+
+/** The policy of an entry that holds no decision, but only what a branch from that history takes over. */
+export const NO_DECISION = "";
+
+/** The entries of one write. The first is the decision, and the rest come along with it. */
+export type EntryBatch = readonly [LineageEntry, ...LineageEntry[]];
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -37,30 +24,32 @@ export const REMOVED = "removed";
 export const LINEAGE_LIFE_MS: number = 180 * 24 * 60 * 60 * 1000;
 
 /** Small JSON values that belong to no history. */
-export interface Notes {
+export interface KeyValueStore {
   read(key: string): Awaitable<unknown>;
-  /** `undefined` removes the note. */
+  /** `undefined` removes the value. */
   write(key: string, value: unknown): Awaitable<void>;
 }
 
-export interface Store extends Notes {
-  /**
-   * The entry at the last of `hashes` that has any: the one under `policy`, else the one used last.
-   * Finding an entry counts as using it.
-   */
-  find(hashes: readonly string[], policy: string): Awaitable<Entry | undefined>;
+/** What each kind of storage implements. Any method may fail. */
+export interface Store extends KeyValueStore {
+  /** The entries of the last of `hashes` that has any, the one written last first. Renews that one's life. */
+  find(hashes: readonly string[]): Awaitable<readonly LineageEntry[]>;
   /**
    * The first writer wins. If the first entry's place is taken, stores nothing and returns what stands there.
-   * Otherwise stores each entry whose place is free, and returns the first one's own lineage object.
+   * Otherwise stores all of the entries, and returns the first one's own lineage object.
    */
-  add(entries: readonly [Entry, ...Entry[]]): Awaitable<Lineage>;
-  replace(entries: readonly Entry[]): Awaitable<void>;
+  add(entries: EntryBatch): Awaitable<Lineage>;
+  replace(entries: readonly LineageEntry[]): Awaitable<void>;
   close(): Awaitable<void>;
 }
 
-/** A store that also tells when its answer is only what this process remembers. */
-export interface Records extends Pick<Store, "replace"> {
-  /** As a store's, but yields nothing if the first entry is to last and could not be saved. */
-  add(entries: readonly [Entry, ...Entry[]]): Promise<Lineage | undefined>;
-  find(hashes: readonly string[], policy: string): Promise<{ entry: Entry | undefined; complete: boolean }>;
+/** A store as the router uses it. It never fails, but says when it could answer only from memory. */
+export interface ResilientStore extends KeyValueStore {
+  find(hashes: readonly string[]): Promise<{ entries: readonly LineageEntry[]; complete: boolean }>;
+  /** As a store's, but yields nothing if the first entry is permanent and could not be saved. */
+  add(entries: EntryBatch): Promise<Lineage | undefined>;
+  /** Like `add`, but takes the place even if it is taken. */
+  overwrite(entries: EntryBatch): Promise<Lineage | undefined>;
+  /** For what has gone out already. If it cannot be saved, it is kept in memory and saved later. */
+  replace(entries: readonly LineageEntry[]): Promise<void>;
 }

@@ -1,11 +1,12 @@
+import type { Event, Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Event, Item } from "../../routing/wire.ts";
 import { type Fields, fields, isFields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
 
-export interface Description extends Omit<Item, "hash"> {
+export interface MessageItem extends Omit<Item, "hash"> {
   /** A digest of what a thinking signature covers in this message. */
   readonly signed: string;
+  readonly thinks: boolean;
   readonly asksForSummary: boolean;
 }
 
@@ -20,10 +21,14 @@ function blocks(content: unknown): Fields[] {
       : [];
 }
 
+function isThinking({ type }: Fields): boolean {
+  return type === "thinking" || type === "redacted_thinking";
+}
+
 /** Clients move cache marks, reorder keys, shorten lone text blocks and drop thinking. No signature notices. */
 function asSigned({ cache_control: _, ...rest }: Fields): Fields {
   if (!("content" in rest) || !(typeof rest.content === "string" || Array.isArray(rest.content))) return rest;
-  const kept = blocks(rest.content).filter(({ type }) => type !== "thinking" && type !== "redacted_thinking");
+  const kept = blocks(rest.content).filter((block) => !isThinking(block));
   return { ...rest, content: kept.map(asSigned) };
 }
 
@@ -40,17 +45,21 @@ function userEvents({ content }: Fields): Event[] {
 }
 
 function kindOf(message: Fields): Omit<Item, "hash"> {
-  if (message.role === "assistant") return { kind: "model", speaks: "progress" };
+  if (message.role === "assistant") {
+    const compacts = blocks(message.content).some(({ type }) => type === "compaction");
+    return { kind: "model", speaks: "progress", compacts };
+  }
   if (message.role === "user")
     return userEvents(message).length > 0 ? { kind: "user", speaks: "prompt" } : { kind: "result" };
   const effort = string(fields(message.output_config).effort);
   return effort ? { kind: "update", effort } : { kind: "other" };
 }
 
-export function describe(message: Fields): Description {
+export function describe(message: Fields): MessageItem {
   return {
     ...kindOf(message),
     signed: digest(JSON.stringify(asSigned(message), sortedKeys)),
+    thinks: blocks(message.content).some(isThinking),
     asksForSummary:
       message.role === "user" &&
       texts(message.content).at(-1)?.trimStart().startsWith(SUMMARY_REQUEST) === true,

@@ -1,11 +1,11 @@
 import { count, type Fields, fields } from "../../values.ts";
-import type { Ending, Objection, UpstreamError, Usage } from "../http-wire.ts";
+import type { Ending, Usage } from "../http-wire.ts";
 
-const TELLING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
-const TELLING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
+const ENDING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
+const ENDING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
 
 export function mayEnd(name: string | undefined, data: string): boolean {
-  return name === undefined || name === "message" ? TELLING_TYPE.test(data) : TELLING_EVENTS.test(name);
+  return name === undefined || name === "message" ? ENDING_TYPE.test(data) : ENDING_EVENTS.test(name);
 }
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
@@ -19,7 +19,7 @@ export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending
 export function readReply(message: Fields): Ending {
   return {
     ...factsOf(message, {}),
-    outcome: message.type === "error" ? "failed" : isCut(message) ? "incomplete" : "completed",
+    outcome: isCut(message) ? "incomplete" : "completed",
   };
 }
 
@@ -30,7 +30,9 @@ function isCut({ stop_reason: reason }: Fields): boolean {
 function factsOf(message: Fields, soFar: Partial<Ending>): Partial<Ending> {
   const drops = [message.input_transformations]
     .flat()
-    .some((each) => fields(each).reason === "prefix_binding_mismatch");
+    .map(fields)
+    // An entry of type `thinking_mismatch_allowed` gives the same reason, and drops nothing.
+    .some(({ type, reason }) => type === "thinking_dropped" && reason === "prefix_binding_mismatch");
   return {
     usage: usageOf(fields(message.usage), soFar.usage),
     thinkingDropped: drops || soFar.thinkingDropped,
@@ -50,22 +52,12 @@ function usageOf(usage: Fields, before: Usage | undefined): Usage {
     input_tokens: uncached === null ? null : uncached + (cached ?? 0) + (written ?? 0),
     cached_input_tokens: cached,
     cache_write_tokens: written,
+    cache_write_long_tokens:
+      count(fields(usage.cache_creation).ephemeral_1h_input_tokens) ??
+      before?.cache_write_long_tokens ??
+      null,
     output_tokens: count(usage.output_tokens) ?? before?.output_tokens ?? null,
     reasoning_tokens:
       count(fields(usage.output_tokens_details).thinking_tokens) ?? before?.reasoning_tokens ?? null,
   };
-}
-
-/** An organisation's cap, a model or gateway without the feature, or a gateway's own rule on placement. */
-const BLAMES_UPDATE = /effort|output_config|\bsystem\b|anthropic-beta/i;
-
-const REFUSES_UPDATES =
-  /Invalid effort level|per-turn effort|\d\.output_config|output_config\.effort.*thinking/;
-
-export function readObjection({ message }: UpstreamError, indexes: readonly number[]): Objection | undefined {
-  if (message.includes("bound to a different conversation")) return { to: "history", abandon: false };
-  const index = indexes.at(-1);
-  if (index !== undefined) return BLAMES_UPDATE.test(message) ? { to: "one", index } : undefined;
-  // An update that has been answered, and is refused now. The client never saw it, so cannot remove it.
-  return REFUSES_UPDATES.test(message) ? { to: "history", abandon: true } : undefined;
 }

@@ -1,86 +1,114 @@
 import { claudeModel } from "../../catalogue/models.ts";
+import {
+  type Conversation,
+  type HistoryLocation,
+  type Item,
+  type Purpose,
+  unroutable,
+} from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Lineage } from "../../routing/lineage/store.ts";
-import type { Conversation, Item, Unroutable } from "../../routing/wire.ts";
-import { fields, string } from "../../values.ts";
+import { fields } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
-import type { Edited } from "../http-wire.ts";
-import { type Edit, insertElement, parse, setMember, splice } from "../json.ts";
+import type { EditedRequest } from "../http-wire.ts";
+import { parse } from "../json.ts";
 import { texts } from "../text.ts";
-import { type Description, describe, events } from "./items.ts";
-import { CLAUDE_RULES, underThinking } from "./rules.ts";
+import { describe, events, type MessageItem } from "./items.ts";
+import { claudeRules } from "./rules.ts";
+import { nextThreadHash, wholeThread } from "./threads.ts";
+import { requestEffortIn, writeRequest } from "./write.ts";
 
-const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
-const BINDING_BETA = "thinking-binding-controls-2026-08-01";
+type MessagesBody = Body<MessageItem & Item>;
 
-type Request = Body<Description & Item>;
-
-export function createRequestReader(
-  clientBase: "always" | "first",
-): (bytes: Buffer) => Conversation<Edited> | Unroutable<Edited> {
+export function createRequestReader(): (bytes: Buffer) => Conversation<EditedRequest> {
   // The chain leaves out the model, as signatures do, and also `system` and `tools`: Claude Code changes its
   // tools in ways that signatures allow, and a lost record would end the conversation.
-  const readBody = createBodyReader<Description, Description & Item>({
+  const readBody = createBodyReader<MessageItem, MessageItem & Item>({
     name: "messages",
     describe,
-    link: (item, _, before) => ({ ...item, hash: digest(before?.hash ?? "messages", item.signed) }),
+    link: (message, _, before) => ({
+      ...message,
+      hash: digest(before?.hash ?? "messages", message.signed),
+      threadHash: nextThreadHash(before?.threadHash, message),
+    }),
   });
 
   return (bytes) => {
     const body = readBody(bytes);
     const { settings, history } = body;
-    const model = claudeModel(body.model);
-    if (!model) return { model: body.model, unroutable: "unsupported_model" };
-    if (history.length === 0) return { model: body.model, unroutable: "no_messages" };
-    const conversation: Conversation<Edited> = {
-      ...CLAUDE_RULES,
-      model,
-      clientBase,
-      stated: statedIn(body),
-      items: history,
-      detached: false,
-      side:
-        history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary === true ||
-        isUtilityRequest(body),
-      events: (index) =>
-        history.slice(index, index + 1).flatMap((span) => events(fields(parse(bytes, span)))),
-      slot: () => history.length,
-      write: (lineage) => write(bytes, body, lineage),
-    };
-    return underThinking(settings.get("thinking"), conversation);
+    const thread = fields(settings.get("thread"));
+    // With thinking off, nothing is checked against the history.
+    if (fields(settings.get("thinking")).type === "disabled") return unroutable(body.model, "thinking_mode");
+    if (thread.type === "continue") {
+      return conversationIn(bytes, body, history, {
+        kind: "after_reply",
+        replyId: String(thread.previous_message_id),
+        resume: (earlier, replyHash) =>
+          conversationIn(bytes, body, wholeThread(earlier, replyHash, history), {
+            kind: "thread",
+            held: earlier.length,
+          }),
+      });
+    }
+    if (history.length === 0) return unroutable(body.model, "no_messages");
+    return conversationIn(
+      bytes,
+      body,
+      history,
+      thread.type ? { kind: "thread", held: 0 } : { kind: "request" },
+    );
   };
 }
 
-function statedIn({ settings }: Request): string | undefined {
-  return string(fields(settings.get("output_config")).effort);
+function conversationIn(
+  bytes: Buffer,
+  body: MessagesBody,
+  items: readonly Item[],
+  location: HistoryLocation<EditedRequest>,
+): Conversation<EditedRequest> {
+  const { settings, history } = body;
+  const held = items.length - history.length;
+  const { type: thinking = "adaptive", block_binding: binding } = fields(settings.get("thinking"));
+  // Beside any other kind of thinking, asking for the drop is itself refused.
+  const canDropThinking =
+    thinking === "adaptive" &&
+    fields(binding).prefix_mismatch_behavior !== "drop_block" &&
+    (held > 0 || history.some(({ thinks }) => thinks));
+  return {
+    ...claudeRules(items),
+    // A model that is not listed takes no new update, but checks the history like any other.
+    model: claudeModel(body.model) ?? { id: body.model, efforts: [], defaultEffort: "medium" },
+    modelName: body.model,
+    purpose: purposeOf(body),
+    history: location,
+    items,
+    requestEffort: requestEffortIn(body),
+    identity: texts(settings.get("system")).join("\n"),
+    canDropThinking,
+    events(index) {
+      const span = history[index - held];
+      return span ? events(fields(parse(bytes, span))) : [];
+    },
+    write: (lineage) =>
+      writeRequest(
+        bytes,
+        body,
+        { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking },
+        held,
+      ),
+  };
+}
+
+function purposeOf(body: MessagesBody): Purpose {
+  const { settings, history } = body;
+  if (!claudeModel(body.model)) return { kind: "unroutable", reason: "unsupported_model" };
+  if (fields(settings.get("thinking")).type === "between_tools")
+    return { kind: "unroutable", reason: "thinking_mode" };
+  const compacts = history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary;
+  return { kind: compacts || asksForTitle(body) ? "side" : "step" };
 }
 
 /** Claude Code asking the main model for something like a title. */
-function isUtilityRequest({ settings }: Request): boolean {
+function asksForTitle({ settings }: MessagesBody): boolean {
   const formatted = fields(settings.get("output_config")).format !== undefined && !settings.has("thinking");
   return formatted && texts(settings.get("system"))[0]?.startsWith("x-anthropic-billing-header") === true;
-}
-
-function write(bytes: Buffer, body: Request, { base, updates, lenient }: Lineage): Edited {
-  const { top, settings, history } = body;
-  const messages = top.values.get("messages") ?? top;
-  const edits: Edit[] = updates.map(({ at, effort }) =>
-    insertElement(
-      messages,
-      history,
-      at,
-      `{"role":"system","content":[],"output_config":{"effort":"${effort}"}}`,
-    ),
-  );
-  const amend = (name: string, change: object): void =>
-    void edits.push(setMember(top, name, JSON.stringify({ ...fields(settings.get(name)), ...change })));
-
-  // Only a plugin's variant makes these differ: it is a pin there, and must not cost the cache.
-  if (base !== (statedIn(body) ?? "")) amend("output_config", { effort: base || undefined });
-  if (lenient) {
-    const type = fields(settings.get("thinking")).type ?? "adaptive";
-    amend("thinking", { type, block_binding: { prefix_mismatch_behavior: "drop_block" } });
-  }
-  const betas = [...(updates.length > 0 ? [EFFORT_BETA] : []), ...(lenient ? [BINDING_BETA] : [])];
-  return { pieces: splice(bytes, top, edits), listed: { "anthropic-beta": betas } };
 }

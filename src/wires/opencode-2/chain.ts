@@ -1,7 +1,7 @@
+import type { Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Item } from "../../routing/wire.ts";
 import type { Fields } from "../../values.ts";
-import type { Family } from "./families.ts";
+import type { Dialect } from "./dialects.ts";
 import { describe, type Message } from "./messages.ts";
 
 export interface Chained {
@@ -16,11 +16,11 @@ export interface Chained {
  */
 export function chain(
   seed: string,
-  family: Family,
+  dialect: Dialect,
   given: readonly Message[],
   last: Chained | undefined,
 ): Chained {
-  const messages = given.map(({ role, content }) => ({ role, content: family.identity(content) }));
+  const messages = given.map(({ role, content }) => ({ role, content: dialect.identity(content) }));
   const known = last?.seed === seed ? last : undefined;
   const changed = messages.findIndex((message, index) => !isSame(message, known?.messages[index]));
   const chained = known?.messages.slice(0, changed === -1 ? messages.length : changed) ?? [];
@@ -31,7 +31,7 @@ export function chain(
     const [role, content] = JSON.parse(json) as [string, Fields[]];
     const hash = digest(before?.hash ?? seed, json);
     chained.push({
-      ...describe(message, family.defaultEffort ?? "default"),
+      ...describe(message, dialect.defaultEffort ?? "default"),
       hash,
       role,
       content,

@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
+import type { ModelFamily } from "../../catalogue/families.ts";
+import { unroutable, type Wire } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Lineage } from "../../routing/lineage/store.ts";
-import type { Wire } from "../../routing/wire.ts";
-import { type Fields, string } from "../../values.ts";
-import { underThinking } from "../messages/rules.ts";
+import type { Lineage } from "../../routing/lineage/lineage.ts";
+import { type Fields, fields, string } from "../../values.ts";
 import { type Chained, chain } from "./chain.ts";
-import { type Family, familyOf } from "./families.ts";
+import { DIALECTS } from "./dialects.ts";
 import { events, type Message, marker, markerIn } from "./messages.ts";
 
 /** A request as the host is about to build it. */
@@ -13,6 +13,7 @@ export interface Draft {
   /** Names requests that tend to extend one another. It affects only speed. */
   readonly stream: string;
   readonly provider: string;
+  readonly family: ModelFamily;
   /** The id that goes on the wire. */
   readonly model: string;
   readonly messages: readonly Message[];
@@ -36,51 +37,57 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
   });
   return {
     read(draft) {
-      const { stream, provider, messages } = draft;
-      const family = familyOf(provider);
+      const { stream, provider, family, messages } = draft;
+      const dialect = DIALECTS[family.name];
       const model = family.model(draft.model);
-      if (!model) return { model: draft.model, unroutable: "unsupported_model" };
-      const chained = chain(digest(family.seed(provider, draft.model)), family, messages, recent.get(stream));
+      const thinking = fields(draft.settings.thinking).type;
+      if (!model) return unroutable(draft.model, "unsupported_model");
+      if (thinking === "disabled") return unroutable(model.id, "thinking_mode");
+
+      const chained = chain(
+        digest(dialect.seed(provider, draft.model)),
+        dialect,
+        messages,
+        recent.get(stream),
+      );
       recent.set(stream, chained);
-      return underThinking(draft.settings.thinking, {
-        ...family.rules(chained.messages),
+      return {
+        ...dialect.rules(chained.messages),
         model,
-        stated: statedIn(draft),
+        modelName: draft.model,
+        purpose:
+          thinking === "between_tools" ? { kind: "unroutable", reason: "thinking_mode" } : { kind: "step" },
+        history: { kind: "request" },
         items: chained.messages,
-        detached: false,
-        side: false,
+        requestEffort: requestEffortIn(draft),
         events: (index) => messages.slice(index, index + 1).flatMap(events),
         write: (lineage) => revise(messages, family, lineage),
-      });
+      };
     },
   };
 }
 
 /** The request-level effort that the host would send: its first marker's `previous`, else the option. */
-function statedIn({ provider, messages, settings }: Draft): string | undefined {
+function requestEffortIn({ family, messages, settings }: Draft): string | undefined {
   const first = messages.map(markerIn).find((each) => each !== undefined);
-  return string(first ? first.previous : settings[familyOf(provider).option]);
+  return string(first ? first.previous : settings[family.effortOption]);
 }
 
-function revise(
-  messages: readonly Message[],
-  { option, defaultEffort }: Family,
-  { base, updates }: Lineage,
-): Revision {
+function revise(messages: readonly Message[], family: ModelFamily, { base, updates }: Lineage): Revision {
   const ours = new Map(updates.map(({ at, effort }) => [at, effort]));
   const revised: Message[] = [];
   let effort = base || undefined;
-  const state = (next: string | undefined): void => {
+  const addMarker = (next: string | undefined): void => {
     revised.push(marker(next, effort));
     effort = next;
   };
   for (const [index, message] of messages.entries()) {
-    if (ours.has(index)) state(ours.get(index));
+    if (ours.has(index)) addMarker(ours.get(index));
     // The host's markers are written anew, since the first one's `previous` becomes the request-level effort.
     const theirs = markerIn(message);
-    if (theirs) state(string(theirs.effort) ?? defaultEffort);
+    if (theirs) addMarker(string(theirs.effort) ?? DIALECTS[family.name].defaultEffort);
     else revised.push(message);
   }
-  if (ours.has(messages.length)) state(ours.get(messages.length));
-  return { messages: revised, options: { [option]: effort } };
+  if (ours.has(messages.length)) addMarker(ours.get(messages.length));
+  return { messages: revised, options: { [family.effortOption]: effort } };
 }

@@ -1,25 +1,34 @@
-import type { Event, Item } from "../../routing/wire.ts";
+import type { Event, Item } from "../../routing/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
 
-export interface Description extends Omit<Item, "hash"> {
-  readonly trigger?: boolean;
+export interface InputItem extends Omit<Item, "hash"> {
+  readonly triggersCompaction?: boolean;
+  /** Whether an update turns persistent reasoning on or off. */
+  readonly persistent?: boolean | undefined;
 }
 
 const isCall = (type: string): boolean => type.endsWith("_call");
 const isResult = (type: string): boolean => type.endsWith("_call_output") || type === "tool_search_output";
 
-export function describe(item: Fields): Description {
+export function describe(item: Fields): InputItem {
   // Messages may leave out their type.
   const type = string(item.type) ?? "message";
   if (type === "agent_message" || (type === "message" && item.role === "user"))
     return { kind: "user", speaks: "prompt" };
   if (type === "message")
     return item.role === "assistant" ? { kind: "model", speaks: "progress" } : { kind: "other" };
-  if (type === "configuration_update")
-    return { kind: "update", effort: string(fields(item.reasoning).effort) };
+  if (type === "configuration_update") {
+    const { effort, experimental } = fields(item.reasoning);
+    const { persistent = effort == null ? undefined : false } = fields(experimental);
+    return {
+      kind: "update",
+      effort: string(effort),
+      persistent: persistent === undefined ? undefined : Boolean(persistent),
+    };
+  }
   if (type === "compaction") return { kind: "compaction" };
-  if (type === "compaction_trigger") return { kind: "other", trigger: true };
+  if (type === "compaction_trigger") return { kind: "other", triggersCompaction: true };
   if (isResult(type)) return { kind: "result" };
   return { kind: isCall(type) || type === "reasoning" || type === "item_reference" ? "model" : "other" };
 }

@@ -1,5 +1,5 @@
 import { count, type Fields, fields } from "../../values.ts";
-import type { Ending, Objection, UpstreamError, Usage } from "../http-wire.ts";
+import type { Ending, Usage } from "../http-wire.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["response.completed", "completed"],
@@ -35,21 +35,8 @@ function usage(response: Fields): Usage {
     input_tokens: count(totals.input_tokens),
     cached_input_tokens: count(input.cached_tokens),
     cache_write_tokens: count(input.cache_write_tokens),
+    cache_write_long_tokens: count(fields(input.cache_write_tokens_details).ttl_12h_tokens),
     output_tokens: count(totals.output_tokens),
     reasoning_tokens: count(fields(totals.output_tokens_details).reasoning_tokens),
   };
-}
-
-const NOT_TAKEN =
-  /not supported (?:with|for|by|on) (?!compaction|(?:auto\w* )?truncation)|(?:invalid|unknown|unsupported|unrecognized) (?:value|variant|(?:input )?(?:item )?type)[^\n]{0,8}configuration_update|does not support[^\n]{0,24}configuration_update/i;
-
-export function readObjection(
-  { message, param = "" }: UpstreamError,
-  indexes: readonly number[],
-): Objection | undefined {
-  const named = message.includes("configuration_update");
-  if (named && NOT_TAKEN.test(message)) return { to: "all" };
-  const blamed = Number(/^input[[.](\d+)/.exec(param)?.[1]);
-  if (indexes.includes(blamed)) return { to: "one", index: blamed };
-  return named ? { to: "one", index: undefined } : undefined;
 }

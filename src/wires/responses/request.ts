@@ -1,19 +1,19 @@
 import { gptModel } from "../../catalogue/models.ts";
 import { MalformedRequestError } from "../../errors.ts";
+import { type Conversation, type Item, type Purpose, unroutable } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Conversation, Item, Unroutable, Update } from "../../routing/wire.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
-import type { Edited } from "../http-wire.ts";
-import { type Edit, insert, insertElement, members, OPEN_OBJECT, parse, setMember, splice } from "../json.ts";
-import { type Description, describe, events } from "./items.ts";
+import type { EditedRequest } from "../http-wire.ts";
+import { parse } from "../json.ts";
+import { describe, events, type InputItem } from "./items.ts";
 import { gptRules } from "./rules.ts";
+import { USER_MESSAGE, writeRequest } from "./write.ts";
 
-/** The message that a string `input` stands for, up to the string itself. */
-const USER_MESSAGE = '{"role":"user","content":';
+type ResponsesBody = Body<InputItem & Item>;
 
-export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> | Unroutable<Edited> {
-  const readBody = createBodyReader<Description, Description & Item>({
+export function createRequestReader(): (bytes: Buffer) => Conversation<EditedRequest> {
+  const readBody = createBodyReader<InputItem, InputItem & Item>({
     name: "input",
     describe,
     link: (item, bytes, before, model) => ({ ...item, hash: digest(before?.hash ?? digest(model), bytes) }),
@@ -21,44 +21,45 @@ export function createRequestReader(): (bytes: Buffer) => Conversation<Edited> |
   return (bytes) => conversationIn(bytes, readBody(bytes));
 }
 
-function conversationIn(
-  bytes: Buffer,
-  body: Body<Description & Item>,
-): Conversation<Edited> | Unroutable<Edited> {
+function conversationIn(bytes: Buffer, body: ResponsesBody): Conversation<EditedRequest> {
   const { settings, history } = body;
   const model = gptModel(body.model);
-  const unroutable = obstacle(settings);
-  if (!model || unroutable)
-    return { model: body.model, unroutable: (model && unroutable) ?? "unsupported_model" };
+  if (!model) return unroutable(body.model, "unsupported_model");
+  const reason = whyNoUpdates(settings);
+  if (reason) return unroutable(body.model, reason);
 
   const prompt = settings.get("input") ?? undefined;
   if (prompt !== undefined && typeof prompt !== "string") {
     throw new MalformedRequestError("invalid_input", '"input" must be a string or an array of items.');
   }
   const items = prompt === undefined ? history : [promptItem(bytes, body)];
-  const detached = settings.get("previous_response_id") != null || settings.get("conversation") != null;
+  const hidden = settings.get("previous_response_id") != null || settings.get("conversation") != null;
   return {
+    ...gptRules(items, hidden),
     model,
-    stated: string(fields(settings.get("reasoning")).effort),
+    modelName: body.model,
+    purpose: purposeOf(history),
+    history: { kind: hidden ? "hidden" : "request" },
     items,
-    detached,
-    side: history.at(-1)?.trigger === true,
+    requestEffort: string(fields(settings.get("reasoning")).effort),
+    identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     events(index) {
       const span = history[index];
       return events(span ? fields(parse(bytes, span)) : { role: "user", content: prompt });
     },
-    ...gptRules(items, detached),
-    write: ({ base, updates }) => ({
-      pieces: splice(bytes, body.top, [
-        ...insertUpdates(body, updates),
-        ...(base ? [setEffort(bytes, body, base)] : []),
-      ]),
-    }),
+    write: (lineage) => writeRequest(bytes, body, lineage),
   };
 }
 
+function purposeOf(history: readonly InputItem[]): Purpose {
+  // Persistent reasoning rules out any effort, so an update of ours would turn it off again.
+  if (history.findLast(({ persistent }) => persistent !== undefined)?.persistent)
+    return { kind: "unroutable", reason: "persistent_reasoning" };
+  return { kind: history.at(-1)?.triggersCompaction ? "side" : "step" };
+}
+
 /** Why the upstream would refuse an update in this request. */
-function obstacle(settings: ReadonlyMap<string, unknown>): string | undefined {
+function whyNoUpdates(settings: ReadonlyMap<string, unknown>): string | undefined {
   const reasoning = fields(settings.get("reasoning"));
   const multiAgent = settings.get("multi_agent");
   if (reasoning.mode != null && reasoning.mode !== "standard") return "pro_mode";
@@ -70,38 +71,11 @@ function obstacle(settings: ReadonlyMap<string, unknown>): string | undefined {
 }
 
 /** Hashed as the message that it stands for, so that a follow-up which spells it out finds its record. */
-function promptItem(bytes: Buffer, { model, top }: Body<Description>): Item {
+function promptItem(bytes: Buffer, { model, top }: ResponsesBody): Item {
   const span = top.values.get("input");
   return {
     kind: "user",
     speaks: "prompt",
     hash: digest(digest(model), USER_MESSAGE, bytes.subarray(span?.start, span?.end), "}"),
   };
-}
-
-function updateJson({ effort }: Update): string {
-  return `{"type":"configuration_update","reasoning":{"effort":"${effort}"}}`;
-}
-
-function insertUpdates({ top, settings, history }: Body<Description>, updates: readonly Update[]): Edit[] {
-  if (updates.length === 0) return [];
-  const input = top.values.get("input");
-  if (!input || settings.get("input") === null)
-    return [setMember(top, "input", `[${updates.map(updateJson)}]`)];
-  if (!settings.has("input")) {
-    return updates.map((update) => insertElement(input, history, update.at, updateJson(update)));
-  }
-  const [before, after] = [0, 1].map((at) => updates.find((update) => update.at === at));
-  return [
-    insert(input.start, `[${before ? `${updateJson(before)},` : ""}${USER_MESSAGE}`),
-    insert(input.end, `}${after ? `,${updateJson(after)}` : ""}]`),
-  ];
-}
-
-function setEffort(bytes: Buffer, { top }: Body<Description>, effort: string): Edit {
-  const reasoning = top.values.get("reasoning");
-  const json = JSON.stringify(effort);
-  return reasoning && bytes[reasoning.start] === OPEN_OBJECT
-    ? setMember(members(bytes, reasoning.start), "effort", json)
-    : setMember(top, "reasoning", `{"effort":${json}}`);
 }

@@ -1,11 +1,16 @@
-import type { Conversation, Item, Update } from "../../routing/wire.ts";
+import type { Conversation, Item } from "../../routing/conversation.ts";
+import type { Update } from "../../routing/lineage/lineage.ts";
 
 /** How GPT takes updates, in whichever format its items come. */
-export function gptRules(items: readonly Item[], detached = false): Pick<Conversation, "keeps" | "slot"> {
+export function gptRules(
+  items: readonly Item[],
+  historyHidden = false,
+): Pick<Conversation, "updateRule" | "keeps" | "slot"> {
   return {
+    updateRule: "every_step",
     keeps: ({ at }) => isClear(items, at),
-    // Out of sight the history may end in an update, and only the last place cannot touch that one.
-    slot: (sent, updates) => slot(items, detached ? items.length : sent, updates),
+    // A hidden history may end in an update, and only the last place cannot touch that one.
+    slot: (sent, updates) => slot(items, historyHidden ? items.length : sent, updates),
   };
 }
 
@@ -14,7 +19,7 @@ function isClear(items: readonly Item[], at: number): boolean {
   return items[at]?.kind !== "update" && items[at - 1]?.kind !== "update";
 }
 
-/** Before the current user message, else last. Nowhere, if both would touch another update. */
+/** Before the current user message, else last. Nowhere, if both would touch an update of the caller's. */
 function slot(items: readonly Item[], sent: number, updates: readonly Update[]): number | undefined {
   // Anything later that states an effort, or ends one, would overrule an update placed before it.
   const current = items.findLastIndex(
@@ -22,5 +27,7 @@ function slot(items: readonly Item[], sent: number, updates: readonly Update[]):
   );
   const places =
     items[current]?.kind === "user" && current >= sent ? [current, items.length] : [items.length];
-  return places.find((at) => at > (updates.at(-1)?.at ?? -1) && isClear(items, at));
+  // An update of ours that stands last has no reply yet, so it can give way.
+  const isFree = (at: number): boolean => at === items.length || at > (updates.at(-1)?.at ?? -1);
+  return places.find((at) => isFree(at) && isClear(items, at));
 }

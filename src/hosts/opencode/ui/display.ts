@@ -1,8 +1,10 @@
+import { duration, percent, tableLines } from "../../../format.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { SessionStatus, StepSummary } from "../session-status.ts";
 
 function sourceOf({ source, reason }: StepSummary): string {
   if (reason === "updates_unsupported") return "! fixed";
+  if (reason === "updates_stripped") return "! stripped";
   return source === "fallback" ? "! fallback" : (source ?? "! not routed");
 }
 
@@ -14,16 +16,9 @@ export function footer(status: SessionStatus | undefined): string {
   return step?.source === "shadow" ? `${words} (not routed)` : words;
 }
 
-const percent = (part: number | null, whole: number | null): string =>
-  whole && part !== null ? `${Math.round((100 * part) / whole)}%` : "-";
-
-const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
-
-const row = (cells: readonly string[]): string =>
-  cells
-    .map((cell) => cell.padEnd(11))
-    .join("")
-    .trimEnd();
+function cachedShare(cached: number | null, input: number | null): string {
+  return percent(cached === null || input === null ? null : cached / input);
+}
 
 /** What `/jev` shows. */
 export function summary(status: SessionStatus | undefined): string {
@@ -31,22 +26,20 @@ export function summary(status: SessionStatus | undefined): string {
     return "No step of this conversation has been routed.\nPick a Jev Router model, or a model's jev variant.";
   }
   const mix = [...EFFORTS, "default"].filter((effort) => status.efforts[effort]);
+  const steps = status.recent.map((step) => [
+    step.effort ?? "default",
+    sourceOf(step),
+    step.verdict ?? "-",
+    duration(Math.round(step.waited_ms ?? 0)),
+    cachedShare(step.cached_input_tokens, step.input_tokens),
+  ]);
   return [
-    row(["Effort", "Source", "Verdict", "Waited", "Cached"]),
-    ...status.recent.map((step) =>
-      row([
-        step.effort ?? "default",
-        sourceOf(step),
-        step.verdict ?? "-",
-        duration(step.waited_ms ?? 0),
-        percent(step.cached_input_tokens, step.input_tokens),
-      ]),
-    ),
+    ...tableLines([["Effort", "Source", "Verdict", "Waited", "Cached"], ...steps], "left"),
     "",
     ...(status.tier ? [`Auto tier: ${status.tier}`] : []),
     `Effort mix: ${mix.map((effort) => `${status.efforts[effort]} ${effort}`).join(", ") || "-"}`,
-    `Cached input: ${percent(status.cachedTokens, status.inputTokens)}`,
-    `Classifier wait: ${duration(status.waitedMs)}`,
+    `Cached input: ${cachedShare(status.cachedTokens, status.inputTokens)}`,
+    `Classifier wait: ${duration(Math.round(status.waitedMs))}`,
     `Log: ${status.log || "off"}`,
     ...status.warnings.map((warning) => `\n! ${warning}`),
   ].join("\n");

@@ -1,13 +1,15 @@
 import { LRUCache } from "lru-cache";
+import { isOptedIn } from "../../../routing/call.ts";
 import { SettingsError } from "../../../settings/table.ts";
 import type { Fields } from "../../../values.ts";
-import { addedHeaders } from "../../../wires/http-wire.ts";
-import { createHttpWires } from "../../../wires/registry.ts";
-import { credentialIn } from "../../fetch/credentials.ts";
+import { createRouterFetch } from "../../fetch/create-router-fetch.ts";
+import { type Fetch, fetchTransport } from "../../fetch/transport.ts";
+import { PROVIDER_ID } from "../names.ts";
 import { type Host, type Runtime, startRuntime } from "../runtime.ts";
-import { type Fetch, PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
+import type { HostState } from "./host-state.ts";
+import { PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
 import { takeTags } from "./tags.ts";
-import { findUpstream, type HostState } from "./upstream.ts";
+import { findUpstream } from "./upstream.ts";
 import type { Intercepted } from "./wrapper.ts";
 
 export interface Adapter extends Runtime {
@@ -23,12 +25,12 @@ export interface Adapter extends Runtime {
 
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
-  const { settings, engine, notes } = runtime;
-  const wires = createHttpWires("plugin");
+  const { settings, engine } = runtime;
+  const routerFetch = createRouterFetch(engine, fetch);
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   function bypassed(session: string): void {
-    runtime.statusPublisher.unrouted(session);
+    runtime.status.unrouted(session);
     engine.notices.raise(
       "bypass",
       "A step did not pass through the router, so its effort was not routed. Unset OPENCODE_EXPERIMENTAL_WEBSOCKETS, or pick a jev-router model.",
@@ -36,36 +38,15 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
   }
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
-    const { body, headers } = init;
-    const { session = "" } = tags;
-    const wire = wires.get(/\/(\w+)(?:\?|$)/.exec(String(url))?.[1] ?? "");
-    if (!wire || !(typeof body === "string" || body instanceof Uint8Array)) {
-      if (!tags.unchosen) bypassed(session);
-      return next(url, init);
-    }
-    const credential = credentialIn((name) => headers.get(name));
-    if (credential) engine.addSecret(credential);
-    headers.delete("content-length");
-    return engine.exchange({
-      ...tags,
-      wire,
-      body: Buffer.from(body),
-      signal: init.signal ?? new AbortController().signal,
-      account: `${url} ${credential}`,
-      seen: await notes.read(session),
-      foreseen: tags.side ? undefined : runtime.auto.foreseen(session, tags.turn),
+    const { session, turn, intent } = tags;
+    const redirect = isOptedIn(intent) ? "manual" : init.redirect;
+    return routerFetch(url, init, {
+      ...(await runtime.describe(tags)),
+      session,
+      turn,
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
-      send(edited) {
-        const redirect = tags.unchosen ? init.redirect : "manual";
-        if (!edited) return next(url, { ...init, redirect });
-        const added = addedHeaders(edited, (name) => headers.get(name));
-        return next(url, {
-          ...init,
-          redirect,
-          headers: new Headers({ ...Object.fromEntries(headers), ...added }),
-          body: Buffer.concat(edited.pieces),
-        });
-      },
+      transport: fetchTransport(next, url, { ...init, redirect }),
+      onLeftAlone: (conversation) => runtime.leftAlone(session, conversation),
     });
   }
 
@@ -80,7 +61,8 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
     if (headers.get("authorization")?.endsWith(PLACEHOLDER_KEY)) headers.delete("authorization");
     if (upstream.apiKey) headers.set("authorization", `Bearer ${upstream.apiKey}`);
     for (const [name, value] of Object.entries(upstream.headers ?? {})) headers.set(name, String(value));
-    const tags = takeTags(headers);
+    // A request that another plugin makes through this provider passes no hook, and so has no tags.
+    const tags = takeTags(headers) ?? { session: "", provider: PROVIDER_ID, intent: { kind: "route" } };
     return route({ url: `${upstream.baseUrl}/responses`, init: { ...init, headers }, tags, next: fetch });
   }
 

@@ -1,29 +1,32 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
-import type { Said } from "../../../auto/tiers.ts";
+import type { EarlierText } from "../../../auto/tiers.ts";
 import { fields, string } from "../../../values.ts";
-import type { Arrival, Auto } from "../auto-mode.ts";
+import type { Auto, IncomingPrompt } from "../auto-mode.ts";
 import { conversationTokens, pricesIn } from "../host-usage.ts";
 
 type Client = PluginInput["client"];
 type ChatMessage = NonNullable<Hooks["chat.message"]>;
-type Part = Parameters<ChatMessage>[1]["parts"][number];
+type MessagePart = Parameters<ChatMessage>[1]["parts"][number];
 
 /** A message here is one step, so this reaches some turns back. */
 const RECENT_MESSAGES = 200;
 
-function typed(parts: readonly Part[]): string {
+function typed(parts: readonly MessagePart[]): string {
   return parts
     .flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []))
     .join("\n");
 }
 
-async function contextOf(client: Client, id: string): ReturnType<Arrival["context"]> {
+async function contextOf(client: Client, id: string): ReturnType<IncomingPrompt["context"]> {
   const [session, { data: messages }] = await Promise.all([
     client.session.get({ path: { id }, throwOnError: true }),
     client.session.messages({ path: { id }, query: { limit: RECENT_MESSAGES }, throwOnError: true }),
   ]);
   const earlier = messages.map(
-    ({ info, parts }): Said => ({ by: info.summary === true ? "summary" : info.role, text: typed(parts) }),
+    ({ info, parts }): EarlierText => ({
+      by: info.summary === true ? "summary" : info.role,
+      text: typed(parts),
+    }),
   );
   const reply = messages
     .flatMap(({ info }) => (info.role === "assistant" && conversationTokens(info.tokens) > 0 ? info : []))
@@ -45,7 +48,7 @@ async function contextOf(client: Client, id: string): ReturnType<Arrival["contex
   };
 }
 
-function finder(client: Client): Arrival["find"] {
+function finder(client: Client): IncomingPrompt["find"] {
   const list = async () => (await client.config.providers({ throwOnError: true })).data.providers;
   let providers: ReturnType<typeof list> | undefined;
   return async ({ provider, id, variant }) => {

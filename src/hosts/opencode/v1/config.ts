@@ -1,10 +1,17 @@
 import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
 import { type Fields, fields, merge } from "../../../values.ts";
+import type { Fetch } from "../../fetch/transport.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../model-names.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { addClaudeVariants, addVariants, type Catalogue, providerModels, withVariants } from "./models.ts";
-import { type Fetch, ownModels, providerBlock } from "./provider.ts";
-import type { HostState } from "./upstream.ts";
+import type { HostState } from "./host-state.ts";
+import {
+  addClaudeVariants,
+  addVariants,
+  type ProviderModels,
+  providerModels,
+  withVariants,
+} from "./models.ts";
+import { ownModels, providerBlock } from "./provider.ts";
 
 /** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
 const RETIRE: unique symbol = Symbol.for("opencode-jev-router.retire");
@@ -23,7 +30,7 @@ export function configHooks(
     return state.own;
   }
 
-  function describeModels(catalogue: Catalogue): void {
+  function describeModels(catalogue: ProviderModels): void {
     const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
     const overrides = custom ? {} : ownModels(state.openai);
     const models = providerModels(catalogue, overrides, ownModels(state.own));
@@ -68,7 +75,7 @@ export function configHooks(
     },
     auth: {
       provider: PROVIDER_ID,
-      methods: [{ type: "api", label: "Upstream API key" }],
+      methods: [{ type: "api", label: "UpstreamAccess API key" }],
       async loader(stored) {
         state.storedKey = () => stored().then((auth) => (auth?.type === "api" ? auth.key : undefined));
         return {};

@@ -1,16 +1,16 @@
 import type { ProviderHook } from "@opencode-ai/plugin";
+import { FAMILIES } from "../../../catalogue/families.ts";
 import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { Model } from "../../../routing/model.ts";
 import { type Fields, fields, merge } from "../../../values.ts";
 import { VARIANT } from "../names.ts";
-import { ANTHROPIC, OPENAI } from "../variant.ts";
 
-export type Catalogue = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
-type Listed = Catalogue[string];
+export type ProviderModels = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
+type ProviderModel = ProviderModels[string];
 
 /** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
-function described({ id, efforts }: Model): Fields {
+function fromOurTable({ id, efforts }: Model): Fields {
   const known = GPT_MODELS.find((model) => model.id === id);
   const { input, output, cached, write } = known?.prices ?? {};
   return {
@@ -35,7 +35,7 @@ function described({ id, efforts }: Model): Fields {
   };
 }
 
-function inherited({ name, family, release_date, limit, cost }: Listed): Fields {
+function fromHostCatalogue({ name, family, release_date, limit, cost }: ProviderModel): Fields {
   const prices = {
     input: cost.input,
     output: cost.output,
@@ -47,7 +47,11 @@ function inherited({ name, family, release_date, limit, cost }: Listed): Fields 
 }
 
 /** The provider's models: our table, under the host's catalogue, the user's `openai` entries and their own. */
-export function providerModels(catalogue: Catalogue, overrides: Fields, own: Fields): Record<string, Fields> {
+export function providerModels(
+  catalogue: ProviderModels,
+  overrides: Fields,
+  own: Fields,
+): Record<string, Fields> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
   const added = Object.keys(overrides).filter((id) => !catalogue[id] && entryModel(id, overrides[id]));
@@ -56,7 +60,10 @@ export function providerModels(catalogue: Catalogue, overrides: Fields, own: Fie
     [...ids].map((id) => {
       const model = entryModel(id, merge(overrides[id], own[id]));
       const entry = model && catalogue[model.id];
-      return [id, merge(model && described(model), entry && inherited(entry), overrides[id], own[id])];
+      return [
+        id,
+        merge(model && fromOurTable(model), entry && fromHostCatalogue(entry), overrides[id], own[id]),
+      ];
     }),
   );
 }
@@ -65,10 +72,10 @@ function entryModel(id: string, entry: unknown): Model | undefined {
   return gptModel(String(fields(entry).id ?? id));
 }
 
-const JEV_VARIANT = { [VARIANT]: OPENAI.settings };
+const JEV_VARIANT = { [VARIANT]: FAMILIES.gpt.variantSettings };
 
-export function withVariants(catalogue: Catalogue): Catalogue {
-  const offer = (model: Listed): Listed =>
+export function withVariants(catalogue: ProviderModels): ProviderModels {
+  const offer = (model: ProviderModel): ProviderModel =>
     gptModel(model.api.id) && model.options.reasoningMode !== "pro"
       ? { ...model, variants: { ...model.variants, ...JEV_VARIANT } }
       : model;
@@ -89,6 +96,6 @@ export function addClaudeVariants(block: unknown): Fields {
     ...CLAUDE_MODELS.map(({ id }) => id),
     ...Object.keys(fields(fields(block).models)).filter(claudeModel),
   ];
-  const entry = { variants: { [VARIANT]: ANTHROPIC.settings } };
+  const entry = { variants: { [VARIANT]: FAMILIES.claude.variantSettings } };
   return merge(block, { models: Object.fromEntries(ids.map((id) => [id, entry])) });
 }

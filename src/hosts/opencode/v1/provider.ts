@@ -1,8 +1,7 @@
 import { type Fields, fields } from "../../../values.ts";
+import type { Fetch } from "../../fetch/transport.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import type { HostState } from "./upstream.ts";
-
-export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+import type { HostState } from "./host-state.ts";
 
 const SDK = "@ai-sdk/openai";
 

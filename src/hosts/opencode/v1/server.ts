@@ -1,26 +1,28 @@
 import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
+import { providerById } from "../../../catalogue/providers.ts";
 import { UserFacingError } from "../../../errors.ts";
+import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
-import { choiceOf } from "../choice.ts";
+import type { Fetch } from "../../fetch/transport.ts";
+import { intentOf } from "../intent.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
 import { explainStartupError, RESTART_1 } from "../startup-error.ts";
-import { OFFERS } from "../variant.ts";
 import type { Adapter } from "./adapter.ts";
 import { autoHook } from "./auto.ts";
 import { configHooks } from "./config.ts";
 import { hostOf } from "./host.ts";
-import { type Fetch, needsLogin } from "./provider.ts";
+import type { HostState } from "./host-state.ts";
+import { needsLogin } from "./provider.ts";
 import { tagHeaders } from "./tags.ts";
-import type { HostState } from "./upstream.ts";
 import { wrapFetch } from "./wrapper.ts";
 
 const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summary"]);
 
 /**
  * The OpenCode 1 plugin. The host hides whatever goes wrong at start-up, so this module imports no package
- * and always registers the provider, whose first request then reports the trouble.
+ * and always registers the provider, whose first request then reports the error.
  */
 export async function server(input: PluginInput, options: PluginOptions = {}): Promise<Hooks> {
   const state: HostState = { own: {}, openai: {}, openaiLogin: {}, storedKey: async () => undefined };
@@ -41,7 +43,7 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
   /** Sessions with a step that was tagged for routing and has not reached the wrapper. */
   const awaited = new Set<string | undefined>();
   const unwrap = wrapFetch(instance, async (request) => {
-    if (!request.tags.side) awaited.delete(request.tags.session);
+    if (!isSide(request.tags.intent)) awaited.delete(request.tags.session);
     return started instanceof UserFacingError ? errorResponse(started) : started.route(request);
   });
 
@@ -58,22 +60,20 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
       const side = SIDE_AGENTS.has(agent);
       const ours = model.providerID === PROVIDER_ID;
       const variant = string(fields(message.model).variant);
-      const choice = choiceOf(
-        model.providerID,
-        variant,
-        fields(fields(fields(model).variants)[`${variant}`]).reasoningEffort,
-      );
-      const routable = OFFERS.get(model.providerID)?.model(model.api.id) !== undefined;
+      const provider = model.providerID;
+      const effort = fields(fields(fields(model).variants)[`${variant}`]).reasoningEffort;
+      const intent = intentOf({ provider, variant, effort, side });
+      const family = providerById(provider)?.family;
+      // Any Claude model checks the history, so even one that takes no new update needs the earlier ones.
+      const routable = family?.name === "claude" || family?.model(model.api.id) !== undefined;
       // Where the wrapper cannot take a tag off, it would reach the upstream.
       const wrapped =
-        routable &&
-        !(model.providerID === "openai" && usesWebSockets(state)) &&
-        (adapter || !choice.unchosen);
+        routable && !(provider === "openai" && usesWebSockets(state)) && (adapter || isOptedIn(intent));
       if (ours || wrapped)
-        Object.assign(headers, tagHeaders({ ...choice, instance, session, turn: message.id, side }));
+        Object.assign(headers, tagHeaders({ instance, session, turn: message.id, provider, intent }));
       if (side || ours) return;
       if (variant === VARIANT) awaited.add(session);
-      if (!wrapped) adapter?.statusPublisher.unrouted(session);
+      if (!wrapped) adapter?.status.unrouted(session);
     },
     async "tool.execute.after"({ sessionID, callID }, output) {
       // Its exit is null when the command was killed, and other tools have none.
@@ -87,7 +87,7 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
         else busy.add(sessionID);
       }
       if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
-      if (event.type === "session.deleted") await adapter?.notes.forget(event.properties.info.id);
+      if (event.type === "session.deleted") await adapter?.sessions.forget(event.properties.info.id);
       if (event.type !== "message.part.updated") return;
       const { part } = event.properties;
       // A tool that throws never reaches `tool.execute.after`.

@@ -1,9 +1,7 @@
-import type { Origin } from "../../../log/trace.ts";
-import { fields } from "../../../values.ts";
-import type { Choice } from "../choice.ts";
+import type { HostRequest } from "../runtime.ts";
 
-/** What `chat.headers` knows about a request and the wire does not show. */
-export interface Tags extends Origin, Choice {
+/** What `chat.headers` knows about a request and the wire does not show. It travels in a header. */
+export interface Tags extends HostRequest {
   /** The plugin instance that tagged it, of which a process has one for each project. */
   readonly instance?: string;
 }
@@ -15,8 +13,8 @@ export function tagHeaders(tags: Tags): Record<string, string> {
 }
 
 /** Reads the tags, and removes every header of ours. */
-export function takeTags(headers: Headers): Tags {
-  const tags = fields(JSON.parse(headers.get(TAG_HEADER) ?? "{}"));
+export function takeTags(headers: Headers): Tags | undefined {
+  const tags = headers.get(TAG_HEADER);
   for (const name of [...headers.keys()]) if (name.startsWith("x-jev-")) headers.delete(name);
-  return tags;
+  return tags ? (JSON.parse(tags) as Tags) : undefined;
 }

@@ -1,41 +1,25 @@
-import { key, url } from "../../../settings/kinds.ts";
 import type { Settings } from "../../../settings/settings.ts";
-import { noKey, readValue, SettingsError } from "../../../settings/table.ts";
+import { noKey, SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
+import { ownUpstream } from "../own-upstream.ts";
+import type { HostState } from "./host-state.ts";
 import { bypass } from "./provider.ts";
 
-/** What the host has told the plugin's hooks. */
-export interface HostState {
-  /** The user's own `provider["jev-router"]` block. */
-  own: Fields;
-  /** The user's `provider.openai` block. */
-  openai: Fields;
-  /** What `opencode auth login` stored for OpenAI. */
-  openaiLogin: Fields;
-  /** Another copy of the plugin has taken over. */
-  retired?: boolean;
-  /** The key that it stored for our provider. */
-  storedKey(): Promise<string | undefined>;
-}
-
-export interface Upstream {
+export interface UpstreamAccess {
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
   readonly headers?: Fields;
 }
 
 /** Where the `jev-router` provider sends, and with which key. */
-export async function findUpstream(settings: Settings, host: HostState): Promise<Upstream> {
+export async function findUpstream(settings: Settings, host: HostState): Promise<UpstreamAccess> {
   const culprit = bypass(host.own);
   if (culprit) throw new SettingsError(`${culprit} would send requests around the router. Remove it.`);
 
   const { baseURL, apiKey: ownKey } = fields(host.own.options);
-  const where = `provider["${PROVIDER_ID}"].options`;
-  const custom =
-    baseURL === undefined ? settings.upstreamBaseURL : readValue(`${where}.baseURL`, url, baseURL);
-  const given = ownKey === undefined ? settings.upstreamApiKey : readValue(`${where}.apiKey`, key, ownKey);
-  const apiKey = given ?? (await host.storedKey());
+  const block = { where: `provider["${PROVIDER_ID}"].options`, baseURL, apiKey: ownKey };
+  const { baseUrl: custom, apiKey } = await ownUpstream(block, settings, host.storedKey);
   if (custom) return { baseUrl: custom, apiKey };
 
   const openai = fields(host.openai.options);

@@ -32,7 +32,9 @@ function install(): Installation {
     if (url instanceof Request || !isTagged(given?.headers)) return original(url, given);
     const init = { ...given, headers: new Headers(given?.headers) };
     const tags = takeTags(init.headers);
-    return handlers.get(tags.instance)?.({ url, init, tags, next: original }) ?? original(url, init);
+    return (
+      (tags && handlers.get(tags.instance)?.({ url, init, tags, next: original })) ?? original(url, init)
+    );
   };
   // Bun's fetch has properties, such as `preconnect`.
   scope.fetch = Object.assign(wrapper, original);

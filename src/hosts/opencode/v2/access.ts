@@ -1,10 +1,10 @@
 import type { Plugin } from "@opencode/plugin";
-import { key, url } from "../../../settings/kinds.ts";
 import type { Settings } from "../../../settings/settings.ts";
-import { noKey, readValue, SettingsError } from "../../../settings/table.ts";
+import { noKey, SettingsError } from "../../../settings/table.ts";
 import { fields } from "../../../values.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { type Catalogue, PACKAGE, storedKey } from "./catalogue.ts";
+import { ownUpstream } from "../own-upstream.ts";
+import { type HostCatalogue, PACKAGE, storedKey } from "./catalogue.ts";
 
 /** Which credential a `jev-router` request carries: the one from the host's OpenAI, or this key, or none. */
 export type Access =
@@ -16,7 +16,7 @@ const WHERE = `providers["${PROVIDER_ID}"]`;
 export async function findAccess(
   context: Plugin.Context,
   settings: Settings,
-  catalogue: Catalogue,
+  catalogue: HostCatalogue,
   id: string,
 ): Promise<Access> {
   const provider = catalogue.provider(PROVIDER_ID);
@@ -29,15 +29,13 @@ export async function findAccess(
       `${WHERE} names another package, which would send requests around the router. Remove it.`,
     );
   }
-  const own = fields(provider?.settings);
-  const baseURL = catalogue.ownUrl(id);
-  if (baseURL !== undefined) readValue(`${WHERE}.settings.baseURL`, url, baseURL);
-  const given =
-    own.apiKey === undefined
-      ? settings.upstreamApiKey
-      : readValue(`${WHERE}.settings.apiKey`, key, own.apiKey);
-  const apiKey = given ?? (await storedKey(context));
-  if (apiKey !== undefined || baseURL !== undefined) return { inherited: false, apiKey };
+  const block = {
+    where: `${WHERE}.settings`,
+    baseURL: catalogue.ownUrl(id),
+    apiKey: fields(provider?.settings).apiKey,
+  };
+  const { baseUrl, apiKey } = await ownUpstream(block, settings, () => storedKey(context));
+  if (apiKey !== undefined || baseUrl !== undefined) return { inherited: false, apiKey };
   if (catalogue.provider("openai")) return { inherited: true };
   throw noKey();
 }

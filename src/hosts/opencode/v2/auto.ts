@@ -1,12 +1,12 @@
 import type { Plugin } from "@opencode/plugin";
-import type { Said } from "../../../auto/tiers.ts";
+import type { EarlierText } from "../../../auto/tiers.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { texts } from "../../../wires/text.ts";
-import type { Arrival } from "../auto-mode.ts";
+import type { IncomingPrompt } from "../auto-mode.ts";
 import { conversationTokens, pricesIn } from "../host-usage.ts";
 import { formatName, isAuto, type ModelName } from "../model-names.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Listed } from "./models.ts";
+import type { HostModel } from "./models.ts";
 import type { HostEvent } from "./open-requests.ts";
 
 function nameOf(model: unknown): ModelName {
@@ -14,13 +14,16 @@ function nameOf(model: unknown): ModelName {
   return { provider: String(providerID), id: String(id), variant: string(variant) };
 }
 
-function saidIn(message: Fields): Said[] {
+function earlierTextIn(message: Fields): EarlierText[] {
   if (message.type === "user") return [{ by: "user", text: string(message.text) ?? "" }];
   if (message.type === "compaction") return [{ by: "summary", text: string(message.summary) ?? "" }];
   return message.type === "assistant" ? [{ by: "assistant", text: texts(message.content).join("\n") }] : [];
 }
 
-function contextIn(messages: readonly Fields[], subagent: boolean): Awaited<ReturnType<Arrival["context"]>> {
+function contextIn(
+  messages: readonly Fields[],
+  subagent: boolean,
+): Awaited<ReturnType<IncomingPrompt["context"]>> {
   const reply = messages.findLast((each) => each.type === "assistant" && conversationTokens(each.tokens) > 0);
   const { completed, created } = fields(reply?.time);
   const last = reply && {
@@ -28,23 +31,23 @@ function contextIn(messages: readonly Fields[], subagent: boolean): Awaited<Retu
     tokens: conversationTokens(reply.tokens),
     ageMs: Date.now() - Number(completed ?? created),
   };
-  return { earlier: messages.flatMap(saidIn).filter(({ text }) => text !== ""), last, subagent };
+  return { earlier: messages.flatMap(earlierTextIn).filter(({ text }) => text !== ""), last, subagent };
 }
 
 /** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
 export async function attachAuto(
   context: Plugin.Context,
-  { auto, notes, engine }: Runtime,
+  { auto, sessions: states, engine }: Runtime,
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
   const busy = new Set<string>();
   /** The host does not say who selected a model, so our own switches are noted until their event comes. */
   const ownSwitches = new Set<string>();
 
-  function finder(): Arrival["find"] {
-    let models: Promise<readonly Listed[]> | undefined;
+  function finder(): IncomingPrompt["find"] {
+    let models: Promise<readonly HostModel[]> | undefined;
     return async ({ provider, id, variant }) => {
-      models ??= context.model.list().then((list) => list.data as unknown as Listed[]);
+      models ??= context.model.list().then((list) => list.data as unknown as HostModel[]);
       const model = (await models).find(
         (each) => each.providerID === provider && each.id === id && each.enabled !== false,
       );
@@ -90,13 +93,13 @@ export async function attachAuto(
     const session = String(sessionID);
     if (type === "session.execution.started") busy.add(session);
     else if (/^session\.execution\.(?:succeeded|failed|interrupted)$/.test(type)) busy.delete(session);
-    else if (type === "session.forked") await notes.change(session, await notes.read(String(parentID)));
+    else if (type === "session.forked") await states.change(session, await states.read(String(parentID)));
     else if (type === "session.model.selected") {
       const name = nameOf(model);
       // Each directory has its own copy of the plugin, and all of them hear of every switch.
       const ours =
         ownSwitches.delete(`${session} ${formatName(name)}`) ||
-        (await notes.read(session)).auto?.model === formatName(name);
+        (await states.read(session)).auto?.model === formatName(name);
       if (!ours && !isAuto(name)) await auto.pause(session);
     }
   };

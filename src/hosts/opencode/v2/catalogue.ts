@@ -1,24 +1,24 @@
 import type { Plugin } from "@opencode/plugin";
+import { PROVIDERS } from "../../../catalogue/providers.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { AUTO_ID, tierModel } from "../model-names.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import { OFFERS } from "../variant.ts";
 import {
   connect,
-  type Editor,
-  type Listed,
+  detachedCopy,
+  type HostModel,
+  type ModelEditor,
   offerAuto,
   offerVariant,
-  plain,
   templatesFrom,
 } from "./models.ts";
 
 export const PACKAGE = "@opencode/ai/providers/openai/responses";
 
 /** The host's providers and models, as the user has configured them. */
-export interface Catalogue {
-  readonly model: (provider: string, id: string) => Listed | undefined;
+export interface HostCatalogue {
+  readonly model: (provider: string, id: string) => HostModel | undefined;
   /** Only if it is available, which for the host's own means that it has a credential. */
   readonly provider: (id: string) => Fields | undefined;
   /** The address that the user gave one of our models, as opposed to one inherited from OpenAI. */
@@ -38,16 +38,19 @@ export async function storedKey({ integration }: Plugin.Context): Promise<string
 }
 
 /** Adds the `jev-router` provider and the `jev` variant. `settings` is absent when they are in error. */
-export async function register(context: Plugin.Context, settings: Settings | undefined): Promise<Catalogue> {
+export async function register(
+  context: Plugin.Context,
+  settings: Settings | undefined,
+): Promise<HostCatalogue> {
   const custom = settings?.upstreamBaseURL;
   const keyGiven = settings?.upstreamApiKey !== undefined || (await storedKey(context)) !== undefined;
-  let templates = new Map<string, Listed>();
+  let templates = new Map<string, HostModel>();
   let ownUrls = new Map<string, unknown>();
-  let models = new Map<string, Listed>();
+  let models = new Map<string, HostModel>();
   let providers = new Map<string, Fields>();
 
   await context.provider.transform((editor) => {
-    templates = templatesFrom([...(editor.get("openai")?.models.values() ?? [])] as unknown as Listed[]);
+    templates = templatesFrom([...(editor.get("openai")?.models.values() ?? [])] as unknown as HostModel[]);
     const info = {
       id: PROVIDER_ID,
       name: PROVIDER_NAME,
@@ -56,17 +59,19 @@ export async function register(context: Plugin.Context, settings: Settings | und
       // The integration lends its key or login to whatever address the provider has.
       ...(custom ? { settings: { baseURL: custom } } : { integrationID: "openai" }),
     };
-    editor.add({ info, models: [...templates.values()].map(plain) } as never);
+    editor.add({ info, models: [...templates.values()].map(detachedCopy) } as never);
   });
 
   function editModels(given: unknown): void {
-    const editor = given as Editor;
+    const editor = given as ModelEditor;
     ownUrls = connect(editor, templates, keyGiven);
     const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
     if (alias) ownUrls.set(AUTO_ID, ownUrls.get(alias));
     offerVariant(editor);
-    const listed = [...OFFERS.keys(), PROVIDER_ID].flatMap((provider) => editor.list(provider));
-    models = new Map(listed.map((model) => [`${model.providerID}/${model.id}`, plain(model)]));
+    const listed = [...PROVIDERS.filter(({ family }) => family), { id: PROVIDER_ID }].flatMap(({ id }) =>
+      editor.list(id),
+    );
+    models = new Map(listed.map((model) => [`${model.providerID}/${model.id}`, detachedCopy(model)]));
     providers = new Map(listed.map(({ providerID: id }) => [id, fields(editor.provider.get(id)?.provider)]));
   }
 

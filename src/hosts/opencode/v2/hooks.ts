@@ -1,20 +1,22 @@
 import type { Plugin } from "@opencode/plugin";
 import { SettingsError } from "../../../settings/table.ts";
 import { fields } from "../../../values.ts";
-import { createMessagesWire } from "../../../wires/messages/index.ts";
-import { createResponsesWire } from "../../../wires/responses/index.ts";
-import { noteLostThinking } from "../../fetch/objections.ts";
-import { watch } from "../../fetch/watch-reply.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { NOTICE_RPC } from "../notice-rpc.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
 import { explainStartupError, RESTART_2 } from "../startup-error.ts";
 import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
-import type { Catalogue } from "./catalogue.ts";
+import type { HostCatalogue } from "./catalogue.ts";
 import { createRequests, type RequestEvent } from "./requests.ts";
+import { observeTransport } from "./transport-hooks.ts";
 
-const LANES = { context: "primary", compaction: "compaction", generate: "generate", title: "title" } as const;
+const REQUEST_HOOKS = {
+  context: "primary",
+  compaction: "compaction",
+  generate: "generate",
+  title: "title",
+} as const;
 const OURS = { providerID: PROVIDER_ID };
 
 export async function start(context: Plugin.Context): Promise<Runtime> {
@@ -31,20 +33,18 @@ export async function start(context: Plugin.Context): Promise<Runtime> {
 export async function attach(
   context: Plugin.Context,
   runtime: Runtime,
-  catalogue: Catalogue,
+  catalogue: HostCatalogue,
   stopped: AbortSignal,
 ): Promise<void> {
   const { session } = context;
   const requests = createRequests(runtime, catalogue);
-  const claudeReplies = createMessagesWire();
-  const replies = createResponsesWire();
-  const autoSees = await attachAuto(context, runtime);
+  const autoOnEvent = await attachAuto(context, runtime);
   const follow = async (): Promise<void> => {
     for await (const event of context.event.subscribe({ signal: stopped })) {
-      requests.flights.see(event);
-      void autoSees(event);
+      requests.open.onEvent(event);
+      void autoOnEvent(event);
       if (event.type === "plugin.updated") void catalogue.complete();
-      if (event.type === "session.deleted") void runtime.notes.forget(event.data.sessionID);
+      if (event.type === "session.deleted") void runtime.sessions.forget(event.data.sessionID);
     }
   };
   follow().catch(() => {});
@@ -54,14 +54,14 @@ export async function attach(
       throw error instanceof SettingsError ? explainStartupError(error, RESTART_2) : error;
     });
 
-  for (const [hook, lane] of Object.entries(LANES)) {
-    await session.hook(hook as keyof typeof LANES, async (event) => {
+  for (const [hook, kind] of Object.entries(REQUEST_HOOKS)) {
+    await session.hook(hook as keyof typeof REQUEST_HOOKS, async (event) => {
       await catalogue.complete();
       if (event.model.providerID === PROVIDER_ID) {
         // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
         if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
       }
-      await requests.revise(event, lane);
+      await requests.revise(event, kind);
     });
   }
 
@@ -96,28 +96,5 @@ export async function attach(
     OURS,
   );
 
-  // No event tells how a title or a generated text ended.
-  await session.hook(
-    "http.response",
-    (event) => {
-      const flight = requests.flights.get(event.sessionID, event.kind);
-      if (!flight || (event.kind !== "title" && event.kind !== "generate")) return;
-      const end = requests.flights.end.bind(undefined, event.sessionID, event.kind);
-      event.response = watch(event.response, replies, flight.abort.signal, end);
-    },
-    OURS,
-  );
-
-  // The host has Claude drop mismatched thinking without an error, so only the reply shows a lost record.
-  await session.hook(
-    "http.response",
-    (event) => {
-      const flight = requests.flights.get(event.sessionID, event.kind);
-      if (!flight?.mayBeLost) return;
-      event.response = watch(event.response, claudeReplies, flight.abort.signal, ({ thinkingDropped }) => {
-        if (thinkingDropped) noteLostThinking(runtime.engine.notices, event.sessionID);
-      });
-    },
-    { providerID: "anthropic" },
-  );
+  await observeTransport(context, runtime, requests);
 }

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
+import { FAMILIES } from "../../../catalogue/families.ts";
 import { GPT_MODELS, type KnownModel } from "../../../catalogue/models.ts";
+import { PROVIDERS, providerById } from "../../../catalogue/providers.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, type ModelName } from "../model-names.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
-import { OFFERS, OPENAI } from "../variant.ts";
 
 /** The fields of the host's model that we read or set. Its own type is made of branded strings. */
-export interface Listed {
+export interface HostModel {
   id: string;
   modelID?: string;
   providerID: string;
@@ -19,21 +20,21 @@ export interface Listed {
 }
 
 /** The host's editor of models, in those terms. */
-export interface Editor {
+export interface ModelEditor {
   /** Empty for a provider that is not available. */
-  list(provider: string): Listed[];
-  update(provider: string, id: string, edit: (model: Listed) => void): void;
+  list(provider: string): HostModel[];
+  update(provider: string, id: string, edit: (model: HostModel) => void): void;
   remove(provider: string, id: string): void;
   readonly provider: { get(id: string): { readonly provider: Fields } | undefined };
 }
 
 const INHERITED = ["name", "limit", "cost", "capabilities", "body", "compatibility", "variants"] as const;
 
-const isRoutable = (model: Listed): boolean =>
-  OFFERS.get(model.providerID)?.model(model.modelID ?? model.id) !== undefined &&
+const isRoutable = (model: HostModel): boolean =>
+  providerById(model.providerID)?.family?.model(model.modelID ?? model.id) !== undefined &&
   fields(model.body?.reasoning).mode !== "pro";
 
-function fromTable({ id, name, efforts, limit, prices }: KnownModel): Listed {
+function fromTable({ id, name, efforts, limit, prices }: KnownModel): HostModel {
   return {
     id,
     modelID: id,
@@ -53,18 +54,18 @@ function fromTable({ id, name, efforts, limit, prices }: KnownModel): Listed {
 }
 
 /** A copy that outlives the editor's draft. */
-export function plain(model: Listed): Listed {
-  return JSON.parse(JSON.stringify(model)) as Listed;
+export function detachedCopy(model: HostModel): HostModel {
+  return JSON.parse(JSON.stringify(model)) as HostModel;
 }
 
 /** Our provider's models before any configuration: the host's own entries where it has them, else our table's. */
-export function templatesFrom(stock: readonly Listed[]): Map<string, Listed> {
+export function templatesFrom(stock: readonly HostModel[]): Map<string, HostModel> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = stock.filter((model) => model.id === model.modelID && isRoutable(model));
   return new Map(
     [...GPT_MODELS.map(fromTable), ...listed].map((model) => [
       model.id,
-      plain({ ...model, providerID: PROVIDER_ID }),
+      detachedCopy({ ...model, providerID: PROVIDER_ID }),
     ]),
   );
 }
@@ -74,12 +75,12 @@ export function templatesFrom(stock: readonly Listed[]): Map<string, Listed> {
  * Returns the address that the user gave each instead, if any.
  */
 export function connect(
-  editor: Editor,
-  templates: ReadonlyMap<string, Listed>,
+  editor: ModelEditor,
+  templates: ReadonlyMap<string, HostModel>,
   keyGiven: boolean,
 ): Map<string, unknown> {
   const own = fields(editor.provider.get(PROVIDER_ID)?.provider.settings);
-  const sources = new Map(editor.list("openai").map((model) => [model.id, plain(model)]));
+  const sources = new Map(editor.list("openai").map((model) => [model.id, detachedCopy(model)]));
   const openai = fields(sources.size > 0 && editor.provider.get("openai")?.provider);
   // The host empties the prices under either kind of ChatGPT login.
   const subscribed = [...sources.values()].some(
@@ -88,7 +89,7 @@ export function connect(
   // A key of the user's is for the API, which has its own address, prices and limits.
   const avoidLogin = subscribed && (keyGiven || own.apiKey !== undefined);
 
-  function inherit(model: Listed, source: Listed | undefined): void {
+  function inherit(model: HostModel, source: HostModel | undefined): void {
     const untouched = INHERITED.filter((name) =>
       isDeepStrictEqual(model[name], templates.get(model.id)?.[name]),
     );
@@ -105,7 +106,7 @@ export function connect(
     editor.update(PROVIDER_ID, id, (model) => {
       if (ownUrl === undefined && avoidLogin) model.settings = { baseURL: apiUrl(openai), ...model.settings };
       else if (ownUrl === undefined) inherit(model, sources.get(id));
-      model.settings = { ...OPENAI.settings, ...model.settings };
+      model.settings = { ...FAMILIES.gpt.variantSettings, ...model.settings };
     });
   }
   return ownUrls;
@@ -117,25 +118,25 @@ function apiUrl(openai: Fields): string {
 }
 
 /** Lists Auto if its medium model exists, as an alias of one of ours. Returns that one's id. */
-export function offerAuto(editor: Editor, medium: ModelName): string | undefined {
-  const find = (provider: string, id: string): Listed | undefined =>
+export function offerAuto(editor: ModelEditor, medium: ModelName): string | undefined {
+  const find = (provider: string, id: string): HostModel | undefined =>
     editor.list(provider).find((model) => model.id === id);
   const alias =
     find(medium.provider, medium.id) &&
     (find(PROVIDER_ID, medium.id) ?? find(PROVIDER_ID, DEFAULT_MODELS.medium));
   if (!alias) return void editor.remove(PROVIDER_ID, AUTO_ID);
-  const auto = { ...plain(alias), id: AUTO_ID, name: AUTO_NAME };
+  const auto = { ...detachedCopy(alias), id: AUTO_ID, name: AUTO_NAME };
   editor.update(PROVIDER_ID, AUTO_ID, (model) => Object.assign(model, auto));
   return alias.id;
 }
 
-export function offerVariant(editor: Editor): void {
-  for (const [provider, { settings }] of OFFERS) {
+export function offerVariant(editor: ModelEditor): void {
+  for (const { id: provider, family } of PROVIDERS) {
     for (const { id } of editor.list(provider).filter(isRoutable)) {
       editor.update(provider, id, (model) => {
         model.variants = [
           ...model.variants.filter((variant) => variant.id !== VARIANT),
-          { id: VARIANT, settings },
+          { id: VARIANT, settings: family?.variantSettings },
         ];
       });
     }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Trace } from "../../../log/trace.ts";
-import { count, fields, string } from "../../../values.ts";
+import { fields, string } from "../../../values.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
+import { usageOf } from "../host-usage.ts";
 
 export interface HostEvent {
   readonly type: string;
@@ -9,83 +9,71 @@ export interface HostEvent {
   readonly data?: unknown;
 }
 
+/** What a request is for. A session has at most one of each kind open. */
+export type RequestKind = "primary" | "compaction" | "generate" | "title";
+
 /** One request between its hook and its end. */
-export interface Flight {
-  readonly trace: Trace;
-  readonly abort: AbortController;
+export interface OpenRequest {
   readonly startedAt: number;
+  /** The model has begun to answer. It may be called more than once. */
+  answered(): void;
+  ended(ending: Ending): void;
 }
 
-/** Requests in flight, by session. A compaction may run beside a step, so each has its own lane. */
-export interface Flights<T extends Flight> {
-  start(session: string, lane: string, flight: T): Promise<void>;
-  get(session: string, lane: string): T | undefined;
-  end(session: string, lane: string, ending: Ending): void;
-  /** Ends flights by the host's events. Its hooks show no reply and no interrupt. */
-  see(event: HostEvent): void;
+/** The host's hooks show no reply and no interrupt, so requests are followed by its events. */
+export interface OpenRequests<T extends OpenRequest> {
+  open(session: string, kind: RequestKind, request: T): Promise<void>;
+  get(session: string, kind: RequestKind): T | undefined;
+  end(session: string, kind: RequestKind, ending: Ending): void;
+  onEvent(event: HostEvent): void;
 }
 
 const EVENT_LAG_MS = 20;
+const FIRST_OUTPUT = /^session\.(?:reasoning|text|tool\.input)\.started$/;
 
-/** The host counts cached and reasoning tokens apart, whereas the log includes them. */
-function usageOf(tokens: unknown): Ending["usage"] {
-  const { input, output, reasoning, cache } = fields(tokens);
-  const { read, write } = fields(cache);
-  const sum = (...parts: unknown[]): number =>
-    parts.reduce<number>((total, part) => total + (count(part) ?? 0), 0);
-  // It reports zeros when the upstream reported nothing.
-  if (sum(input, read, write) === 0) return undefined;
-  return {
-    input_tokens: sum(input, read, write),
-    cached_input_tokens: count(read),
-    cache_write_tokens: count(write),
-    output_tokens: sum(output, reasoning),
-    reasoning_tokens: count(reasoning),
-  };
-}
+export function createOpenRequests<T extends OpenRequest>(): OpenRequests<T> {
+  const requests = new Map<string, T>();
+  const get = (session: string, kind: RequestKind): T | undefined => requests.get(`${session} ${kind}`);
 
-export function createFlights<T extends Flight>(): Flights<T> {
-  const flights = new Map<string, T>();
-
-  function end(session: string, lane: string, ending: Ending): void {
-    const flight = flights.get(`${session} ${lane}`);
-    flights.delete(`${session} ${lane}`);
-    flight?.trace.end(ending);
-    flight?.abort.abort();
+  function end(session: string, kind: RequestKind, ending: Ending): void {
+    const request = get(session, kind);
+    requests.delete(`${session} ${kind}`);
+    if (ending.outcome === "completed" || ending.outcome === "incomplete") request?.answered();
+    request?.ended(ending);
   }
 
-  function see(event: HostEvent): void {
-    const data = fields(event.data);
-    const session = string(data.sessionID) ?? "";
-    const usage = usageOf(data.tokens);
-    // An event older than the flight belongs to the one before, and must not abort this one.
-    const land = (lane: string, ending: Ending): void => {
-      const startedAt = flights.get(`${session} ${lane}`)?.startedAt;
-      if (startedAt !== undefined && startedAt < event.created) end(session, lane, ending);
+  function onEvent({ type, created, data }: HostEvent): void {
+    const { sessionID, tokens, error, finish } = fields(data);
+    const session = string(sessionID) ?? "";
+    // An event that is older than the open request belongs to the one before.
+    const isCurrent = (kind: RequestKind): boolean => (get(session, kind)?.startedAt ?? created) < created;
+    const endCurrent = (kind: RequestKind, outcome: string): void => {
+      if (isCurrent(kind)) end(session, kind, { outcome, usage: usageOf(tokens) });
     };
-    const failure = fields(data.error).type === "aborted" ? "cancelled" : "failed";
-    if (event.type === "session.step.ended") {
-      const cut = data.finish === "length" || data.finish === "content-filter";
-      land("primary", { outcome: cut ? "incomplete" : "completed", usage });
-    } else if (event.type === "session.step.failed") land("primary", { outcome: failure, usage });
-    else if (event.type === "session.compaction.ended") land("compaction", { outcome: "completed", usage });
-    else if (event.type === "session.compaction.failed") land("compaction", { outcome: failure, usage });
-    else if (event.type === "session.execution.interrupted" || event.type === "session.execution.failed") {
-      const outcome = event.type === "session.execution.failed" ? "failed" : "cancelled";
-      for (const lane of ["primary", "compaction"]) land(lane, { outcome });
+    const failure = fields(error).type === "aborted" ? "cancelled" : "failed";
+    const cut = finish === "length" || finish === "content-filter";
+
+    if (FIRST_OUTPUT.test(type) && isCurrent("primary")) get(session, "primary")?.answered();
+    else if (type === "session.step.ended") endCurrent("primary", cut ? "incomplete" : "completed");
+    else if (type === "session.step.failed") endCurrent("primary", failure);
+    else if (type === "session.compaction.ended") endCurrent("compaction", "completed");
+    else if (type === "session.compaction.failed") endCurrent("compaction", failure);
+    else if (type === "session.execution.interrupted" || type === "session.execution.failed") {
+      for (const kind of ["primary", "compaction"] as const)
+        endCurrent(kind, type === "session.execution.failed" ? "failed" : "cancelled");
     }
   }
 
   return {
-    async start(session, lane, flight) {
-      // Events are delivered apart from hooks, so the one that ends the last flight may still be queued.
-      if (flights.has(`${session} ${lane}`)) await sleep(EVENT_LAG_MS);
-      // The host starts another request in a lane only when the last one has come to nothing.
-      end(session, lane, { outcome: "failed" });
-      flights.set(`${session} ${lane}`, flight);
+    async open(session, kind, request) {
+      // Events are delivered apart from hooks, so the one that ends the last request may still be queued.
+      if (get(session, kind)) await sleep(EVENT_LAG_MS);
+      // The host starts another request of a kind only when the last one has come to nothing.
+      end(session, kind, { outcome: "failed" });
+      requests.set(`${session} ${kind}`, request);
     },
-    get: (session, lane) => flights.get(`${session} ${lane}`),
+    get,
     end,
-    see,
+    onEvent,
   };
 }

@@ -1,16 +1,27 @@
-import { failOpen } from "../../../routing/plan.ts";
-import type { Step } from "../../../routing/step.ts";
-import { fields } from "../../../values.ts";
-import { type Family, familyOf } from "../../../wires/opencode-2/families.ts";
-import { createOpenCode2Wire, type Revision } from "../../../wires/opencode-2/index.ts";
+import { FAMILIES } from "../../../catalogue/families.ts";
+import { providerById } from "../../../catalogue/providers.ts";
+import type { Trace } from "../../../log/trace.ts";
+import type { Step } from "../../../routing/attempt.ts";
+import { type Call, isOptedIn } from "../../../routing/call.ts";
+import type { Conversation } from "../../../routing/conversation.ts";
+import { failOpen } from "../../../routing/fail-open.ts";
+import { type Fields, fields } from "../../../values.ts";
+import { DIALECTS } from "../../../wires/opencode-2/dialects.ts";
+import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/opencode-2/index.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
-import { mayBeLost, noteFixedEffort, noteLostThinking, noteRetraction } from "../../fetch/objections.ts";
-import { choiceOf } from "../choice.ts";
+import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
+import { intentOf } from "../intent.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Catalogue } from "./catalogue.ts";
-import type { Listed } from "./models.ts";
-import { createFlights, type Flight } from "./open-requests.ts";
+import type { HostCatalogue } from "./catalogue.ts";
+import type { HostModel } from "./models.ts";
+import {
+  createOpenRequests,
+  type OpenRequest,
+  type OpenRequests,
+  type RequestKind,
+} from "./open-requests.ts";
+import { readFailure } from "./read-failure.ts";
 
 /** What the host's `context`, `compaction`, `generate` and `title` hooks have in common. */
 export interface RequestEvent {
@@ -20,135 +31,195 @@ export interface RequestEvent {
   readonly options: Record<string, unknown>;
 }
 
-export type Lane = "primary" | "compaction" | "generate" | "title";
-
-interface Routed extends Flight {
-  /** The provider and model, which is as much as the host shows of the upstream. */
-  readonly path: string;
-  readonly family: Family;
-  /** This is the one resend that a step gets. */
-  readonly resent: boolean;
-  step?: Step<Revision>;
-  mayBeLost?: boolean;
+export interface RoutedRequest extends OpenRequest {
+  readonly trace: Trace;
+  /** Aborts when the request has ended. */
+  readonly signal: AbortSignal;
+  /** The attempts that have gone out, the latest last. */
+  readonly steps: Step<Revision>[];
+  state:
+    | { readonly kind: "sent" | "answered" }
+    /** The host is to try again, and then gets this step. After a `last` one, its error stands. */
+    | { readonly kind: "resend"; readonly step: Step<Revision>; readonly last: boolean }
+    | { readonly kind: "sent_last" };
+  /** What the transport's hooks have seen of it. */
+  target?: Omit<CheckTarget, "model"> | undefined;
+  jsonReply?: boolean;
 }
 
+/** Drives the router's attempts with the host's hooks: the host sends, and its retries are our resends. */
 export interface Requests {
   /** Routes the request that the host is about to build, by editing `event`. */
-  revise(event: RequestEvent, lane: Lane): Promise<void>;
-  /** Ends a failed attempt, and tells whether to make another because an update was to blame. */
+  revise(event: RequestEvent, kind: RequestKind): Promise<void>;
+  /** Takes the error that the host's `retry` hook saw, and tells whether the host should send again at once. */
   failed(session: string, error: unknown): Promise<boolean>;
-  readonly flights: ReturnType<typeof createFlights<Routed>>;
+  readonly open: OpenRequests<RoutedRequest>;
 }
 
-/** The host drops markers in silence in these cases, and would change the request-level effort instead. */
-function dropsMarkers(
-  { compatibility, body }: Listed,
-  family: Family,
-  settings: Record<string, unknown>,
-): boolean {
-  return (
-    fields(body?.reasoning).mode === "pro" ||
-    compatibility?.supportsEffortUpdates === false ||
-    family.dropsMarkers(settings)
-  );
-}
-
-export function createRequests(
-  { engine, statusPublisher, notes, auto }: Runtime,
-  catalogue: Catalogue,
-): Requests {
+export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requests {
+  const { engine } = runtime;
+  const { router } = engine;
   const wire = createOpenCode2Wire();
-  const flights = createFlights<Routed>();
-  const takesNoUpdates = new Set<string>();
-  const resending = new Set<string>();
+  const open = createOpenRequests<RoutedRequest>();
+  const checkForStripping = createStripChecker(engine);
+  /** The host resends a compaction without asking the hook again, so only its next one can go as it is. */
+  const compactionRefused = new Set<string>();
 
-  async function revise(event: RequestEvent, lane: Lane): Promise<void> {
-    const { sessionID: session, options } = event;
-    const { providerID: provider, id, variant } = event.model;
-    const side = lane !== "primary";
-    const listed = catalogue.model(provider, id);
-    if (!listed) return side ? undefined : statusPublisher.unrouted(session);
-
-    const family = familyOf(provider);
-    const variantSettings = listed.variants.find((each) => each.id === variant)?.settings;
-    const settings = { ...listed.settings, ...variantSettings, ...options };
-    const choice = choiceOf(
-      provider,
-      variant,
-      (provider === PROVIDER_ID ? variantSettings : settings)?.[family.option],
-    );
-    const messages = event.messages as Message[];
-    const draft = {
-      stream: `${session} ${lane === "title"}`,
-      provider,
-      model: listed.modelID ?? id,
-      messages,
-      settings,
-    };
-    const path = `${provider}/${id}`;
-    const fixed = dropsMarkers(listed, family, settings) || takesNoUpdates.has(path);
-
-    const turn = messages.findLast((message) => message.role === "user" && message.metadata)?.id;
-    const flight: Routed = {
-      path,
-      family,
-      resent: !side && resending.delete(session),
-      abort: new AbortController(),
+  function newRequest(session: string, turn: string | undefined, kind: RequestKind): RoutedRequest {
+    const ended = new AbortController();
+    const request: RoutedRequest = {
+      trace: engine.tracer.start({ session, turn }, kind === "primary" ? "step" : "side"),
+      signal: ended.signal,
       startedAt: Date.now(),
-      trace: engine.tracer.start({ session, turn, side }),
+      steps: [],
+      state: { kind: "sent" },
+      answered() {
+        const step = request.steps.at(-1);
+        if (!step || request.state.kind === "answered" || request.state.kind === "resend") return;
+        request.state = { kind: "answered" };
+        void router.accepted(step, { begun: true });
+        const strips = request.target && checkForStripping(step, request.target);
+        if (strips) request.trace.awaitStripCheck(strips);
+      },
+      ended(ending) {
+        request.trace.end(ending);
+        ended.abort();
+      },
     };
-    const { signal } = flight.abort;
-    await flights.start(session, lane, flight);
-    // Nothing would tell how it ends.
-    if (lane === "generate" && provider !== PROVIDER_ID) flight.trace.drop();
-    try {
-      const call = {
-        ...choice,
-        signal,
-        side,
-        fixed,
-        foreseen: side ? undefined : auto.foreseen(session, turn),
-        seen: await notes.read(session),
-      };
-      const { read, step } = await failOpen(engine.notices, call, async () => {
-        const read = wire.read(draft);
-        return { read, step: await engine.route(read, call) };
-      });
-      if (!step) {
-        flight.trace.drop(read);
-        return flights.end(session, lane, { outcome: "completed" });
-      }
-      flight.step = step;
-      flight.mayBeLost = mayBeLost(step, call);
-      flight.trace.note(
-        flight.resent && !fixed ? { ...step, source: "held", reason: "update_refused" } : step,
-      );
-      if (fixed && !side && !choice.unchosen) noteFixedEffort(engine.notices, path, draft.model, step.effort);
-      if (!step.body) return;
-      event.messages = step.body.messages;
-      Object.assign(options, step.body.options);
-    } catch (error) {
-      flight.trace.fail(error, signal);
-      throw error;
-    }
+    return request;
   }
 
-  async function failed(session: string, error: unknown): Promise<boolean> {
-    const flight = flights.get(session, "primary");
-    flights.end(session, "primary", { outcome: "failed" });
-    const { status, message } = fields(error);
-    if (!flight?.step || flight.resent || status !== 400) return false;
-    const { updates, relent } = flight.step;
-    const objection = flight.family.readObjection({ message: String(message) }, updates?.indexes ?? []);
-    // The host itself has Claude drop mismatched thinking, so only refused updates are ours to mend.
-    if (objection?.to === "history" && objection.abandon && (await relent?.(true)))
-      noteLostThinking(engine.notices, session);
-    else if (objection?.to === "all" && updates) takesNoUpdates.add(flight.path);
-    else if (objection?.to === "one" && (await updates?.retract(undefined))) noteRetraction(engine.notices);
-    else return false;
-    resending.add(session);
+  function send(
+    request: RoutedRequest,
+    step: Step<Revision>,
+    conversation: Conversation<Revision>,
+    event: RequestEvent,
+  ): void {
+    request.steps.push(step);
+    request.trace.sending(step.facts);
+    if (!step.edit) return;
+    const { messages, options } = conversation.write(step.edit);
+    event.messages = messages;
+    Object.assign(event.options, options);
+  }
+
+  /** Gives the host the next attempt, if it is trying again for us and the history is still the same. */
+  function resend(draft: Draft, event: RequestEvent): boolean {
+    const request = open.get(event.sessionID, "primary");
+    if (request?.state.kind !== "resend") return false;
+    const { step, last } = request.state;
+    const conversation = wire.read(draft);
+    if (conversation.items.at(-1)?.hash !== step.plan.conversation.items.at(-1)?.hash) return false;
+    request.state = { kind: last ? "sent_last" : "sent" };
+    send(request, step, conversation, event);
     return true;
   }
 
-  return { revise, failed, flights };
+  async function revise(event: RequestEvent, kind: RequestKind): Promise<void> {
+    const { sessionID: session } = event;
+    const { providerID: provider, id, variant } = event.model;
+    const side = kind !== "primary";
+    const model = catalogue.model(provider, id);
+    if (!model) return side ? undefined : runtime.leftAlone(session, undefined);
+    if (kind === "compaction" && compactionRefused.delete(session)) return;
+
+    const variantSettings = model.variants.find((each) => each.id === variant)?.settings;
+    const draft = draftOf(event, kind, model, variantSettings);
+    if (!side && resend(draft, event)) return;
+
+    const effort = (provider === PROVIDER_ID ? variantSettings : draft.settings)?.[draft.family.effortOption];
+    const intent = intentOf({ provider, variant, effort, side });
+    const turn = draft.messages.findLast((message) => message.role === "user" && message.metadata)?.id;
+    const request = newRequest(session, turn, kind);
+    await open.open(session, kind, request);
+    // No event and no hook of ours would tell how it ends.
+    if (kind === "generate" && provider !== PROVIDER_ID) request.trace.discard();
+
+    const call: Call = {
+      ...(await runtime.describe({ session, turn, provider, intent })),
+      signal: request.signal,
+      // The host shows no credential here.
+      upstream: `${provider} ${draft.settings.baseURL ?? fields(catalogue.provider(provider)?.settings).baseURL}`,
+      hostDropsUpdates: dropsMarkers(model, draft),
+    };
+    try {
+      await route(request, draft, call, event);
+    } catch (error) {
+      request.trace.fail(error, request.signal);
+      throw error;
+    }
+    if (!isOptedIn(intent) && request.steps.length === 0) open.end(session, kind, { outcome: "completed" });
+  }
+
+  async function route(request: RoutedRequest, draft: Draft, call: Call, event: RequestEvent): Promise<void> {
+    let conversation: Conversation<Revision> | undefined;
+    try {
+      conversation = wire.read(draft);
+      const step = await router.route(conversation, call);
+      if (step?.facts.reason === "updates_unsupported" && call.hostDropsUpdates) noteNoUpdates(call, draft);
+      if (step) return send(request, step, conversation, event);
+    } catch (error) {
+      const facts = failOpen(error, call, engine.notices);
+      if (facts) return request.trace.sending(facts);
+    }
+    request.trace.discard();
+    if (call.intent.kind === "not_routed") runtime.leftAlone(event.sessionID, conversation);
+  }
+
+  function noteNoUpdates({ upstream }: Call, { model }: Draft): void {
+    engine.notices.raise(
+      `host drops updates ${upstream} ${model}`,
+      `OpenCode sends no effort updates to ${model} with this login or these settings, so it runs at your own effort.`,
+    );
+  }
+
+  async function failed(session: string, error: unknown): Promise<boolean> {
+    const request = open.get(session, "primary");
+    const outcome = readFailure(error, request?.jsonReply === true);
+    if (!request && outcome.kind === "refused" && open.get(session, "compaction")?.steps[0]?.edit)
+      compactionRefused.add(session);
+
+    const step = request?.state.kind === "sent" ? request.steps.at(-1) : undefined;
+    if (step && outcome.kind === "failed") router.failed(step);
+    if (request && step && outcome.kind === "refused") {
+      const next = await router.refused(step, outcome.refusal);
+      // The user sees only the last error, so the one that is about their own request has to come last.
+      const again = next.kind === "resend" ? next.step : request.steps[next.index];
+      const shown = next.kind === "give_up" && (step.refused[next.index]?.refusal ?? outcome.refusal);
+      if (again && (!shown || shown.text !== outcome.refusal.text)) {
+        request.state = { kind: "resend", step: again, last: next.kind === "give_up" };
+        return true;
+      }
+    }
+    open.end(session, "primary", { outcome: "failed" });
+    return false;
+  }
+
+  return { revise, failed, open };
+}
+
+function draftOf(
+  event: RequestEvent,
+  kind: RequestKind,
+  model: HostModel,
+  variantSettings: Fields | undefined,
+): Draft {
+  const { providerID: provider, id } = event.model;
+  return {
+    stream: `${event.sessionID} ${kind === "title"}`,
+    provider,
+    family: providerById(provider)?.family ?? FAMILIES.gpt,
+    model: model.modelID ?? id,
+    messages: event.messages as Message[],
+    settings: { ...model.settings, ...variantSettings, ...event.options },
+  };
+}
+
+/** The host drops markers in silence in these cases, and would change the request-level effort instead. */
+function dropsMarkers({ compatibility, body }: HostModel, { family, settings }: Draft): boolean {
+  return (
+    fields(body?.reasoning).mode === "pro" ||
+    compatibility?.supportsEffortUpdates === false ||
+    DIALECTS[family.name].dropsMarkers(settings)
+  );
 }

@@ -5,7 +5,7 @@ import { register } from "./catalogue.ts";
 
 /**
  * The OpenCode 2 plugin. If this throws, the host sends the user's prompt to some other provider, so it
- * imports no package and always registers ours, whose first request then reports the trouble.
+ * imports no package and always registers ours, whose first request then reports the error.
  */
 export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
   const stopped = new AbortController();

@@ -1,0 +1,138 @@
+import { UserFacingError } from "../../errors.ts";
+import type { RequestIds } from "../../log/to-record.ts";
+import type { Trace } from "../../log/trace.ts";
+import type { Step } from "../../routing/attempt.ts";
+import { type Call, isSide } from "../../routing/call.ts";
+import type { Conversation } from "../../routing/conversation.ts";
+import { failOpen } from "../../routing/fail-open.ts";
+import { mayHaveLostRecord, noteDroppedThinking } from "../../routing/keep-what-worked.ts";
+import type { Notices } from "../../routing/notices.ts";
+import type { EditedRequest, Ending } from "../../wires/http-wire.ts";
+import { createEndpoints, type Endpoint, type FindEndpoint } from "../../wires/registry.ts";
+import type { Engine } from "../engine.ts";
+import { credentialsIn } from "./credentials.ts";
+import { describeRequest } from "./describe-request.ts";
+import { errorResponse } from "./error-response.ts";
+import { sendAttempts } from "./send-attempts.ts";
+import { createStripChecker } from "./strip-check.ts";
+import { type Fetch, fetchTransport, replacementFor, type Transport } from "./transport.ts";
+import { watchReply } from "./watch-reply.ts";
+
+/** What a host knows about a request that its address, headers and body do not show. */
+export interface HostContext extends RequestIds, Partial<Omit<Call, "signal">> {
+  /** Sends the request in place of the `fetch` that the router was given. */
+  readonly transport?: Transport;
+  /** Called when the request goes out untouched because the user has not asked for routing. */
+  onLeftAlone?(conversation: Conversation | undefined): void;
+}
+
+export interface RouterFetch {
+  /** As `fetch`. A model call is routed, and any other request passes untouched. */
+  (input: string | URL, init?: RequestInit, context?: HostContext): Promise<Response>;
+  /** The wire that a path belongs to, if any. */
+  readonly endpointAt: FindEndpoint;
+}
+
+/** One model call on its way through. */
+interface ModelRequest extends Endpoint {
+  readonly url: URL;
+  readonly headers: Headers;
+  readonly body: Buffer;
+  readonly call: Call;
+  readonly transport: Transport;
+  readonly context: HostContext;
+}
+
+/** The router as a `fetch`. The proxy and OpenCode 1 are shells around this. */
+export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
+  const { router, notices } = engine;
+  const endpointAt = createEndpoints();
+  const checkForStripping = createStripChecker(engine);
+
+  async function routerFetch(
+    input: string | URL,
+    init: RequestInit = {},
+    context: HostContext = {},
+  ): Promise<Response> {
+    const url = new URL(input);
+    const transport = context.transport ?? fetchTransport(fetch, input, init);
+    const endpoint = init.method?.toUpperCase() === "POST" ? endpointAt(url.pathname) : undefined;
+    const body = endpoint && bytesOf(init.body);
+    if (!endpoint || !body) return transport();
+
+    const headers = new Headers(init.headers);
+    const credentials = credentialsIn(headers);
+    for (const key of credentials) engine.maskClientKey(key);
+    const call: Call & RequestIds = {
+      signal: init.signal ?? new AbortController().signal,
+      bounds: engine.bounds,
+      credential: credentials[0],
+      upstream: `${url.origin}${endpoint.basePath} ${credentials[0]}`,
+      ...describeRequest(headers),
+      ...context,
+      ...(endpoint.countsTokens && { intent: { kind: "not_routed_side" } }),
+    };
+    const trace = engine.tracer.start(
+      { session: call.session, turn: call.turn },
+      isSide(call.intent) ? "side" : "step",
+    );
+    if (endpoint.countsTokens) trace.discard();
+    try {
+      return await route({ ...endpoint, url, headers, body, call, transport, context }, trace);
+    } catch (error) {
+      trace.fail(error, call.signal);
+      if (error instanceof UserFacingError && !call.signal.aborted)
+        return errorResponse(error, endpoint.wire.rejectionStatus);
+      throw error;
+    }
+  }
+
+  async function route(request: ModelRequest, trace: Trace): Promise<Response> {
+    const { wire, call, transport, headers, url } = request;
+    const { signal } = call;
+    let conversation: Conversation<EditedRequest> | undefined;
+    let first: Step<EditedRequest> | undefined;
+    try {
+      conversation = wire.read(request.body);
+      first = await router.route(conversation, call);
+    } catch (error) {
+      const facts = failOpen(error, call, notices);
+      if (facts) {
+        trace.sending(facts);
+        return watchReply({ response: await transport() }, wire, signal, trace.end);
+      }
+    }
+    if (!first) {
+      trace.discard();
+      if (!isSide(call.intent)) request.context.onLeftAlone?.(conversation);
+      return transport();
+    }
+
+    const send = ({ plan, edit }: Step<EditedRequest>): Promise<Response> =>
+      transport(edit && replacementFor(plan.conversation.write(edit), headers, signal));
+    const { reply, step } = await sendAttempts(router, first, send, trace);
+    const accepted = reply.outcome.kind === "accepted" && !request.countsTokens;
+    const strips = accepted && checkForStripping(step, { url, headers, wire, transport });
+    if (strips) trace.awaitStripCheck(strips);
+    return watchReply(reply, wire, signal, endingReporter(trace, notices, mayHaveLostRecord(step.plan)));
+  }
+
+  return Object.assign(routerFetch, { endpointAt });
+}
+
+function bytesOf(body: RequestInit["body"]): Buffer | undefined {
+  if (typeof body === "string") return Buffer.from(body);
+  return body instanceof Uint8Array ? Buffer.from(body.buffer, body.byteOffset, body.length) : undefined;
+}
+
+/** A function of its own, because a closure in `route` would keep the whole request in memory until the reply ends. */
+function endingReporter(
+  trace: Trace,
+  notices: Notices,
+  suspect: string | undefined,
+): (ending: Ending) => void {
+  return (ending) => {
+    if (suspect && ending.thinkingDropped) noteDroppedThinking(notices, suspect);
+    trace.end(ending);
+  };
+}

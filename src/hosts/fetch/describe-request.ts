@@ -1,0 +1,34 @@
+import type { RequestIds } from "../../log/to-record.ts";
+import type { Call } from "../../routing/call.ts";
+import { parseFields, string } from "../../values.ts";
+
+const SESSION_HEADERS = [
+  "x-jev-session-id",
+  "x-claude-code-session-id",
+  "session-id",
+  "session_id",
+  "x-opencode-session-id",
+  "x-session-id",
+  "x-session-affinity",
+];
+
+/** Subagents of Codex and Claude Code share their parent's session id, and differ in these. */
+const AGENT_HEADERS = ["thread-id", "x-claude-code-agent-id"];
+
+/** What a client's headers say about its request. */
+export function describeRequest(headers: Headers): RequestIds & Pick<Call, "intent" | "conversationId"> {
+  const first = (names: readonly string[]): string | undefined =>
+    names.map((name) => headers.get(name)).find(Boolean) ?? undefined;
+  const metadata = headers.get("x-codex-turn-metadata");
+  const codex = metadata ? parseFields(metadata) : undefined;
+  const session = first(SESSION_HEADERS);
+  const side =
+    codex?.request_kind === "compaction" ||
+    /^(?:compaction|auxiliary)$/.test(headers.get("x-claude-code-request-class") ?? "");
+  return {
+    session,
+    turn: first(["x-jev-turn-id", "x-claude-code-prompt-id"]) ?? string(codex?.turn_id),
+    conversationId: session && [session, first(AGENT_HEADERS)].join(" ").trim(),
+    intent: { kind: side ? "side" : "route" },
+  };
+}

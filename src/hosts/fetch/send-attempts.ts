@@ -1,0 +1,53 @@
+import type { Trace } from "../../log/trace.ts";
+import type { Step } from "../../routing/attempt.ts";
+import type { Router } from "../../routing/router.ts";
+import type { EditedRequest } from "../../wires/http-wire.ts";
+import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
+
+/**
+ * How long a reply's headers are held back while waiting for its first event, which may be an error. No event
+ * is delayed by this. Real services send their first event along with the headers.
+ */
+const WAIT_MS: Record<Step["refusalRisk"], number> = { none: 0, low: 250, high: 5000 };
+/** A thread cannot go on without the id in its first event. */
+const THREAD_WAIT_MS = 600_000;
+
+export interface Delivery {
+  /** The reply for the client, and the step that it answers. */
+  readonly reply: InspectedReply;
+  readonly step: Step<EditedRequest>;
+}
+
+/** Sends what the router gives, and reports each outcome to it, until there is a reply for the client. */
+export async function sendAttempts(
+  router: Router,
+  first: Step<EditedRequest>,
+  send: (step: Step<EditedRequest>) => Promise<Response>,
+  trace: Trace,
+): Promise<Delivery> {
+  const { call, conversation } = first.plan;
+  const needsId = conversation.history.kind === "thread";
+  const deliveries: Delivery[] = [];
+  let chosen: Delivery | undefined;
+  try {
+    for (let step = first; !chosen; ) {
+      trace.sending(step.facts);
+      call.signal.throwIfAborted();
+      const waitMs = needsId ? THREAD_WAIT_MS : WAIT_MS[step.refusalRisk];
+      const reply = await inspectReply(await send(step), { waitMs, needsId });
+      const { outcome } = reply;
+      deliveries.push({ reply, step });
+
+      if (outcome.kind === "accepted") await router.accepted(step, outcome.reply);
+      if (outcome.kind === "failed" && !call.signal.aborted) router.failed(step);
+      const next = outcome.kind === "refused" ? await router.refused(step, outcome.refusal) : undefined;
+      if (next?.kind === "resend") step = next.step;
+      else chosen = deliveries.at(next?.index ?? -1);
+    }
+    if (chosen !== deliveries.at(-1)) trace.sending(chosen.step.facts);
+    return chosen;
+  } finally {
+    // An unread body would keep its connection.
+    for (const each of deliveries) if (each !== chosen) each.reply.body?.cancel().catch(() => {});
+  }
+}

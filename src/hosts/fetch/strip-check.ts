@@ -1,0 +1,72 @@
+import { makerAt } from "../../catalogue/providers.ts";
+import type { Step } from "../../routing/attempt.ts";
+import type { HttpWire } from "../../wires/http-wire.ts";
+import type { Engine } from "../engine.ts";
+import { inspectReply } from "./inspect-reply.ts";
+import { replacementFor, type Transport } from "./transport.ts";
+
+// A gateway can remove updates in silence. A real path refuses an update to an effort that does not exist, at
+// no cost, so a path that accepts one is stripping them.
+
+const TIMEOUT_MS = 15_000;
+
+/** The way to one model, with the client's own credential. */
+export interface CheckTarget {
+  readonly url: URL;
+  readonly headers: Headers;
+  readonly wire: HttpWire;
+  readonly model: string;
+  readonly transport: Transport;
+}
+
+/** Whether the upstream strips updates. Yields nothing if its answer does not tell. */
+export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Promise<boolean | undefined> {
+  const done = new AbortController();
+  const signal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]);
+  try {
+    const request = replacementFor(target.wire.stripCheck(target.model), target.headers, signal);
+    const { outcome } = await inspectReply(await target.transport(request), { waitMs: TIMEOUT_MS });
+    if (outcome.kind === "refused") return outcome.refusal.cause === "client" ? undefined : false;
+    return outcome.kind === "accepted" && outcome.reply.begun ? true : undefined;
+  } catch {
+    return undefined;
+  } finally {
+    done.abort();
+  }
+}
+
+/** After a step was accepted: runs the check if it is due, and gives the result of one that is running. */
+export type StripChecker = (step: Step, target: Omit<CheckTarget, "model">) => Promise<boolean> | undefined;
+
+export function createStripChecker({ support, notices, closing }: Engine): StripChecker {
+  const running = new Map<string, Promise<boolean>>();
+
+  async function check(key: string, target: CheckTarget): Promise<boolean> {
+    const strips = (await support.claimStripCheck(key)) ? await stripsUpdates(target, closing) : undefined;
+    if (strips === undefined) return false;
+    await support.noteStripCheck(key, strips);
+    if (strips) warn(key, target);
+    else notices.clear(`strips ${key}`, `Effort updates reach ${target.model} again.`);
+    return strips;
+  }
+
+  function warn(key: string, { url, model }: CheckTarget): void {
+    notices.raise(
+      `strips ${key}`,
+      `${url.host} removes effort updates before they reach ${model}, so every step there runs at your own effort. Update that gateway, or go to the provider directly.`,
+    );
+  }
+
+  return ({ plan, edit }, { url, ...way }) => {
+    const { upstreamKey: key, support: known, conversation } = plan;
+    if (!edit?.updates.length || makerAt(url.hostname)) return undefined;
+    const target = { ...way, url, model: conversation.modelName };
+    if (known.strips) warn(key, target);
+    if (known.stripCheckDue && !running.has(key))
+      running.set(
+        key,
+        check(key, target).finally(() => running.delete(key)),
+      );
+    return running.get(key);
+  };
+}

@@ -1,0 +1,15 @@
+import type { Fields } from "../../../values.ts";
+
+/** What the host has told the plugin's hooks. */
+export interface HostState {
+  /** The user's own `provider["jev-router"]` block. */
+  own: Fields;
+  /** The user's `provider.openai` block. */
+  openai: Fields;
+  /** What `opencode auth login` stored for OpenAI. */
+  openaiLogin: Fields;
+  /** Another copy of the plugin has taken over. */
+  retired?: boolean;
+  /** The key that `opencode auth login` stored for our provider. */
+  storedKey(): Promise<string | undefined>;
+}

@@ -1,0 +1,58 @@
+import type { Plugin } from "@opencode/plugin";
+import { mayHaveLostRecord, noteDroppedThinking } from "../../../routing/keep-what-worked.ts";
+import type { Ending } from "../../../wires/http-wire.ts";
+import { createEndpoints } from "../../../wires/registry.ts";
+import { fetchTransport } from "../../fetch/transport.ts";
+import { watchReply } from "../../fetch/watch-reply.ts";
+import type { Runtime } from "../runtime.ts";
+import type { RequestKind } from "./open-requests.ts";
+import type { Requests } from "./requests.ts";
+
+/** Reads from the transport what the host's events do not tell about a request that it wrote markers into. */
+export async function observeTransport(
+  { session }: Plugin.Context,
+  { engine }: Runtime,
+  { open }: Requests,
+): Promise<void> {
+  const endpointAt = createEndpoints();
+
+  /** Notes the request's address and credential, for the check for stripped updates. */
+  function noteTarget(
+    sessionID: string,
+    kind: RequestKind,
+    address: string,
+    given: RequestInit["headers"],
+  ): void {
+    const request = open.get(sessionID, kind);
+    const url = new URL(address.replace(/^ws/, "http"));
+    const wire = endpointAt(url.pathname)?.wire;
+    if (!request || !wire) return;
+    const headers = new Headers(given);
+    headers.set("content-type", "application/json");
+    const transport = fetchTransport(fetch, url, { method: "POST", headers, redirect: "manual" });
+    request.target = { url, headers, wire, transport };
+  }
+  await session.hook("http.request", ({ sessionID, kind, request }) =>
+    noteTarget(sessionID, kind, request.url, request.headers),
+  );
+  await session.hook("experimental.ws.handshake", ({ sessionID, kind, url, headers }) =>
+    noteTarget(sessionID, kind, url, headers),
+  );
+
+  await session.hook("http.response", (event) => {
+    const { sessionID, kind, response } = event;
+    const request = open.get(sessionID, kind);
+    if (!request?.target) return;
+    request.jsonReply = response.headers.get("content-type")?.includes("json") === true;
+
+    // No event tells how a title or a generated text ended, or that thinking was dropped.
+    const noEvents = kind === "title" || kind === "generate";
+    const plan = request.steps.at(-1)?.plan;
+    const suspect = plan?.conversation.updateRule === "signed_once_a_turn" && mayHaveLostRecord(plan);
+    if (!noEvents && !suspect) return;
+    event.response = watchReply({ response }, request.target.wire, request.signal, (ending: Ending) => {
+      if (suspect && ending.thinkingDropped) noteDroppedThinking(engine.notices, suspect);
+      if (noEvents) open.end(sessionID, kind, ending);
+    });
+  });
+}

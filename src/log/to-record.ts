@@ -1,0 +1,100 @@
+import { randomUUID } from "node:crypto";
+import type { TierChoice } from "../auto/classify-prompt.ts";
+import type { Classification } from "../routing/classifier-client.ts";
+import type { StepFacts } from "../routing/step.ts";
+import type { Ending } from "../wires/http-wire.ts";
+import type { DecisionRecord, ModelRecord } from "./record.ts";
+
+/** The host's names for a request. */
+export interface RequestIds {
+  readonly session?: string | undefined;
+  readonly turn?: string | undefined;
+}
+
+export interface TracedRequest {
+  readonly ids: RequestIds;
+  readonly arrivedAt: Date;
+  readonly durationMs: number;
+  readonly facts: StepFacts;
+  /** The classifier's answer, if the step did not wait for it. */
+  readonly lateClassification?: Classification | undefined;
+  readonly ending: Ending | undefined;
+}
+
+export interface ModelChoice extends RequestIds, Partial<TierChoice> {
+  readonly model: string | undefined;
+}
+
+/** Clients choose these strings, and the log must never become a place for their text. */
+function label(value: string | undefined): string | null {
+  return value && /^[\w.:/@#~+-]{1,128}$/.test(value) ? value : null;
+}
+
+function milliseconds(value: number | undefined): number | null {
+  return value === undefined ? null : Math.round(value * 10) / 10;
+}
+
+function fallbackOf(classification: Classification | undefined): DecisionRecord["fallback"] {
+  return classification?.failure ? `jev_${classification.failure}` : null;
+}
+
+export function toDecisionRecord(request: TracedRequest): DecisionRecord {
+  const { ids, facts, ending } = request;
+  const waitedFor = facts.classification;
+  const classification = waitedFor ?? request.lateClassification;
+  const source = facts.source === "classifier" ? waitedFor?.by : facts.source;
+  const usage = ending?.usage;
+  return {
+    v: 1,
+    ts: request.arrivedAt.toISOString(),
+    event: "JevDecision",
+    request_id: randomUUID(),
+    session: label(ids.session),
+    turn_id: label(ids.turn),
+    kind: facts.kind,
+    model: label(facts.model),
+    effort: label(facts.effort),
+    previous_effort: label(facts.previousEffort),
+    source: (source ?? null) as DecisionRecord["source"],
+    reason: facts.reason ?? null,
+    verdict: classification?.answer?.choice ?? null,
+    confidence: classification?.answer?.confidence ?? null,
+    jev_latency_ms: milliseconds(classification?.latencyMs),
+    waited_ms: milliseconds(waitedFor?.waitedMs ?? waitedFor?.latencyMs ?? (source ? 0 : undefined)),
+    duration_ms: milliseconds(request.durationMs),
+    fallback: fallbackOf(classification),
+    jev_error_category: classification?.category ?? null,
+    lineage_status: facts.status ?? null,
+    history_updates_replayed: facts.replayed ?? null,
+    outcome: ending?.outcome ?? "cancelled",
+    input_tokens: usage?.input_tokens ?? null,
+    cached_input_tokens: usage?.cached_input_tokens ?? null,
+    cache_write_tokens: usage?.cache_write_tokens ?? null,
+    cache_write_long_tokens: usage?.cache_write_long_tokens ?? null,
+    output_tokens: usage?.output_tokens ?? null,
+    reasoning_tokens: usage?.reasoning_tokens ?? null,
+  };
+}
+
+export function toModelRecord({
+  session,
+  turn,
+  tier,
+  model,
+  reason,
+  classification,
+}: ModelChoice): ModelRecord {
+  return {
+    v: 1,
+    ts: new Date().toISOString(),
+    event: "JevModelDecision",
+    session: label(session),
+    turn_id: label(turn),
+    tier: tier ?? null,
+    confidence: classification?.answer?.confidence ?? null,
+    model: label(model),
+    fallback: fallbackOf(classification),
+    reason: reason ?? null,
+    jev_latency_ms: milliseconds(classification?.latencyMs),
+  };
+}

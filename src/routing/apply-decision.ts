@@ -1,0 +1,57 @@
+import { baseEffort, requestedEffort } from "./base-effort.ts";
+import { isEffort } from "./effort.ts";
+import { verdictOf } from "./effort-question.ts";
+import { effortInForce } from "./history.ts";
+import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
+import type { Decision, Situation } from "./step.ts";
+
+/** The lineage that leaves a request as the client sent it. Updates that a thread holds cannot be taken back. */
+export function clientLineage({ conversation, found }: Situation): Lineage {
+  const { history, requestEffort = "" } = conversation;
+  const held = history.kind === "thread" ? history.held : 0;
+  const updates = found.recorded?.updates.filter(({ at }) => at < held) ?? [];
+  return { base: requestEffort, requested: requestEffort, updates, verdict: found.recorded?.verdict };
+}
+
+/** The lineage that this request takes over from earlier ones, with nothing added. */
+export function continuedLineage(situation: Situation, updatesWork: boolean): Lineage {
+  const { conversation, call, found, settings } = situation;
+  const { recorded } = found;
+  return {
+    updates: [],
+    ...recorded,
+    base: baseEffort({ ...situation, recorded, updatesWork }),
+    requested: requestedEffort(conversation, call),
+    onlyWatched: isOnlyWatched(settings.shadow, recorded) || undefined,
+  };
+}
+
+/** The lineage with the decision in it. */
+export function applyDecision(situation: Situation, { action, classification }: Decision): Lineage {
+  const { conversation, call, found, support } = situation;
+  if (action.kind === "no_updates")
+    return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
+  if (action.kind === "replay") {
+    if (found.sent === 0) return clientLineage(situation);
+    const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
+    return call.hostDropsUpdates ? { ...replayed, updates: [] } : replayed;
+  }
+
+  const verdict = verdictOf(classification);
+  // After a failed read nothing is added, so a new conversation has only its request-level effort.
+  const updatesWork = !support.strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
+  const lineage = {
+    ...continuedLineage(situation, updatesWork),
+    ...(verdict && { verdict, predictable: true }),
+  };
+  if (action.kind === "keep" || !isEffort(action.effort)) return lineage;
+
+  const { effort } = action;
+  // Where the history is hidden, an earlier update may be in force, so the effort is always stated.
+  if (conversation.history.kind !== "hidden" && effort === effortInForce(conversation.items, lineage))
+    return lineage;
+  const at = conversation.slot(found.sent, lineage.updates);
+  if (at === undefined) return lineage;
+  const others = lineage.updates.filter((update) => update.at !== at);
+  return { ...lineage, updates: [...others, { at, effort }], addedUpdate: true, onlyWatched: undefined };
+}

@@ -1,0 +1,117 @@
+import type { Lineage, ThreadPosition, Update } from "./lineage/lineage.ts";
+import type { Model } from "./model.ts";
+
+/** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
+export interface Wire<Body, Sent> {
+  /** Throws a `RejectedRequestError` for a malformed body. */
+  read(body: Body): Conversation<Sent>;
+}
+
+export interface Item {
+  /** `model` is whatever the model produced, and `result` is what a tool returned. */
+  readonly kind: "user" | "model" | "result" | "update" | "compaction" | "other";
+  /** The kind of text that the item may hold. Evidence looks for a prompt or for progress nowhere else. */
+  readonly speaks?: "prompt" | "progress" | undefined;
+  /**
+   * Identifies the history up to and including this item. It is stored, so it can never change, and its chain
+   * needs a seed that no other wire uses.
+   */
+  readonly hash: string;
+  /** The same, but leaving out the model's replies, which the client of a thread never sends. */
+  readonly threadHash?: string | undefined;
+  /** The effort that the caller states here. */
+  readonly effort?: string | undefined;
+  /** That statement is the host's bookkeeping, and no wish of the user's. */
+  readonly echo?: boolean | undefined;
+  /** A reply that summarises what came before it, which ends any effort stated there. */
+  readonly compacts?: boolean | undefined;
+}
+
+/** What a colleague could read in an item. Reminders, reasoning and opaque content yield nothing. */
+export type Event =
+  | { readonly type: "prompt" | "progress"; readonly text: string }
+  | { readonly type: "call"; readonly id: string; readonly name: string; readonly text: string }
+  | { readonly type: "result"; readonly id: string; readonly text: string; readonly failed?: boolean };
+
+/** What the body itself shows the request to be. */
+export type Purpose =
+  /** A step of the agent. */
+  | { readonly kind: "step" }
+  /** A compaction or a title, for example. */
+  | { readonly kind: "side" }
+  /** It can take no new update. `reason` is a fixed label for the log. */
+  | { readonly kind: "unroutable"; readonly reason: string };
+
+/** Where the conversation's earlier items are. */
+export type HistoryLocation<Sent> =
+  /** All of them are in the request. */
+  | { readonly kind: "request" }
+  /** The upstream holds them, and the router cannot tell what they are. */
+  | { readonly kind: "hidden" }
+  /**
+   * The upstream holds the first `held` items, and will hold this request and its reply under the reply's id.
+   * In `items`, placeholders stand for those that are held.
+   */
+  | { readonly kind: "thread"; readonly held: number }
+  /** A thread whose earlier part has yet to be looked up. `resume` then gives the whole conversation. */
+  | {
+      readonly kind: "after_reply";
+      readonly replyId: string;
+      resume(earlier: ThreadPosition, replyHash: string): Conversation<Sent>;
+    };
+
+/** How the model takes updates. */
+export type UpdateRule =
+  /** Before any step. Losing an update costs the cache once. */
+  | "every_step"
+  /**
+   * Only along with new input from the user, and later replies are signed against it. So it is stored before
+   * it is sent, and kept for ever.
+   */
+  | "signed_once_a_turn";
+
+export interface Conversation<Sent = unknown> {
+  readonly model: Model;
+  /** The model as the request names it, which a gateway may need spelled its own way. */
+  readonly modelName: string;
+  readonly purpose: Purpose;
+  readonly history: HistoryLocation<Sent>;
+  readonly updateRule: UpdateRule;
+  readonly items: readonly Item[];
+  /** The request-level effort as the client sent it. */
+  readonly requestEffort: string | undefined;
+  /** The cache key, else the system prompt: it tells conversations apart when the client sends no id. */
+  readonly identity?: string | undefined;
+  /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */
+  readonly canDropThinking?: boolean | undefined;
+  /** Results are remembered by the item's hash, so equal hashes must give equal events. */
+  events(index: number): readonly Event[];
+  /** Whether a recorded update may still stand where it is. */
+  keeps(update: Update): boolean;
+  /**
+   * Where a new update would govern this step, leaving the first `sent` items as they went out. If one of
+   * `updates` has that place, it has no reply yet and gives way. Without a place, the effort is held.
+   */
+  slot(sent: number, updates: readonly Update[]): number | undefined;
+  /** The request with the lineage in it and nothing else changed. The updates come in rising order. */
+  write(lineage: Lineage): Sent;
+}
+
+/** A request that takes no updates and has none to replay. */
+export function unroutable(model: string, reason: string): Conversation<never> {
+  return {
+    model: { id: model, efforts: [], defaultEffort: "medium" },
+    modelName: model,
+    purpose: { kind: "unroutable", reason },
+    history: { kind: "hidden" },
+    updateRule: "every_step",
+    items: [],
+    requestEffort: undefined,
+    events: () => [],
+    keeps: () => false,
+    slot: () => undefined,
+    write() {
+      throw new Error("An unroutable request is never edited.");
+    },
+  };
+}

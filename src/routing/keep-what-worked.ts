@@ -1,0 +1,125 @@
+import { isEffort, rank } from "./effort.ts";
+import { verdictOf } from "./effort-question.ts";
+import { isUnderWay } from "./history.ts";
+import { correctLineage, decisionEntries } from "./lineage/record-lineage.ts";
+import type { LineageEntry, ResilientStore } from "./lineage/store.ts";
+import { recordThreadReply } from "./lineage/threads.ts";
+import type { Notices } from "./notices.ts";
+import type { Attempt } from "./plainer-attempts.ts";
+import type { Refusal } from "./refusal.ts";
+import type { Decision, Plan } from "./step.ts";
+import type { UpstreamSupport } from "./upstream-support.ts";
+
+/** The parts that an accepted request can change. */
+export interface Learners {
+  readonly store: ResilientStore;
+  readonly support: UpstreamSupport;
+  readonly notices: Notices;
+}
+
+export interface AcceptedReply {
+  /** False if the host stopped waiting for the reply's first event, which may yet be an error. */
+  readonly begun: boolean;
+  /** The reply's id, under which a thread goes on. */
+  readonly id?: string | undefined;
+}
+
+interface Acceptance {
+  readonly plan: Plan;
+  readonly attempt: Attempt;
+  /** The refusals that came before it. */
+  readonly refusals: readonly Refusal[];
+  readonly reply: AcceptedReply;
+}
+
+/** Once an attempt is accepted, and only then: corrects the record, remembers the cause and tells the user. */
+export async function keepWhatWorked(learners: Learners, acceptance: Acceptance): Promise<void> {
+  const { store, support, notices } = learners;
+  const { plan, attempt, reply } = acceptance;
+  const { conversation, found, decision, upstreamKey } = plan;
+  // A retry must go out the same. Once answered, though, one failure must not decide every later "hi".
+  const decideAgain = decision.source === "fallback" && !isUnderWay(conversation.items);
+  const lineage = decideAgain ? { ...attempt.lineage, decideAgain } : attempt.lineage;
+
+  if (reply.begun && attempt.kind !== "original" && lineage.updates.length > 0) {
+    support.noteAccepted(
+      upstreamKey,
+      lineage.updates.map(({ effort }) => effort),
+    );
+    notices.clear(`no updates ${upstreamKey}`, `Effort updates reach ${conversation.model.id} again.`);
+    const added = lineage.addedUpdate && lineage.updates.at(-1)?.effort;
+    if (added)
+      notices.clear(`refused ${upstreamKey} ${added}`, `The upstream accepts ${added} effort again.`);
+  }
+  if (reply.begun) blame(learners, acceptance);
+
+  // No later request continues a side request, so it has no record to correct.
+  if ((attempt.kind !== "planned" || decideAgain) && decision.kind !== "side")
+    await correctLineage(store, conversation, found, lineage);
+  if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
+    await recordThreadReply(store, conversation, lineage, reply.id);
+  if (decision.source === "predicted")
+    void recordLateVerdict(store, decision, decisionEntries(conversation, found, lineage));
+}
+
+/** What the accepted attempt left out was the cause of the refusals. */
+function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acceptance): void {
+  const { conversation, found, upstreamKey, lineage: planned } = plan;
+  const model = conversation.model.id;
+  const removed = planned.updates.slice(attempt.lineage.updates.length);
+  const last = removed.at(-1);
+
+  if (attempt.lineage.dropsThinking && !planned.dropsThinking) noteDroppedThinking(notices, found.keys.owner);
+  if (!last || attempt.kind === "planned" || attempt.kind === "without_borrowed_updates") return;
+  const onlyNewUpdates = conversation.items.slice(removed[0]?.at).every(({ kind }) => kind !== "model");
+  if (!onlyNewUpdates) {
+    notices.raise(
+      `updates given up ${found.keys.owner}`,
+      `The upstream now refuses this conversation's earlier effort updates for ${model}, so they were given up. That costs the prompt cache once.`,
+    );
+    return;
+  }
+
+  const ofAllUpdates = refusals.some(({ cause }) => cause === "updates");
+  if (support.noteRefused(upstreamKey, { owner: found.keys.owner, effort: last.effort, ofAllUpdates })) {
+    notices.raise(
+      `no updates ${upstreamKey}`,
+      `This upstream refuses effort updates for ${model}, so for the next hour it runs at your own effort.`,
+    );
+  } else {
+    notices.raise(
+      `refused ${upstreamKey} ${last.effort}`,
+      `The upstream refused to change ${model} to ${last.effort} effort, so the request was sent without that change.`,
+    );
+  }
+}
+
+/**
+ * The conversation's name, if neither the store nor the host knows it. A client that asks for the drop itself
+ * gets no refusal, so dropped thinking in the reply is then the only sign of a lost record.
+ */
+export function mayHaveLostRecord({ found, call }: Plan): string | undefined {
+  const { routed, unrouted } = call.sessionHistory ?? {};
+  return found.status === "new" && !routed && !unrouted ? found.keys.owner : undefined;
+}
+
+export function noteDroppedThinking(notices: Notices, conversation: string): void {
+  notices.raise(
+    `dropped thinking ${conversation}`,
+    "The model's earlier thinking no longer matches this conversation, because the client rewrote its history, an earlier effort is no longer allowed, or the router's record of it is gone. That thinking is dropped from now on, which costs the prompt cache once.",
+  );
+}
+
+/** Leaves a predicted step's verdict for the next step, which waits if the guess was too low. */
+async function recordLateVerdict(
+  store: ResilientStore,
+  { action, pendingClassification }: Decision,
+  entries: readonly LineageEntry[],
+): Promise<void> {
+  const verdict = verdictOf(await pendingClassification);
+  if (!verdict || action.kind !== "set" || !isEffort(action.effort)) return;
+  const predictable = rank(action.effort) >= rank(verdict.effort);
+  await store.replace(
+    entries.map((entry) => ({ ...entry, lineage: { ...entry.lineage, verdict, predictable } })),
+  );
+}

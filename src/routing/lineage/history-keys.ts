@@ -1,0 +1,104 @@
+import { type Call, isOptedIn, unroutedEffort } from "../call.ts";
+import type { Conversation, Item } from "../conversation.ts";
+import { digest } from "../digest.ts";
+import { stepStart } from "../history.ts";
+import type { RoutingSettings } from "../routing-settings.ts";
+
+/**
+ * The keys under which a conversation's histories are stored.
+ *
+ * Once a history holds a tool result, whose id is unique, its hash is the key. Before that it is an *opening*,
+ * which other conversations may share: "hi", and even "hi", "Hello!", "review the diff". An opening is stored
+ * twice: under `<owner>:<hash>` for its own conversation, and under the bare hash for a fork.
+ */
+export interface HistoryKeys {
+  /** A digest that names the conversation. */
+  readonly owner: string;
+  /** How many of the items make up the opening. */
+  readonly openingLength: number;
+  /** Where the request-level effort is kept, if it could not be told from an edited history. */
+  readonly baseKey: string | undefined;
+}
+
+export function historyKeys(conversation: Conversation, call: Call, settings: RoutingSettings): HistoryKeys {
+  const { items, history, identity, requestEffort } = conversation;
+  const owner = digest(JSON.stringify(call.conversationId ?? [call.credential, requestEffort, identity]));
+  // A thread's later requests are named by the id of a reply, which is unique too.
+  const firstUnique =
+    history.kind === "thread" && history.held > 0 ? 0 : items.findIndex(({ kind }) => kind === "result");
+  // With `baseEffort` set, a new conversation gets that effort and one first seen midway keeps the client's.
+  // An edit of the first prompt makes the former look like the latter, and an undo does the reverse.
+  const basesDiffer = settings.baseEffort && requestEffort && settings.baseEffort !== requestEffort;
+  return {
+    owner,
+    openingLength: firstUnique === -1 ? items.length : firstUnique,
+    baseKey: basesDiffer
+      ? `${owner}:${digest(`${items[0]?.hash} ${requestEffort} ${settings.baseEffort}`)}`
+      : undefined,
+  };
+}
+
+/** The keys to look under, from the weakest match to the best. */
+export function keysToFind(conversation: Conversation, call: Call, keys: HistoryKeys): string[] {
+  const { items } = conversation;
+  const { owner, openingLength, baseKey } = keys;
+  const found = baseKey ? [baseKey] : [];
+  const addShared = ({ hash, threadHash, kind }: Item): void => {
+    if (threadHash && kind !== "model" && isWhole(conversation)) found.push(threadHash);
+    found.push(hash);
+  };
+  const addOwn = ({ hash }: Item): void => void found.push(`${owner}:${hash}`);
+
+  const borrowFrom = firstBorrowable(conversation, call);
+  const previous = previousRequestEnd(items);
+  for (const [index, item] of items.slice(0, openingLength).entries()) {
+    if (index >= borrowFrom) addShared(item);
+    if (index < previous) addOwn(item);
+  }
+  // The conversation's own previous request beats a longer history of another's that got the same reply.
+  items.slice(previous, openingLength).forEach(addOwn);
+  items.slice(openingLength).forEach(addShared);
+  return found;
+}
+
+/** The keys to store the first `length` items under. */
+export function keysToRecord(conversation: Conversation, keys: HistoryKeys, length: number): string[] {
+  const { hash = "", threadHash } = conversation.items[length - 1] ?? {};
+  if (length <= keys.openingLength) return [`${keys.owner}:${hash}`, hash];
+  // A fork of a thread sends the whole history, and can find the record only by this second hash.
+  const forFork = threadHash && !isWhole(conversation) && conversation.items[length - 1]?.kind !== "model";
+  return forFork ? [hash, threadHash] : [hash];
+}
+
+/** How many of the items the record under `key` covers. */
+export function lengthUnder(key: string, items: readonly Item[]): number {
+  const hash = key.slice(key.indexOf(":") + 1);
+  const matches = (item: Item): boolean =>
+    item.hash === hash || (item.threadHash === hash && item.kind !== "model");
+  return items.findLastIndex(matches) + 1;
+}
+
+export function isOwnKey(key: string, { owner }: HistoryKeys): boolean {
+  return key.startsWith(`${owner}:`);
+}
+
+function isWhole({ history }: Conversation): boolean {
+  return history.kind !== "thread" || history.held === 0;
+}
+
+/** The index of the last item before the latest reply. */
+function previousRequestEnd(items: readonly Item[]): number {
+  const replyEnd = stepStart(items);
+  return Math.max(
+    0,
+    items.findLastIndex((item, index) => index < replyEnd && item.kind !== "model"),
+  );
+}
+
+/** From which item on this request may take an opening that another conversation recorded. */
+function firstBorrowable({ items, model }: Conversation, call: Call): number {
+  const firstReply = items.findIndex(({ kind }) => kind === "model");
+  if (firstReply === -1 || unroutedEffort(call, model.id) !== undefined) return items.length;
+  // An equal first prompt is no reason to edit the requests of a user who has not asked for routing.
+  return isOptedIn(call.intent) || call.sessionHistory?.routed ? 0 : firstReply;
+}

@@ -1,0 +1,62 @@
+import type { Effort } from "../effort.ts";
+
+/** An effort that the router states before the client's item number `at`, or last. */
+export interface Update {
+  readonly at: number;
+  readonly effort: Effort;
+}
+
+export interface Verdict {
+  readonly effort: Effort;
+  readonly confidence: number | null;
+}
+
+/** How far a thread has come: what the router must know of the items that the upstream holds. */
+export interface ThreadPosition {
+  /** Their number, the last reply included. */
+  readonly length: number;
+  /** The `threadHash` of the last of them. */
+  readonly hash: string;
+  /** The last effort that the client itself stated among them. */
+  readonly statement?: { readonly at: number; readonly effort: string } | undefined;
+}
+
+/** What the router added to one history. It is stored: see `stores/format.ts`. */
+export interface Lineage {
+  /** The request-level effort that went out, or empty for none. */
+  readonly base: string;
+  /** The request-level effort that the user asked for then. Records of 0.1.0 lack it. */
+  readonly requested?: string | undefined;
+  readonly updates: readonly Update[];
+  /** The last update was added by the request that ends with this history. */
+  readonly addedUpdate?: boolean | undefined;
+  /** Some thinking no longer matches its history, so every request asks the upstream to drop that thinking. */
+  readonly dropsThinking?: boolean | undefined;
+  /** The conversation's latest verdict. */
+  readonly verdict?: Verdict | undefined;
+  /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
+  readonly predictable?: boolean | undefined;
+  /** Every request so far ran under shadow, at the user's own effort. */
+  readonly onlyWatched?: boolean | undefined;
+  /** The same history is to be decided again, because the classifier failed on it. */
+  readonly decideAgain?: boolean | undefined;
+  /** Present in the record that is kept under a thread reply's id. */
+  readonly thread?: ThreadPosition | undefined;
+}
+
+/** Whether shadow is on and has been since the conversation began, so that its requests stay as they are. */
+export function isOnlyWatched(shadow: boolean, recorded: Lineage | undefined): boolean {
+  return shadow && (!recorded || recorded.onlyWatched === true);
+}
+
+/** What a longer history, or a branch, takes over from a record. */
+export function inherited({
+  base,
+  requested,
+  updates,
+  verdict,
+  dropsThinking,
+  onlyWatched,
+}: Lineage): Lineage {
+  return { base, requested, updates, verdict, dropsThinking, onlyWatched };
+}

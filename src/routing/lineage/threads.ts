@@ -1,0 +1,45 @@
+import { type Conversation, unroutable } from "../conversation.ts";
+import { digest } from "../digest.ts";
+import { inherited, type Lineage } from "./lineage.ts";
+import { NO_DECISION, type ResilientStore } from "./store.ts";
+
+// In a thread the upstream holds the history, and a request names only the reply that it follows. So the
+// lineage is also stored under each reply's id.
+
+function replyHash(replyId: string): string {
+  return digest("thread reply ", replyId);
+}
+
+/** The whole conversation that a request continues. Any other request is returned as it is. */
+export async function resumeThread<Sent>(
+  store: ResilientStore,
+  conversation: Conversation<Sent>,
+): Promise<Conversation<Sent>> {
+  const { history, model } = conversation;
+  if (history.kind !== "after_reply") return conversation;
+  const hash = replyHash(history.replyId);
+  const { entries, complete } = await store.find([hash]);
+  const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
+  if (position) return history.resume(position, hash);
+  return unroutable(model.id, complete ? "unknown_thread" : "store_unavailable");
+}
+
+export async function recordThreadReply(
+  store: ResilientStore,
+  { items }: Conversation,
+  lineage: Lineage,
+  replyId: string,
+): Promise<void> {
+  const at = items.findLastIndex((item) => item.effort !== undefined);
+  const effort = items[at]?.effort;
+  const last = items.at(-1);
+  const thread = {
+    // A reply that follows an unfinished one carries it on, as the same message.
+    length: last?.kind === "model" ? items.length : items.length + 1,
+    hash: last?.threadHash ?? "",
+    statement: effort === undefined ? undefined : { at, effort },
+  };
+  await store.replace([
+    { hash: replyHash(replyId), policy: NO_DECISION, lineage: { ...inherited(lineage), thread } },
+  ]);
+}

@@ -1,0 +1,82 @@
+import { clientLineage } from "./apply-decision.ts";
+import { baseEffort } from "./base-effort.ts";
+import { answeredUpdates, effortInForce, ownEffort } from "./history.ts";
+import type { Lineage } from "./lineage/lineage.ts";
+import type { Plan } from "./step.ts";
+
+/** One way to send a request. */
+export interface Attempt {
+  readonly kind: /** As decided. */
+    | "planned"
+    /** Without the updates that no reply depends on. */
+    | "without_new_updates"
+    /** Without the updates of an opening that may be another conversation's. */
+    | "without_borrowed_updates"
+    /** Asking the upstream to drop thinking that no longer matches. */
+    | "drop_thinking"
+    /** No longer asking for that, since some gateways refuse it. */
+    | "keep_thinking"
+    /** The client's own bytes. */
+    | "original"
+    /** Without any update, and dropping the thinking that was signed against them. */
+    | "drop_updates_and_thinking";
+  readonly lineage: Lineage;
+}
+
+/** The attempts that may follow a refusal of the planned request, from the least loss to the most. */
+export function plainerAttempts(plan: Plan): Attempt[] {
+  const { conversation, found, lineage } = plan;
+  const original = clientLineage(plan);
+  const attempts: Attempt[] = [];
+
+  const withoutNew = withoutNewUpdates(plan);
+  if (withoutNew) attempts.push({ kind: "without_new_updates", lineage: withoutNew });
+  if (found.match === "borrowed" && conversation.canDropThinking) {
+    const updates = lineage.addedUpdate ? lineage.updates.slice(-1) : [];
+    attempts.push({ kind: "without_borrowed_updates", lineage: { ...lineage, updates } });
+  }
+  if (conversation.canDropThinking) {
+    const dropsThinking = !lineage.dropsThinking;
+    attempts.push({
+      kind: dropsThinking ? "drop_thinking" : "keep_thinking",
+      lineage: { ...lineage, dropsThinking },
+    });
+  }
+  attempts.push({ kind: "original", lineage: original });
+  if (conversation.canDropThinking)
+    attempts.push({ kind: "drop_updates_and_thinking", lineage: { ...original, dropsThinking: true } });
+  return attempts;
+}
+
+function withoutNewUpdates(plan: Plan): Lineage | undefined {
+  const { conversation, call, found, support, decision, lineage } = plan;
+  const updates = answeredUpdates(conversation.items, lineage);
+  if (updates.length === lineage.updates.length) return undefined;
+
+  // With no update left, the request-level effort is the one that runs.
+  const recorded = support.accepted ? { ...lineage, ...found.recorded } : found.recorded;
+  const base = updates.length > 0 ? lineage.base : baseEffort({ ...plan, recorded, updatesWork: false });
+  const plainer = { ...lineage, base, updates, addedUpdate: false };
+
+  // An effort that the client's own request states must run, even if that takes sending the request as it is.
+  const wanted = effortInForce(conversation.items, lineage);
+  const mustRun = decision.source === "pinned" && wanted === ownEffort(conversation, call);
+  const runs = effortInForce(conversation.items, plainer) ?? conversation.model.defaultEffort;
+  return mustRun && runs !== wanted ? undefined : plainer;
+}
+
+/** Equal for two attempts that would send the same request. */
+export function fingerprint({ conversation }: Plan, { kind, lineage }: Attempt): string {
+  const updates = kind === "original" ? [] : lineage.updates;
+  const dropsThinking = Boolean(lineage.dropsThinking && conversation.canDropThinking);
+  return JSON.stringify([lineage.base, updates, dropsThinking]);
+}
+
+/** Whether an attempt would send the client's request as it is. */
+export function isOriginal({ conversation }: Plan, { kind, lineage }: Attempt): boolean {
+  if (kind === "original") return true;
+  const dropsThinking = lineage.dropsThinking && conversation.canDropThinking;
+  return (
+    lineage.updates.length === 0 && lineage.base === (conversation.requestEffort ?? "") && !dropsThinking
+  );
+}

@@ -1,0 +1,59 @@
+import { effortInForce, statedEffort } from "./history.ts";
+import type { Attempt } from "./plainer-attempts.ts";
+import type { Plan, StepFacts } from "./step.ts";
+
+const REASONS: Record<Attempt["kind"], string | undefined> = {
+  planned: undefined,
+  without_new_updates: "update_refused",
+  without_borrowed_updates: undefined,
+  drop_thinking: "record_lost",
+  keep_thinking: undefined,
+  original: "update_refused",
+  drop_updates_and_thinking: "update_refused",
+};
+
+/** What the log says about a request that went out as `attempt`: the effort that ran, and not the one decided. */
+export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
+  const { conversation, found, support } = plan;
+  const { action, ...decision } = plan.decision;
+  const { lineage } = attempt;
+  const earlier = {
+    ...lineage,
+    updates: lineage.addedUpdate ? lineage.updates.slice(0, -1) : lineage.updates,
+  };
+  const effort = effortThatRuns(plan, attempt);
+  const notApplied = action.kind === "set" && effort !== action.effort;
+
+  const facts: StepFacts = {
+    ...decision,
+    model: conversation.model.id,
+    effort,
+    source: notApplied ? "held" : decision.source,
+    reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
+  };
+  if (conversation.items.length === 0 && decision.kind === "unroutable") return facts;
+  const tracked: StepFacts = {
+    ...facts,
+    previousEffort: found.sent > 0 ? effortInForce(conversation.items, earlier, found.sent) : undefined,
+    baseEffort: lineage.base || undefined,
+    status: found.status,
+    replayed: earlier.updates.length,
+  };
+  return support.strips && lineage.updates.length > 0 ? asStripped(tracked) : tracked;
+}
+
+/** The facts of a step whose updates the upstream removed. */
+export function asStripped(facts: StepFacts): StepFacts {
+  const previousEffort = facts.previousEffort && facts.baseEffort;
+  return { ...facts, effort: facts.baseEffort, previousEffort, reason: "updates_stripped" };
+}
+
+function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {
+  const { items, history } = conversation;
+  const mayHoldUpdates = decision.source !== "shadow" && decision.action.kind !== "no_updates";
+  // A hidden history may end in an earlier update, so only an effort stated in this request is certain.
+  if (history.kind === "hidden" && mayHoldUpdates) return effortInForce(items, { ...lineage, base: "" });
+  return (
+    effortInForce(items, lineage) ?? (decision.source === "shadow" ? statedEffort(conversation) : undefined)
+  );
+}

@@ -1,0 +1,50 @@
+import type { Lineage } from "../../routing/lineage/lineage.ts";
+import { fields, string } from "../../values.ts";
+import type { Body } from "../body.ts";
+import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
+import { type Edit, insertElement, setMember, splice } from "../json.ts";
+
+const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
+const BINDING_BETA = "thinking-binding-controls-2026-08-01";
+
+function updateMessage(effort: string): object {
+  return { role: "system", content: [], output_config: { effort } };
+}
+
+export function requestEffortIn({ settings }: Body<object>): string | undefined {
+  return string(fields(settings.get("output_config")).effort);
+}
+
+/** The request with the lineage in it. `held` is the number of earlier messages that a thread holds. */
+export function writeRequest(
+  bytes: Buffer,
+  body: Body<object>,
+  { base, updates, dropsThinking }: Lineage,
+  held: number,
+): EditedRequest {
+  const { top, settings, history } = body;
+  const messages = top.values.get("messages") ?? top;
+  const edits: Edit[] = updates
+    .filter(({ at }) => at >= held)
+    .map(({ at, effort }) =>
+      insertElement(messages, history, at - held, JSON.stringify(updateMessage(effort))),
+    );
+  const change = (name: string, members: object): void =>
+    void edits.push(setMember(top, name, JSON.stringify({ ...fields(settings.get(name)), ...members })));
+
+  // Only a plugin's variant makes these differ: it is a pin there, and must not cost the cache.
+  if (base !== (requestEffortIn(body) ?? "")) change("output_config", { effort: base || undefined });
+  if (dropsThinking)
+    change("thinking", { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } });
+  // An update that a thread holds may need its beta too.
+  const betas = [...(updates.length > 0 ? [EFFORT_BETA] : []), ...(dropsThinking ? [BINDING_BETA] : [])];
+  return { pieces: splice(bytes, top, edits), listed: { "anthropic-beta": betas } };
+}
+
+export function stripCheck(model: string): EditedRequest {
+  const messages = [{ role: "user", content: "Say ok." }, updateMessage(NO_SUCH_EFFORT)];
+  return {
+    pieces: [Buffer.from(JSON.stringify({ model, max_tokens: 16, messages }))],
+    listed: { "anthropic-beta": [EFFORT_BETA] },
+  };
+}
