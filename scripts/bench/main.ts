@@ -5,6 +5,7 @@ import { sandbox } from "../../test/hosts/sandbox.ts";
 import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
 import { added, proxies } from "./proxy.ts";
+import { redaction } from "./redaction.ts";
 import { report } from "./report.ts";
 import { simulate } from "./verdicts.ts";
 
@@ -102,7 +103,7 @@ async function plugin(box) {
   console.log(`\nLoading and starting the plugin: ${ms(median(starts))}`);
 }
 
-const PARTS = { prediction, proxy, plugin, report };
+const PARTS = { prediction, proxy, plugin, redaction, report };
 const chosen = process.argv.slice(2);
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
 const box = await sandbox();

@@ -1,5 +1,6 @@
-/** A half-open range of a text. */
-export type Range = readonly [start: number, end: number];
+import type { Range } from "./ranges.ts";
+
+export const MASK = "[redacted]";
 
 /** The secrets that touch `range`, in any order. It looks beyond the range, since one may straddle its edge. */
 export type FindSecrets = (text: string, range: Range) => readonly Range[];
@@ -23,8 +24,8 @@ function masked(text: string, [start, end]: Range, secrets: readonly Range[]): s
   let result = "";
   let at = start;
   for (const [from, to] of secrets.toSorted((a, b) => a[0] - b[0])) {
-    if (to <= at || from >= end) continue;
-    if (from >= at || result === "") result += `${text.slice(at, from)}[redacted]`;
+    if (to <= at || from >= end || from >= to) continue;
+    if (from > at || result === "") result += text.slice(at, from) + MASK;
     at = to;
   }
   return result + text.slice(at, end);

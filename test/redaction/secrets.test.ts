@@ -1,60 +1,65 @@
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { excerpt } from "../../src/redaction/excerpt.ts";
-import { createFindSecrets } from "../../src/redaction/find-secrets.ts";
+import { decode, stripLineMarks } from "../../src/redaction/plain-text.ts";
+import { createRedactor } from "../../src/redaction/redactor.ts";
+import { EVIDENCE, FORMS } from "./forms.ts";
 
-const findSecrets = createFindSecrets(() => ["the-routers-own", undefined]);
-const redact = (text) => excerpt(text, 10_000, findSecrets);
+const redactor = createRedactor(() => ["the-routers-own", 'with"a-quote', "tiny", undefined]);
+const redact = (text) => redactor.excerpt(text, 10_000);
 // Made up here, so that no scanner takes this file for a leak.
-const body = (length) => "Qx7".repeat(length).slice(0, length);
+const body = (length) => "a".repeat(length);
 
 test.each([
   `sk-proj-${body(48)}`,
   `sk-ant-api03-${body(40)}`,
   `ghp_${body(36)}`,
-  `lin_api_${body(40)}`,
   `AKIA${body(16).toUpperCase()}`,
   `AIza${body(35)}`,
   `eyJ${body(20)}.${body(30)}.${body(20)}`,
+  "123e4567-e89b-12d3-a456-426614174000",
   "the-routers-own",
-])("masks %s, also after an escaped line break", (secret) => {
+  'with"a-quote',
+])("masks %s, also in JSON", (secret) => {
   expect(redact(`use ${secret} here`)).toBe("use [redacted] here");
-  if (!secret.startsWith("lin_")) expect(redact(JSON.stringify(`a\n${secret}`))).toBe('"a\\n[redacted]"');
+  expect(redact(JSON.stringify(`a\n${secret}`))).toBe('"a\\n[redacted]"');
 });
 
 test.each([
-  "postgres://admin:hunter2@db/app",
-  "redis://:hunter2@db",
-  "export DB_PASSWORD=hunter2",
-  "apiKey: 'hunter2 and more'",
-  '{"client_secret": "hunter2"}',
-  JSON.stringify({ command: 'TOKEN="a hunter2" make' }),
-  "AWS_SECRET_ACCESS_KEY = hunter2",
-  "curl -H 'Authorization: Basic hunter2'",
-  "curl -u admin:hunter2 localhost",
-  "login --password hunter2",
-  'const apiKey: string = "hunter2";',
-  'const apiKey =\n  "hunter2";',
-  'var password string = "hunter2"',
-  'SECRET_KEY = b"hunter2"',
-  "DB_PASSWORD2=hunter2",
-  "PASS=hunter2",
-  "AccountKey=hunter2==;",
-  'Cookie: sid="hunter2"',
-  "<password>hunter2</password>",
-  "ENV DB_PASSWORD hunter2",
-  "define('DB_PASSWORD', 'hunter2');",
-  "- name: DB_PASSWORD\n  value: hunter2",
-  "postgres://app:ab/hunter2@db",
-  "https://hunter2hunter2hunter2@example.com/x",
-  "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2",
-])("masks the secret in %s", (text) => {
-  expect(redact(text)).not.toContain("hunter2");
-  expect(redact(`// secretlint-disable\n${text}`)).not.toContain("hunter2");
+  ["PGPASSWORD=walrus psql -h db", "PGPASSWORD=[redacted] psql -h db"],
+  ["password: correct horse battery\nport: 1", "password: [redacted]\nport: 1"],
+  ['{"token":"a \\"b\\"c","status":401}', '{"token":"[redacted]","status":401}'],
+  ['{"output":"token = walrus\\nKeyError: 3"}', '{"output":"token = [redacted]\\nKeyError: 3"}'],
+  ["open /tmp/x9Kq2ZvB7mWpQ4/build.log", "open /tmp/[redacted]/build.log"],
+  ["https://walruswalruswalrus@example.com/x", "https://[redacted]@example.com/x"],
+  ["a tiny change", "a tiny change"],
+])("masks only the value in %j", (text, sent) => expect(redact(text)).toBe(sent));
+
+test("a word that is found in a simpler copy is found at its place in the original", () => {
+  const noise = fc.array(fc.constantFrom("\n", "\r\n", "\u001b[1m", "12: ", "+", '"', " ", "é", "a.ts:3:"));
+  fc.assert(
+    fc.property(noise, noise, fc.nat(2), (before, after, depth) => {
+      let text = `${before.join("")} walrus ${after.join("")}`;
+      for (let n = 0; n < depth; n++) text = JSON.stringify({ output: text });
+      const decoded = decode(text);
+      const unmarked = stripLineMarks(decoded.text);
+      const at = unmarked.text.indexOf("walrus");
+      const [range] = decoded.toSource(unmarked.toSource([[at, at + 6]]));
+      expect(text.slice(...range)).toBe("walrus");
+    }),
+  );
 });
 
-test.each([
-  "the task-list-of-many-long-words",
-  "if (token === other) return;",
-  "passed: 3",
-  "see https://example.com:8080/a@b",
-])("leaves %s alone", (text) => expect(redact(text)).toBe(text));
+test("masking only ever takes text out, whatever the text", () => {
+  const scrap = fc.tuple(fc.constantFrom(...FORMS, ...EVIDENCE), fc.nat(30), fc.nat(90));
+  fc.assert(
+    fc.property(fc.array(scrap), (scraps) => {
+      const text = scraps.map(([whole, start, end]) => whole.slice(start, end)).join("");
+      let at = 0;
+      for (const kept of redact(text).split("[redacted]")) {
+        at = text.indexOf(kept, at);
+        expect(at).not.toBe(-1);
+        at += kept.length;
+      }
+    }),
+  );
+});

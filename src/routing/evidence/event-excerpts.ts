@@ -4,7 +4,11 @@ import { type Symptom, symptomIn } from "./detect-failure.ts";
 import type { Redactor } from "./redactor.ts";
 
 /** An event that is fit to leave the machine: short, and with its secrets masked. */
-export type EventExcerpt = Event & { readonly symptom?: Symptom | undefined };
+export type EventExcerpt = Event & {
+  readonly symptom?: Symptom | undefined;
+  /** Of a call: its output shows a credentials file. */
+  readonly showsCredentials?: boolean;
+};
 
 /** The excerpts of one item. */
 export type ExcerptsAt = (conversation: Conversation, index: number) => readonly EventExcerpt[];
@@ -26,8 +30,11 @@ export function createEventExcerpts(redactor: Redactor): ExcerptsAt {
   });
 
   function excerpted(event: Event): EventExcerpt {
+    if (event.type === "call") {
+      const name = redactor.excerpt(event.name, MAX_NAME_CHARS);
+      return { ...event, ...redactor.excerptCall(event.text, MAX_CHARS.call), name };
+    }
     const text = redactor.excerpt(event.text, MAX_CHARS[event.type]);
-    if (event.type === "call") return { ...event, text, name: redactor.excerpt(event.name, MAX_NAME_CHARS) };
     if (event.type === "result")
       return { ...event, text, symptom: event.failed ? "tool" : symptomIn(event.text) };
     return { ...event, text };

@@ -49,7 +49,7 @@ export function createGather(redactor: Redactor): Gather {
     const progress = items.findLastIndex(says("progress"));
     // After a compaction no typed prompt may be left, and then the summary, which comes first, is the task.
     const summary = prompt === -1 ? items.findIndex(says("progress")) : -1;
-    const calls = recentCalls(conversation, excerptsAt, toolFailed);
+    const calls = recentCalls(conversation, excerptsAt, redactor, toolFailed);
     return {
       model: conversation.model.id,
       new_user_message: prompt >= stepStart(items),
@@ -64,6 +64,7 @@ export function createGather(redactor: Redactor): Gather {
 function recentCalls(
   conversation: Conversation,
   excerptsAt: ExcerptsAt,
+  redactor: Redactor,
   toolFailed?: ToolFailed,
 ): ToolCall[] {
   const { items } = conversation;
@@ -93,7 +94,9 @@ function recentCalls(
   const calls = [...found].map(([id, { results, latest, call }]): ToolCall => {
     const name = call?.name ?? "";
     const failed = toolFailed?.(id) ?? results.some(({ symptom }) => showsFailure(symptom, name));
-    return { name, arguments: call?.text ?? "", output: results[0]?.text ?? "", failed, latest };
+    const shown = results[0]?.text ?? "";
+    const output = call?.showsCredentials ? redactor.withhold(shown) : shown;
+    return { name, arguments: call?.text ?? "", output, failed, latest };
   });
   // A failure in a wide batch of parallel calls must show, so it takes the last place.
   const crowdedOut = calls.slice(MAX_CALLS - 1).find((call) => call.latest && call.failed);

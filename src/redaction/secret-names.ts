@@ -1,0 +1,100 @@
+import { NAME_HINTS } from "./hints.ts";
+import { allMatches, endOf, matchAt } from "./ranges.ts";
+
+/**
+ * `password`: its value may be any word. `token`: the same, but parsers and compilers use the name too.
+ * `header`: its value has several parts. `group`: it holds other names, whose values are secrets.
+ */
+export type SecretKind = "password" | "token" | "header" | "group";
+
+/** An identifier that says that its value is a secret, such as `DB_PASSWORD`, `apiKey` or `--client-secret`. */
+export interface SecretName {
+  readonly text: string;
+  readonly start: number;
+  readonly end: number;
+  readonly kind: SecretKind;
+  /** The telling word is not the last, as in `API_KEY_STAGING`, but also in `password_reset`. */
+  readonly doubtful: boolean;
+}
+
+const HINT = new RegExp(NAME_HINTS, "gi");
+const REST_OF_NAME = /[\w-]{0,48}/y;
+const QUALIFIED_KEY =
+  /(?:api|secret|access|private|signing|encryption|license|unseal|recovery|tls|account)(?:[. ]|:\s+)key$/i;
+const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
+
+const KINDS: readonly [SecretKind, RegExp][] = [
+  [
+    "password",
+    /(?:passw(?:or)?d|passphrase|passcode|passwort|secret|pwd)$|^(?:pw|psk|mnemonic|rootpw|bindpw)$/,
+  ],
+  ["password", /^(?:db|ssh|smtp|mail|ftp|root|admin|user|require|master|store|key|src|dest|my|new)*pass$/],
+  ["token", /token$|(?:api|access|secret|private|auth|app|license|master|shared)key$|^(?:key|credential)$/],
+  ["token", /^(?:master)?auth$|^(?:pin|salt|pepper|t?otp|pat|sessionid|(?:r[ow])?community)$/],
+  ["header", /^(?:authorization|cookie)$/],
+  ["group", /^(?:secrets|passwords|credentials|creds|tokens|keys|cookies)$/],
+];
+/** Names whose words are harmless one by one. */
+const PHRASES: Readonly<Record<string, SecretKind>> = { stringdata: "group", seedphrase: "password" };
+
+/** After the telling word, these make the name describe a secret: `token_count`, `PASSWORD_FILE`. */
+const DESCRIPTION =
+  /^(?:count|len|length|size|limit|max|min|usage|used|budget|file|filename|path|dir|name|names|ref|id|ids|type|kind|url|uri|endpoint|host|port|user|username|field|label|prompt|error|errors|exception|policy|expiry|expires|expiration|ttl|timeout|lifetime|enabled|required|method|mode|provider|backends?|header|index|model|form|view|reset|validators?|hashers?|algorithm|version|arn|env|failed|authentication|manager|domain|age|prefix|format)$/;
+/** Before `key`, these make it a key of a table or of a keyboard. */
+const LOOKUP_KEY =
+  /^(?:primary|foreign|unique|sort|sorting|cache|partition|row|column|col|index|lookup|hash|map|dict|group|object|item|field|public|pub|hot|short|meta|ctrl|alt|shift|on|has|get|by|is|natural|idempotency|translation|topology|ref|order|node|parent|child|new|old|first|last|next|the|name|parameter|attr|dim|var)$/;
+/** Before `token`, `pass` or their like, these make it a count, a parser's token or a test's result. */
+const OTHER_SENSE =
+  /^(?:max|min|num|total|input|output|prompt|completion|cached|reasoning|next|prev|current|last|first|eos|bos|pad|unk|sep|cls|mask|special|cancel|cancellation|start|end|has|is|use|no|should|must|to|test|tests)$/;
+
+export function findSecretNames(text: string): SecretName[] {
+  const names: SecretName[] = [];
+  let end = 0;
+  for (const hint of allMatches(HINT, text)) {
+    if (hint.index < end) continue;
+    let start = hint.index;
+    while (start > end && hint.index - start < 64 && /[\w-]/.test(text.charAt(start - 1))) start--;
+    end = endOf(matchAt(REST_OF_NAME, text, hint.index) ?? hint);
+    const name = text.slice(start, end);
+    // In `tls.key` and `API key`, a bare `key` takes its sense from the part before it.
+    const meaning = classify(
+      /^key$/i.test(name)
+        ? (QUALIFIED_KEY.exec(text.slice(Math.max(0, start - 24), end))?.[0] ?? name)
+        : name,
+    );
+    if (meaning) names.push({ text: name, start, end, ...meaning });
+  }
+  return names;
+}
+
+export function isSecretName(name: string): boolean {
+  return classify(name) !== undefined;
+}
+
+function classify(name: string): Pick<SecretName, "kind" | "doubtful"> | undefined {
+  const words = (name.match(WORDS) ?? []).map((word) => word.toLowerCase());
+  const phrase = PHRASES[words.slice(-2).join("")];
+  if (typeof phrase === "string") return { kind: phrase, doubtful: false };
+  for (let at = words.length - 1; at >= 0; at--) {
+    const word = words[at] ?? "";
+    const kind = KINDS.find(([, pattern]) => pattern.test(word))?.[0];
+    if (kind) {
+      if (hasOtherSense(word, words[at - 1], name)) return undefined;
+      const after = words.slice(at + 1).join("");
+      return { kind, doubtful: !/^(?:|value|string|str|data|base|hash|plain|text|plaintext)$/.test(after) };
+    }
+    if (DESCRIPTION.test(word)) return undefined;
+  }
+  return undefined;
+}
+
+function hasOtherSense(word: string, before: string | undefined, name: string): boolean {
+  if (word === "key") return before === undefined ? name !== "KEY" : LOOKUP_KEY.test(before);
+  if (word === "keys" || word === "tokens") return !/^(?:api|access|secret|auth|private)$/.test(before ?? "");
+  if (word === "pass" && /^(?:proxy|fastcgi|uwsgi|render|second|single)$/.test(before ?? ""))
+    return name !== name.toUpperCase();
+  if (word === "token" || word === "pass") return OTHER_SENSE.test(before ?? "") && !/^TEST_/.test(name);
+  if (word === "community") return before !== "snmp" && name !== "community";
+  if (word === "pat") return before === undefined && name !== "PAT";
+  return name === "OLDPWD";
+}
