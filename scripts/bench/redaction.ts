@@ -11,6 +11,8 @@ const LINES = {
   "Secret names": "token ",
   Assignments: "password=a(",
   Columns: "pwd,",
+  Rows: "id,password\\n1,a,",
+  Nesting: '{"SecretString":',
   Commands: "echo curl mysql ",
   Escapes: '\\\\\\n\\"',
 };

@@ -45,14 +45,13 @@ export function showsCredentials(call: string): boolean {
     ends.replace(/"(?:description|justification|workdir)": ?"(?:[^"\\]|\\.)*"/g, ""),
   ).text;
   const commands = script.replace(HERE_DOCUMENT, "\n").split(/\n|;|&&|\|\|| \| /);
-  return commands.some((command) => {
-    if (printsSecret(command)) return true;
-    // In `for f in .env*; do cat $f` and `find -name .env | xargs cat`, the name stands elsewhere.
-    const indirect = /\bxargs |\{\}|\$\{?[a-z]/.test(command) && SHOWS_FILE.test(command);
-    return indirect
-      ? wordsOf(script).some((word) => word.includes(".") && isCredentialFile(word))
-      : filesShownBy(command).some(isCredentialFile);
-  });
+  if (commands.some((command) => printsSecret(command) || filesShownBy(command).some(isCredentialFile)))
+    return true;
+  // In `for f in .env*; do cat $f` and `find -name .env | xargs cat`, the name stands elsewhere.
+  const indirect = commands.some(
+    (command) => /\bxargs |\{\}|\$\{?[a-z]/.test(command) && SHOWS_FILE.test(command),
+  );
+  return indirect && wordsOf(script).some((word) => word.includes(".") && isCredentialFile(word));
 }
 
 /** Such a command prints the bare value, with no name beside it to give it away. */

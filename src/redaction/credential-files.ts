@@ -34,6 +34,7 @@ const HEADER_OPENINGS = ["+++ ", "*** Add File: ", "*** Update File: ", "==> ", 
 
 /** The last header in `text`, as a line, if it announces a credentials file. */
 export function credentialHeaderIn(text: string): string {
+  if (text === "") return "";
   // `includes` is many times faster than a `lastIndexOf` that finds nothing.
   const at = Math.max(...HEADER_OPENINGS.map((each) => (text.includes(each) ? text.lastIndexOf(each) : -1)));
   if (at === -1) return "";

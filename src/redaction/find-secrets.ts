@@ -20,6 +20,9 @@ const CONTINUED_COMMAND = 60;
 /** How far back the line may stand that names the file which is being shown. */
 const HEADER_REACH = 65_536;
 
+/** Such as a tool's name, or `ok`. */
+const PLAIN_WORD = /^[A-Za-z][a-z_]{0,10}$/;
+
 /** Finds the contents of credentials files, random strings, values near a secret's name, and `knownSecrets`. */
 export function createFindSecrets(knownSecrets: () => readonly (string | undefined)[]): FindSecrets {
   return (text, [start, end]) => {
@@ -48,6 +51,7 @@ function widen(text: string, [start, end]: Range): Range {
 }
 
 function findByLook(lines: string): Range[] {
+  if (PLAIN_WORD.test(lines)) return [];
   const decoded = decode(lines);
   return decoded.toSource([...findRandomStrings(decoded.text), ...findKnownForms(decoded.text)]);
 }

@@ -9,6 +9,8 @@ const FORMS: readonly RegExp[] = [
   /:\/\/(?:[^\s:/]{0,128}:(?!\d{1,5}\/|\$\{?[A-Z_]+\}?@)([^\s"']{1,256})|([^\s:/@]{16,256}))@/dg,
   /\w:([^\s:@]{1,128})@(?:tcp|unix)\(|(?:sqlplus|thin:|expdp|impdp) ?\w{1,64}\/([^\s@]{1,128})@/dg,
   /\b[bB]earer ((?!token|auth|scheme)[\w.~+/=-]{6,})|[?&](?:key|sig|[sS]ignature|code)=([^\s&"'${]{6,})/dg,
+  // Beside a user's name, `-p` is a password unless it is a port.
+  / (?:-u|--username) \S{1,64} -p ["']?(?![\d:.]+\s)([^\s"'$-][^\s"']*)/dg,
   // A hashed password, and a line of `.pgpass`.
   /\$(?:[156y]|2[aby]|apr1|argon2\w{1,2})\$[\w./$=,+]{8,}|:(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:([^\s"]+)/dg,
   // `echo … | docker login --password-stdin`, and the like.
@@ -17,7 +19,7 @@ const FORMS: readonly RegExp[] = [
   /<image:([0-9a-f]{32})>/dg,
 ];
 /** Part of each of those forms. Most text has none, and is spared the searches. */
-const FORM_HINT = /[@$|]|[-_][\w-]{16}|A[KS]IA|AIza|ya29|eyJ|earer |[?&][kscS]|:(?:5432|\*):|<image:/;
+const FORM_HINT = /[@$|]|[-_][\w-]{16}|A[KS]IA|AIza|ya29|eyJ|earer | -p |[?&][kscS]|:(?:5432|\*):|<image:/;
 
 /** Between words of a command, whether it is a line for a shell or a list of arguments. */
 const GAP = `(?:["']?, ?| +)`;

@@ -31,14 +31,15 @@ export function findNamedValues(text: string): Range[] {
       ...(name.doubtful ? [] : columnBelow(text, name, before)),
     ];
     found.push(...values);
-    masked = values[0] ?? masked;
+    const [start, end] = values[0] ?? masked;
+    masked = start >= masked[0] && start <= masked[1] ? [masked[0], Math.max(end, masked[1])] : [start, end];
   }
   return found;
 }
 
 /** A sign that assigns, perhaps after a type, as in `key: &str =`, `key string =` and `key[] =`. */
 const SIGN =
-  /(?:["'`]|\*\*)?(?:\[\d*\]|\])?(?:\??: ?[\w&'[\]<>|. ]{1,32}? (?==)| (?:string|String|text))?[ \t]*(:=|=>|[!=]==?|\?=|\|\|=|<-|=|%3D|:(?!:|\/\/))(?:\*\*(?= ))?([ \t]*)/y;
+  /(?:["'`]|\*\*)?(?:\[\d*\]|\]| \[\w{1,24}\])?(?:\??: ?[\w&'[\]<>|. ]{1,32}? (?==)| (?:string|String|text))?[ \t]*(:=|=>|[!=]==?|\?=|\|\|=|<-|=|%3D|:(?!:|\/\/))(?:\*\*(?= ))?([ \t]*)/y;
 /** In `if not token:` and `for key in secrets:`, the colon ends a statement. */
 const STATEMENT = /(?:^|\s)(?:if|elif|while|for|class|def|except|case)\s|\?\s[\w.]*$/;
 /** In `Unexpected token: }`, what follows is the complaint. */
@@ -96,7 +97,7 @@ function isProse({ text, name, before }: Mention, at: number): boolean {
 /** YAML's `|` and `>-`, or the opening of a here-document. */
 const BLOCK_SCALAR = /(?:![\w!]+ +)?[|>][+\d-]{0,2} *(?=\n)/y;
 const HERE_DOCUMENT = /<<[-~]?["']?(\w+)["']?\n([\s\S]*?)(?:\n[ \t]*\1\b|$)/dy;
-const BRACKETS = /\[[^\]]{0,1000}|\{(?!\{|[\w:.]*\})[^}]{0,1000}/y;
+const BRACKETS = /\[[^\]]{0,400}|\{(?!\{|[\w:.]*\})[^}]{0,400}/y;
 
 /** Blocks, lists, and a value that a formatter moved down. */
 function onFollowingLines(mention: Mention, at: number, sign: string): Range[] | undefined {
@@ -211,7 +212,7 @@ function inMarkupOrCall({ text, name, before }: Mention): Range[] | undefined {
 }
 
 const SPACE =
-  /["'`]?(?:((?: is generated)? (?:for|of|on|FOR) (?:\S+ ){0,3}?\S+?| \w+(?=:| =))?( is| =| was| to| set to| will be|:| ->| →)(?: now)?:?)?([ \t]+)(?:\d |--plaintext )?(?=\S)/y;
+  /["'`]?(?:((?: is generated)? (?:for|of|on|FOR) (?:\S+ ){0,3}?\S+?| (?!usage|count|limit|type|name|file|length|error|expir|reset|auth|valid|check|mismatch)[a-z\d]+(?<!ed)(?=:| =))?( is| =| (?:was|has been) (?:changed|reset|set) to| was| to| set to| will be|:| ->| →)(?: now)?:?)?([ \t]+)(?:\d |--plaintext )?(?=\S)/y;
 const LINKING_WORD =
   /^(?:a|an|the|is|was|are|be|has|have|had|not|never|now|still|too|also|and|or|but|if|in|on|of|to|for|from|with|via|as|at|by|that|this|it|its|my|your|so|when|which|will|can|cannot|could|should|must|may|does|did|do|flag|option|argument|requires)[.,:;!?]*$/i;
 /** In `secret "db" not found`, the string is an object's name. */
@@ -221,7 +222,7 @@ const ORDINARY_WORD =
   /^(?:\w+(?:ed|ing|ly|tion|ment|able)|empty|blank|set|unset|valid|invalid|wrong|correct|incorrect|weak|short|long|ok|optional|sent|shown|used|hash|field|input|file|form|reset|change|check|policy|manager|prompt|error|mismatch|found|here|below|above|only|auth|login|flow|refresh|string|text|null|none|nil|list|get|create|delete|varchar\W.*)[.,:;!?]*$/i;
 const CODE_KEYWORD = /\b(?:return|import|const|let|var|if|not|del|assert|missing|set|unset)\b/i;
 const SETS_A_VALUE =
-  /\b(?:set|setx|setenv|add|put|ENV|ARG|define|machine|login|username|enable|config|wifi|snmp-server|d-i)\s/;
+  /\b(?:set|setx|setenv|add|put|ENV|ARG|define|machine|login|username|enable|config|wifi|snmp-server|d-i|SET)\s/;
 
 /** No sign at all: flags, `.netrc`, configuration files, SQL and sentences. */
 function afterSpace({ text, name, before, opensLine }: Mention): Range[] {

@@ -111,6 +111,7 @@ function pieceScore(piece: string): number {
   if (NOTATION.test(piece)) return 0;
   // A long name seldom has digits in several places.
   const scattered = piece.length >= 16 && /\d\D+\d+\D/.test(piece.slice(0, 64));
+  if (scattered && piece.length >= 24 && !MIXED_CASE.test(piece)) return RANDOM_SCORE;
   return bestScore(piece) * (scattered ? 2 : 1);
 }
 

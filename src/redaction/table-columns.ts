@@ -52,7 +52,10 @@ export function columnBelow(text: string, name: SecretName, before: string): Ran
     const cells = cellsIn(from, end);
     const secret = cells[column];
     if (!secret || cells.length !== headings.length || cells.length < 2) break;
-    if (!isPlaceholder(text.slice(...secret).trim())) found.push(secret);
+    const contents = text.slice(...secret).trim();
+    if (!isPlaceholder(contents)) found.push(secret);
+    // That cell is searched as a heading in its turn, so going on would search the same rows again and again.
+    if (contents.endsWith(name.text)) break;
   }
   return found;
 }

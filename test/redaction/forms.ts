@@ -137,6 +137,10 @@ export const FORMS = [
   "DB_\u001b[01;31m\u001b[KPASS\u001b[m\u001b[KWORD=§",
   "-----BEGIN OPENSSH PRIVATE KEY-----\n§",
   // Of every kind
+  "twine upload -u __token__ -p § dist/*",
+  "CONFIG SET requirepass §",
+  "Secret Access Key [None]: §",
+  "the root pw was changed to §",
   '<Resource name="jdbc/db" username="app"\n   password="§" />',
   "git clone https://oauth2:§@gitlab.com/a/b.git",
   'DATABASES = {"default": {"USER": "a", "PASSWORD": "§"}}',
@@ -259,6 +263,7 @@ export const EVIDENCE = [
   "PASSWORD_MIN_LENGTH = 12",
   "id = models.AutoField(primary_key=True)",
   "sorted(rows, key=len)",
+  "Token usage: total=1200 input=900",
   "if (token === other) return;",
   "Tests: 2 failed, 3 passed, 5 total",
   "PWD=/home/me/project",
