@@ -38,8 +38,16 @@ function fallbackOf(classification: Classification | undefined): DecisionRecord[
   return classification?.failure ? `jev_${classification.failure}` : null;
 }
 
+/** Where the upstream removes updates, every step runs at the request-level effort. */
+function asItRan(facts: StepFacts): StepFacts {
+  if (!facts.stripped) return facts;
+  const previousEffort = facts.previousEffort && facts.baseEffort;
+  return { ...facts, effort: facts.baseEffort, previousEffort, reason: "updates_stripped" };
+}
+
 export function toDecisionRecord(request: TracedRequest): DecisionRecord {
-  const { ids, facts, ending } = request;
+  const { ids, ending } = request;
+  const facts = asItRan(request.facts);
   const waitedFor = facts.classification;
   const classification = waitedFor ?? request.lateClassification;
   const source = facts.source === "classifier" ? waitedFor?.by : facts.source;

@@ -1,7 +1,6 @@
 import { UserFacingError } from "../errors.ts";
 import type { Classification } from "../routing/classifier-client.ts";
 import { RejectedStepError, type StepFacts } from "../routing/step.ts";
-import { asStripped } from "../routing/step-facts.ts";
 import type { Ending } from "../wires/http-wire.ts";
 import type { DecisionRecord } from "./record.ts";
 import { type RequestIds, toDecisionRecord } from "./to-record.ts";
@@ -11,7 +10,7 @@ export interface Trace {
   /** What is being sent. A later attempt replaces it. */
   sending(facts: StepFacts): void;
   /** Holds the line back until it is known whether the upstream strips updates. */
-  awaitStripCheck(strips: Promise<boolean>): void;
+  awaitStripCheck(strips: Promise<boolean | undefined>): void;
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
   /** The request is none of the router's business, and gets no line. */
@@ -68,7 +67,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
         observer.sending?.(line());
       },
       awaitStripCheck(strips) {
-        pending.push(strips.then((stripped) => (facts = stripped ? asStripped(facts) : facts)));
+        pending.push(strips.then((stripped = facts.stripped) => (facts = { ...facts, stripped })));
       },
       end,
       fail(error, signal) {

@@ -1,7 +1,7 @@
 import { baseEffort, requestedEffort } from "./base-effort.ts";
 import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
-import { effortInForce } from "./history.ts";
+import { effortInForce, isUnderWay } from "./history.ts";
 import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
 import type { Decision, Situation } from "./step.ts";
 
@@ -27,7 +27,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
 }
 
 /** The lineage with the decision in it. */
-export function applyDecision(situation: Situation, { action, classification }: Decision): Lineage {
+export function applyDecision(situation: Situation, { action, source, classification }: Decision): Lineage {
   const { conversation, call, found, support } = situation;
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
@@ -40,9 +40,10 @@ export function applyDecision(situation: Situation, { action, classification }: 
   const verdict = verdictOf(classification);
   // After a failed read nothing is added, so a new conversation has only its request-level effort.
   const updatesWork = !support.strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
-  const lineage = {
+  const lineage: Lineage = {
     ...continuedLineage(situation, updatesWork),
     ...(verdict && { verdict, predictable: true }),
+    ...(source === "fallback" && !isUnderWay(conversation.items) && { fallback: "unanswered" }),
   };
   if (action.kind === "keep" || !isEffort(action.effort)) return lineage;
 

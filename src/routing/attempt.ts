@@ -31,16 +31,20 @@ export interface Step<Sent = unknown> {
   readonly refused: readonly { readonly attempt: Attempt; readonly refusal: Refusal }[];
 }
 
-export type AfterRefusal<Sent> =
-  | { readonly kind: "resend"; readonly step: Step<Sent> }
-  /** The client gets refusal number `index` of this request, counted from 0. Nothing has been changed. */
-  | { readonly kind: "give_up"; readonly index: number };
+/** The client gets refusal number `index` of this request, counted from 0. Nothing has been changed. */
+export interface GiveUp {
+  readonly kind: "give_up";
+  readonly index: number;
+}
+
+export type AfterRefusal<Sent> = { readonly kind: "resend"; readonly step: Step<Sent> } | GiveUp;
 
 /** A host sends what it is given, and reports how that ended. */
 export interface Attempts {
   first<Sent>(plan: Plan<Sent>): Step<Sent>;
   refused<Sent>(step: Step<Sent>, refusal: Refusal): Promise<AfterRefusal<Sent>>;
-  failed(step: Step): void;
+  /** After a 5xx. The client gets that reply, unless an earlier one is named. */
+  failed(step: Step): GiveUp | undefined;
   accepted(step: Step, reply: AcceptedReply): Promise<void>;
 }
 
@@ -77,14 +81,18 @@ export function createAttempts(learners: Learners): Attempts {
       return { kind: "resend", step: stepOf(plan, next, refused) };
     },
 
-    failed({ plan, attempt, refusalRisk }) {
-      if (refusalRisk === "none" && attempt.kind === "planned") return;
+    failed({ plan, attempt, refused, refusalRisk }) {
+      if (refusalRisk === "none") return undefined;
+      // This attempt added something of ours, so its failure says nothing about the client's request.
+      if (refused.length > 0 && attempt.lineage.dropsThinking && !plan.lineage.dropsThinking)
+        return { kind: "give_up", index: clientsOwnRefusal(plan, refused) };
       const key = requestKey(plan);
       const count = (failures.get(key) ?? 0) + 1;
       // If it fails without our updates too, they were not the cause, and the count starts again.
       const cleared =
         attempt.kind === "original" || (attempt.kind !== "planned" && !hasAnsweredUpdates(plan));
       failures.set(key, cleared || count > SUSPICIOUS_FAILURES_IF_PROVEN ? 0 : count);
+      return undefined;
     },
 
     accepted(step, reply) {
@@ -97,7 +105,7 @@ export function createAttempts(learners: Learners): Attempts {
 
 function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Step["refused"]): Step<Sent> {
   const edit = isOriginal(plan, attempt) ? undefined : attempt.lineage;
-  const hasPlainer = edit !== undefined || refused.length > 0 || plan.conversation.canDropThinking;
+  const hasPlainer = edit !== undefined || attempt.kind !== "planned" || plan.conversation.canDropThinking;
   // A request that is sent a second time may have been refused too late for the host to see it.
   const resent = plan.found.sent === plan.conversation.items.length;
   const proven = (plan.support.accepted || !edit) && attempt.kind === "planned" && !resent;
@@ -116,7 +124,12 @@ function untried(plan: Plan, refused: Step["refused"], attempts: readonly Attemp
 
 /** The wording of a refusal only skips attempts or moves them forward. */
 function nextAttempt(plan: Plan, refused: Step["refused"]): Attempt | undefined {
-  const attempts = plainerAttempts(plan);
+  // A request that began without some updates, after 5xx replies to them, does not go back to them.
+  const most = refused[0]?.attempt.lineage.updates.length ?? 0;
+  const startedPlainer = refused[0]?.attempt.kind !== "planned";
+  const attempts = plainerAttempts(plan).filter(
+    ({ lineage }) => !startedPlainer || lineage.updates.length <= most,
+  );
   const cause = refused.at(-1)?.refusal.cause;
   // A passing fault is no reason to give up updates that replies depend on.
   if (cause === "server" && hasAnsweredUpdates(plan))

@@ -1,6 +1,6 @@
 import { isEffort, rank } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
-import { isUnderWay } from "./history.ts";
+import type { Lineage } from "./lineage/lineage.ts";
 import { correctLineage, decisionEntries } from "./lineage/record-lineage.ts";
 import type { LineageEntry, ResilientStore } from "./lineage/store.ts";
 import { recordThreadReply } from "./lineage/threads.ts";
@@ -37,9 +37,8 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   const { store, support, notices } = learners;
   const { plan, attempt, reply } = acceptance;
   const { conversation, found, decision, upstreamKey } = plan;
-  // A retry must go out the same. Once answered, though, one failure must not decide every later "hi".
-  const decideAgain = decision.source === "fallback" && !isUnderWay(conversation.items);
-  const lineage = decideAgain ? { ...attempt.lineage, decideAgain } : attempt.lineage;
+  const wasFallback = attempt.lineage.fallback === "unanswered";
+  const lineage: Lineage = wasFallback ? { ...attempt.lineage, fallback: "answered" } : attempt.lineage;
 
   if (reply.begun && attempt.kind !== "original" && lineage.updates.length > 0) {
     support.noteAccepted(
@@ -54,7 +53,7 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   if (reply.begun) blame(learners, acceptance);
 
   // No later request continues a side request, so it has no record to correct.
-  if ((attempt.kind !== "planned" || decideAgain) && decision.kind !== "side")
+  if ((attempt.kind !== "planned" || wasFallback) && decision.kind !== "side")
     await correctLineage(store, conversation, found, lineage);
   if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
     await recordThreadReply(store, conversation, lineage, reply.id);

@@ -19,7 +19,9 @@ export interface Attempt {
     /** The client's own bytes. */
     | "original"
     /** Without any update, and dropping the thinking that was signed against them. */
-    | "drop_updates_and_thinking";
+    | "drop_updates_and_thinking"
+    /** With the headers that updates need, for a thread that we have no record of and that may hold some. */
+    | "update_headers";
   readonly lineage: Lineage;
 }
 
@@ -45,6 +47,8 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   attempts.push({ kind: "original", lineage: original });
   if (conversation.canDropThinking)
     attempts.push({ kind: "drop_updates_and_thinking", lineage: { ...original, dropsThinking: true } });
+  if (conversation.history.kind === "after_reply")
+    attempts.push({ kind: "update_headers", lineage: original });
   return attempts;
 }
 
@@ -60,7 +64,8 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
 
   // An effort that the client's own request states must run, even if that takes sending the request as it is.
   const wanted = effortInForce(conversation.items, lineage);
-  const mustRun = decision.source === "pinned" && wanted === ownEffort(conversation, call);
+  const stated = call.intent.kind !== "route" || decision.source === "pinned" || decision.source === "shadow";
+  const mustRun = stated && wanted === ownEffort(conversation, call);
   const runs = effortInForce(conversation.items, plainer) ?? conversation.model.defaultEffort;
   return mustRun && runs !== wanted ? undefined : plainer;
 }
@@ -69,12 +74,12 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
 export function fingerprint({ conversation }: Plan, { kind, lineage }: Attempt): string {
   const updates = kind === "original" ? [] : lineage.updates;
   const dropsThinking = Boolean(lineage.dropsThinking && conversation.canDropThinking);
-  return JSON.stringify([lineage.base, updates, dropsThinking]);
+  return JSON.stringify([lineage.base, updates, dropsThinking, kind === "update_headers"]);
 }
 
 /** Whether an attempt would send the client's request as it is. */
 export function isOriginal({ conversation }: Plan, { kind, lineage }: Attempt): boolean {
-  if (kind === "original") return true;
+  if (kind === "original" || kind === "update_headers") return kind === "original";
   const dropsThinking = lineage.dropsThinking && conversation.canDropThinking;
   return (
     lineage.updates.length === 0 && lineage.base === (conversation.requestEffort ?? "") && !dropsThinking

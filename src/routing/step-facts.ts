@@ -10,6 +10,7 @@ const REASONS: Record<Attempt["kind"], string | undefined> = {
   keep_thinking: undefined,
   original: "update_refused",
   drop_updates_and_thinking: "update_refused",
+  update_headers: undefined,
 };
 
 /** What the log says about a request that went out as `attempt`: the effort that ran, and not the one decided. */
@@ -32,20 +33,14 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
   };
   if (conversation.items.length === 0 && decision.kind === "unroutable") return facts;
-  const tracked: StepFacts = {
+  return {
     ...facts,
     previousEffort: found.sent > 0 ? effortInForce(conversation.items, earlier, found.sent) : undefined,
     baseEffort: lineage.base || undefined,
     status: found.status,
     replayed: earlier.updates.length,
+    stripped: support.strips && lineage.updates.length > 0,
   };
-  return support.strips && lineage.updates.length > 0 ? asStripped(tracked) : tracked;
-}
-
-/** The facts of a step whose updates the upstream removed. */
-export function asStripped(facts: StepFacts): StepFacts {
-  const previousEffort = facts.previousEffort && facts.baseEffort;
-  return { ...facts, effort: facts.baseEffort, previousEffort, reason: "updates_stripped" };
 }
 
 function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {

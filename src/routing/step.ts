@@ -52,6 +52,8 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */
   readonly baseEffort?: string | undefined;
+  /** The upstream is known to remove the updates that went out. */
+  readonly stripped?: boolean | undefined;
   readonly status?: LineageStatus | undefined;
   /** How many earlier updates were put back. */
   readonly replayed?: number | undefined;

@@ -151,21 +151,21 @@ test("on OpenCode 2, jev-router uses a ChatGPT login", async () => {
   expect(body.max_output_tokens).toBeUndefined();
 });
 
-test("on OpenCode 2, the token-sharing login keeps one effort, and says so", async () => {
+test("on OpenCode 2, the token-sharing login runs at its own effort, and says so", async () => {
   const { host, upstream, box, id } = await loggedIn("2.2.5", {
     ...CHATGPT,
     methodID: "chatgpt-token-sharing",
   });
   await host.prompt(id, "list files", JEV);
   expect(upstream.steps().map(({ effort, items }) => [effort, items.some(isUpdate)])).toEqual([
-    ["high", false],
-    ["high", false],
+    [undefined, false],
+    [undefined, false],
   ]);
   expectCacheHits(upstream.steps());
   await vi.waitFor(async () => {
     expect(box.log()[0].reason).toBe("updates_unsupported");
     const { metadata } = await host.api("GET", `/session/${id}`);
-    expect(metadata["jev-router"].warnings).toEqual([expect.stringContaining("Effort stays at high")]);
+    expect(metadata["jev-router"].warnings).toEqual([expect.stringContaining("your own effort")]);
   });
 });
 

@@ -109,28 +109,3 @@ test.each([
   const { code, output } = await host.run(["hello"], { env });
   expect([code, output, upstream.requests]).toEqual([1, expect.stringContaining(message), []]);
 });
-
-test.each([
-  [
-    "Consecutive 'configuration_update' items are not allowed.",
-    (items) => isUpdate(items.at(-1)),
-    "update_refused",
-  ],
-  [
-    "The 'configuration_update' item type is not supported with this model",
-    (items) => items.some(isUpdate),
-    "updates_unsupported",
-  ],
-])("the 400 %j gets one resend", async (message, refuses, reason) => {
-  const { host, upstream, box } = closing(await stage("2.2.5"));
-  upstream.validationError = ({ items }) => (refuses(items) ? { message } : undefined);
-  const { code, output } = await host.run(["-m", MODEL, "list files"]);
-  expect([code, upstream.steps().filter((step) => step.error).length], output).toEqual([0, 1]);
-  expect(
-    upstream
-      .steps()
-      .filter((step) => !step.error)
-      .map((step) => step.effort),
-  ).toEqual(["high", "high"]);
-  expect(box.log().at(-1)).toMatchObject({ reason, outcome: "completed" });
-});

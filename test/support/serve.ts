@@ -11,8 +11,8 @@ import { closing, scratch } from "./scratch.ts";
 export const CLI = join(ROOT, "bin", "cli.js");
 
 /** Starts the real command with only the given variables. It is killed when the test ends. */
-export function cli(args, { env, cwd = scratch(), nodeArgs = [], input } = {}) {
-  const started = start(process.execPath, [...nodeArgs, CLI, ...args], {
+export function cli(args, { env, cwd = scratch(), nodeArgs = [], input, command = CLI } = {}) {
+  const started = start(process.execPath, [...nodeArgs, command, ...args], {
     cwd,
     input,
     env: { HOME: cwd, ...env },
@@ -34,7 +34,7 @@ export async function served(variables = {}, upstream = undefined) {
   const home = scratch();
   const proxy = { jev, upstream, home, restart, open, post };
 
-  async function restart({ env, nodeArgs } = {}) {
+  async function restart({ env, nodeArgs, command } = {}) {
     await proxy.process?.stop();
     const base = {
       JEV_PORT: "0",
@@ -45,6 +45,7 @@ export async function served(variables = {}, upstream = undefined) {
     const started = cli([], {
       cwd: home,
       nodeArgs,
+      command,
       env: { ...base, JEV_STATE_DIR: home, ...variables, ...env },
     });
     const [, port] = await started.printed(/"url":"http:\/\/[^"]+:(\d+)"/);

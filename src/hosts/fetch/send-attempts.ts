@@ -1,5 +1,5 @@
 import type { Trace } from "../../log/trace.ts";
-import type { Step } from "../../routing/attempt.ts";
+import type { AfterRefusal, Step } from "../../routing/attempt.ts";
 import type { Router } from "../../routing/router.ts";
 import type { EditedRequest } from "../../wires/http-wire.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
@@ -39,8 +39,9 @@ export async function sendAttempts(
       deliveries.push({ reply, step });
 
       if (outcome.kind === "accepted") await router.accepted(step, outcome.reply);
-      if (outcome.kind === "failed" && !call.signal.aborted) router.failed(step);
-      const next = outcome.kind === "refused" ? await router.refused(step, outcome.refusal) : undefined;
+      let next: AfterRefusal<EditedRequest> | undefined;
+      if (outcome.kind === "refused") next = await router.refused(step, outcome.refusal);
+      if (outcome.kind === "failed" && !call.signal.aborted) next = router.failed(step);
       if (next?.kind === "resend") step = next.step;
       else chosen = deliveries.at(next?.index ?? -1);
     }

@@ -36,14 +36,17 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
 }
 
 /** After a step was accepted: runs the check if it is due, and gives the result of one that is running. */
-export type StripChecker = (step: Step, target: Omit<CheckTarget, "model">) => Promise<boolean> | undefined;
+export type StripChecker = (
+  step: Step,
+  target: Omit<CheckTarget, "model">,
+) => Promise<boolean | undefined> | undefined;
 
 export function createStripChecker({ support, notices, closing }: Engine): StripChecker {
-  const running = new Map<string, Promise<boolean>>();
+  const running = new Map<string, Promise<boolean | undefined>>();
 
-  async function check(key: string, target: CheckTarget): Promise<boolean> {
+  async function check(key: string, target: CheckTarget): Promise<boolean | undefined> {
     const strips = (await support.claimStripCheck(key)) ? await stripsUpdates(target, closing) : undefined;
-    if (strips === undefined) return false;
+    if (strips === undefined) return undefined;
     await support.noteStripCheck(key, strips);
     if (strips) warn(key, target);
     else notices.clear(`strips ${key}`, `Effort updates reach ${target.model} again.`);

@@ -65,7 +65,7 @@ export async function findLineage(
   // though, several conversations may be using this opening at once, and only their settings tell them apart.
   const sharedOpening = call.conversationId === undefined && sent <= keys.openingLength;
   const resent = sent === items.length;
-  const isRepeat = resent && samePolicy && !samePolicy.lineage.decideAgain;
+  const isRepeat = resent && samePolicy && samePolicy.lineage.fallback !== "answered";
   const entry = (isRepeat || (sharedOpening && !resent) ? samePolicy : undefined) ?? newest;
 
   function matchOf({ hash }: LineageEntry): Match {

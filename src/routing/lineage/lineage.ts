@@ -38,8 +38,11 @@ export interface Lineage {
   readonly predictable?: boolean | undefined;
   /** Every request so far ran under shadow, at the user's own effort. */
   readonly onlyWatched?: boolean | undefined;
-  /** The same history is to be decided again, because the classifier failed on it. */
-  readonly decideAgain?: boolean | undefined;
+  /**
+   * The classifier failed on this first request. Until it is answered, the same request is a retry and goes out
+   * the same. After that it is decided again, or one failure would decide every later "hi".
+   */
+  readonly fallback?: "unanswered" | "answered" | undefined;
   /** Present in the record that is kept under a thread reply's id. */
   readonly thread?: ThreadPosition | undefined;
 }

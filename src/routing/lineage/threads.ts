@@ -1,4 +1,4 @@
-import { type Conversation, unroutable } from "../conversation.ts";
+import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
@@ -15,13 +15,14 @@ export async function resumeThread<Sent>(
   store: ResilientStore,
   conversation: Conversation<Sent>,
 ): Promise<Conversation<Sent>> {
-  const { history, model } = conversation;
+  const { history } = conversation;
   if (history.kind !== "after_reply") return conversation;
   const hash = replyHash(history.replyId);
   const { entries, complete } = await store.find([hash]);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) return history.resume(position, hash);
-  return unroutable(model.id, complete ? "unknown_thread" : "store_unavailable");
+  const reason = complete ? "unknown_thread" : "store_unavailable";
+  return { ...conversation, purpose: { kind: "unroutable", reason }, items: [] };
 }
 
 export async function recordThreadReply(

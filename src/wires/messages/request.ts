@@ -88,13 +88,10 @@ function conversationIn(
       const span = history[index - held];
       return span ? events(fields(parse(bytes, span))) : [];
     },
-    write: (lineage) =>
-      writeRequest(
-        bytes,
-        body,
-        { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking },
-        held,
-      ),
+    write(lineage) {
+      const dropsThinking = lineage.dropsThinking && canDropThinking;
+      return writeRequest(bytes, body, { ...lineage, dropsThinking }, location);
+    },
   };
 }
 

@@ -1,3 +1,4 @@
+import type { HistoryLocation } from "../../routing/conversation.ts";
 import type { Lineage } from "../../routing/lineage/lineage.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
@@ -15,14 +16,15 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
   return string(fields(settings.get("output_config")).effort);
 }
 
-/** The request with the lineage in it. `held` is the number of earlier messages that a thread holds. */
+/** The request with the lineage in it. */
 export function writeRequest(
   bytes: Buffer,
   body: Body<object>,
   { base, updates, dropsThinking }: Lineage,
-  held: number,
+  location: HistoryLocation<EditedRequest>,
 ): EditedRequest {
   const { top, settings, history } = body;
+  const held = location.kind === "thread" ? location.held : 0;
   const messages = top.values.get("messages") ?? top;
   const edits: Edit[] = updates
     .filter(({ at }) => at >= held)
@@ -36,8 +38,9 @@ export function writeRequest(
   if (base !== (requestEffortIn(body) ?? "")) change("output_config", { effort: base || undefined });
   if (dropsThinking)
     change("thinking", { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } });
-  // An update that a thread holds may need its beta too.
-  const betas = [...(updates.length > 0 ? [EFFORT_BETA] : []), ...(dropsThinking ? [BINDING_BETA] : [])];
+  // An update that a thread holds may need its beta too, also where we have no record of the thread.
+  const hasUpdates = updates.length > 0 || location.kind === "after_reply";
+  const betas = [...(hasUpdates ? [EFFORT_BETA] : []), ...(dropsThinking ? [BINDING_BETA] : [])];
   return { pieces: splice(bytes, top, edits), listed: { "anthropic-beta": betas } };
 }
 

@@ -1,0 +1,140 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { anyUpdate, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
+import { expectCacheHits } from "../support/prefix.ts";
+import { byName } from "../support/users.ts";
+import { stage } from "./stage.ts";
+
+const PATIENT = { timeout: 30_000 };
+
+describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
+  let s;
+  let claude;
+  const answered = (upstream = s.upstream) => upstream.steps().filter(({ usage }) => usage);
+  const efforts = (upstream) => answered(upstream).map(({ effort }) => effort);
+  const logged = (id, count) =>
+    vi.waitFor(() => {
+      const lines = s.box.log().filter((line) => line.session === id && line.kind === "step");
+      expect(lines).toHaveLength(count);
+      return lines;
+    }, PATIENT);
+
+  beforeAll(async () => {
+    s = await stage(version);
+    claude = await fakeAnthropic({ model: s.upstream.model });
+    s.jev.choose = byName;
+    s.configure(
+      { predict: false },
+      s.host.provider("anthropic", { baseURL: claude.baseUrl, apiKey: "dummy" }),
+    );
+    await s.host.serve();
+  });
+  afterAll(() => Promise.all([s.close(), claude.close()]));
+  beforeEach(() => {
+    s.forget();
+    claude.requests.length = 0;
+    s.upstream.gateway = claude.gateway = undefined;
+  });
+
+  test("three conversations with one prompt each run at their own effort", async () => {
+    const ids = [];
+    for (const variant of [undefined, "max", "low"]) {
+      ids.push(await s.host.session());
+      await s.host.prompt(ids.at(-1), "review the diff", { variant });
+    }
+    await s.host.prompt(ids[0], "go on");
+    expect(efforts()).toEqual(["high", "max", "low", "high"]);
+    expectCacheHits([answered()[0], answered()[3]]);
+  });
+
+  test.each([
+    ["GPT", "jev-router/gpt-6-astra", "default"],
+    ["Claude", "anthropic/claude-opus-5-5", "jev"],
+  ])("on %s a first prompt is undone and resent at other efforts", async (family, model, routed) => {
+    const upstream = family === "Claude" ? claude : s.upstream;
+    const id = await s.host.session();
+    await s.host.prompt(id, "xhigh work", { model, variant: routed });
+    for (const variant of ["max", "low"]) {
+      await s.host.undo(id);
+      await s.host.prompt(id, "xhigh work", { model, variant });
+    }
+    await s.host.prompt(id, "medium work", { model, variant: routed });
+    expect(efforts(upstream)).toEqual(["xhigh", "max", "low", "medium"]);
+    expectCacheHits(answered(upstream).slice(2));
+    expect(upstream.requests.flatMap(({ error, dropped = [] }) => error ?? dropped)).toEqual([]);
+  });
+
+  test.each([400, 422, "no body", "under a 200", "first event"])(
+    "a refusal (%s) is not seen",
+    async (placing) => {
+      const id = await s.host.session();
+      await s.host.prompt(id, "max works at first");
+      await s.host.prompt(id, "low");
+      s.upstream.gateway = refusing(({ body }) => updatesIn(body).length > 2, placing);
+      await s.host.prompt(id, "max");
+      s.upstream.gateway = undefined;
+      await s.host.prompt(id, "high");
+      expect(efforts()).toEqual(["max", "low", "low", "high"]);
+      expectCacheHits(answered());
+      expect((await logged(id, 4))[2]).toMatchObject({
+        effort: "low",
+        reason: "update_refused",
+        outcome: "completed",
+      });
+    },
+  );
+
+  test("the user's own error is shown, and changes nothing", async () => {
+    const id = await s.host.session();
+    await s.host.prompt(id, "low");
+    const [own, mismatch] = [
+      refusing(anyUpdate, 400, "Bad configuration_update."),
+      refusing(() => true, 400, "Another error."),
+    ];
+    s.upstream.gateway = (...args) => own(...args) || mismatch(...args);
+    const reply = await s.host.prompt(id, "max");
+    expect(JSON.stringify(reply ?? (await s.host.messages(id)))).toContain("Bad configuration_update.");
+    s.upstream.gateway = undefined;
+    await s.host.prompt(id, "xhigh");
+    expect(updatesIn(answered().at(-1).body)).toEqual(["low", "max", "xhigh"]);
+  });
+
+  test("a gateway that takes no Claude updates is remembered", async () => {
+    claude.gateway = refusing(anyUpdate, 400, "invalid beta flag");
+    const id = await s.host.session();
+    for (const text of ["low", "max", "low", "xhigh"])
+      await s.host.prompt(id, text, { model: "anthropic/claude-sonnet-5-5", variant: "jev" });
+    expect([answered(claude).length, claude.requests.filter(({ refused }) => refused).length]).toEqual([
+      4, 2,
+    ]);
+    expectCacheHits(answered(claude));
+    expect((await logged(id, 4))[3].reason).toBe("updates_unsupported");
+  });
+
+  test("a gateway that strips updates is found, and the log tells what ran", async () => {
+    s.upstream.gateway = stripping;
+    const id = await s.host.session();
+    for (const text of ["max", "low"]) await s.host.prompt(id, text, { model: "jev-router/gpt-6-sol" });
+    expect(await logged(id, 2)).toMatchObject(
+      efforts().map((effort) => ({ effort, reason: "updates_stripped" })),
+    );
+    expect(s.upstream.checks.filter(({ body }) => body.model === "gpt-6-sol")).toHaveLength(1);
+  });
+});
+
+test("on OpenCode 2, a refusal over a WebSocket is not seen", async ({ onTestFinished }) => {
+  const s = await stage("2.2.5");
+  onTestFinished(s.close);
+  s.configure({}, s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine" }));
+  s.upstream.validationError = ({ items }) =>
+    updatesIn({ input: items }).includes("low") && { message: "Nein." };
+  const { code } = await s.host.run(["-m", "openai/gpt-6-astra#jev", "list files"]);
+  expect([code, s.upstream.steps().map(({ effort, socket }) => [effort, socket])]).toEqual([
+    0,
+    [
+      ["high", true],
+      ["low", true],
+      ["high", true],
+    ],
+  ]);
+});

@@ -1,0 +1,174 @@
+import { describe, expect, test, vi } from "vitest";
+import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
+import { readFailure } from "../../src/hosts/opencode/v2/read-failure.ts";
+import { createRequests } from "../../src/hosts/opencode/v2/requests.ts";
+import { fakeJev } from "../fakes/jev.ts";
+import { readLog } from "../support/log.ts";
+import { closing, scratch } from "../support/scratch.ts";
+import { byName } from "../support/users.ts";
+
+// OpenCode 2's request path, with the test in the host's place.
+
+const says = (role, text) => ({ role, content: [{ type: "text", text }], metadata: {} });
+const refusal = (message, status = 400) => ({
+  status,
+  message,
+  response: { body: JSON.stringify({ error: { message } }) },
+});
+const VARIANTS = ["low", "max"].map((id) => ({ id, settings: { reasoningEffort: id, effort: id } }));
+
+async function host({ providerID = "jev-router", id = "gpt-6-astra", model = {}, options } = {}) {
+  const jev = closing(await fakeJev({ choose: byName }));
+  const stateDir = scratch();
+  const notices = [];
+  const runtime = closing(
+    await startRuntime(
+      { stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url, ...options },
+      { show: ({ message }) => notices.push(message), metadata: async () => ({}), setMetadata() {} },
+    ),
+  );
+  const requests = createRequests(runtime, {
+    model: () => ({ id, variants: VARIANTS, ...model }),
+    provider() {},
+  });
+  const history = [];
+
+  /** What would go out: the request-level effort, then each message, with a marker as its effort. */
+  async function build({ variant, kind = "primary" } = {}) {
+    const event = { sessionID: "s", model: { providerID, id, variant }, messages: [...history], options: {} };
+    await requests.revise(event, kind);
+    const first = event.messages.find(({ role }) => role === "system")?.content[0];
+    const base = first ? first.previous : Object.values(event.options)[0];
+    return `${base ?? "-"}: ${event.messages.map(({ role, content }) => content[0].effort ?? role).join(" ")}`;
+  }
+  const emit = (type, data) =>
+    requests.open.onEvent({ type, created: Date.now() + 1, data: { sessionID: "s", ...data } });
+
+  return {
+    jev,
+    notices,
+    build,
+    emit,
+    fail: (error) => requests.failed("s", error),
+    prompt: (text, options) => history.push(says("user", text)) && build(options),
+    answer() {
+      emit("session.text.started");
+      emit("session.step.ended", {
+        tokens: { input: 5, output: 2, reasoning: 1, cache: { read: 4, write: 0 } },
+      });
+      history.push(says("assistant", `Answer ${history.length}.`));
+    },
+    history,
+    async log() {
+      await runtime.close();
+      return readLog(`${stateDir}/decisions.jsonl`);
+    },
+  };
+}
+
+test("a refused update is left out of the host's retry, and stays out once that is answered", async () => {
+  const h = await host();
+  await h.prompt("low");
+  h.answer();
+  expect(await h.prompt("max")).toBe("medium: low user assistant max user");
+  expect(await h.fail(refusal("Provider returned error"))).toBe(true);
+  expect(await h.build()).toBe("medium: low user assistant user");
+  h.answer();
+  expect(await h.prompt("high")).toBe("medium: low user assistant user assistant high user");
+  expect((await h.log()).slice(1, 2)).toMatchObject([
+    { effort: "low", reason: "update_refused", outcome: "completed", input_tokens: 9, output_tokens: 3 },
+  ]);
+});
+
+test("a recovery that fails changes nothing, and the user's own error comes last", async () => {
+  const h = await host({ providerID: "anthropic", id: "claude-opus-5-5" });
+  const jev = { variant: "jev" };
+  await h.prompt("low", jev);
+  h.answer();
+  const planned = await h.prompt("max", jev);
+  const sent = [];
+  for (const message of ["Own fault.", "Own fault.", "bound to a different conversation", "Own fault."])
+    if (await h.fail(refusal(message))) sent.push(await h.build(jev));
+  expect(sent).toEqual(["-: user low assistant user", "-: user assistant user", planned]);
+  expect([await h.build(jev), h.notices, h.jev.calls.length]).toEqual([planned, [], 2]);
+});
+
+test("an answer that is interrupted still counts as accepted", async () => {
+  const h = await host();
+  await h.prompt("max");
+  await h.fail(refusal("No.", 422));
+  await h.build();
+  h.emit("session.reasoning.started");
+  expect(await h.fail({ status: 200, response: { body: '{"type":"error"}' } })).toBe(false);
+  h.history.push(says("assistant", "Half an"));
+  expect(await h.prompt("low")).toBe("medium: user assistant low user");
+});
+
+test("a prompt that arrives before the retry is decided anew", async () => {
+  const h = await host();
+  await h.prompt("max");
+  await h.fail(refusal("No."));
+  expect(await h.prompt("low")).toBe("medium: max user low user");
+});
+
+test("after two 500s the host's own retry goes without the update", async () => {
+  const h = await host();
+  const sent = [await h.prompt("max")];
+  for (const _ of "ab") {
+    expect(await h.fail(refusal("Oops.", 500))).toBe(false);
+    sent.push(await h.build());
+  }
+  expect(sent).toEqual(["medium: max user", "medium: max user", "medium: user"]);
+});
+
+test("a compaction replays the updates, and after a refusal the next one goes as it is", async () => {
+  const h = await host();
+  await h.prompt("max");
+  h.answer();
+  expect(await h.build({ kind: "compaction" })).toBe("medium: max user assistant");
+  expect(await h.fail(refusal("No."))).toBe(false);
+  h.emit("session.compaction.failed");
+  expect(await h.build({ kind: "compaction" })).toBe("-: user assistant");
+});
+
+test("an interrupt while the classifier runs ends the request, and an old event does not", async () => {
+  const h = await host({ options: { jevTimeoutMs: 60_000 } });
+  h.jev.choose = () => new Promise(() => {});
+  const building = h.prompt("max");
+  await vi.waitFor(() => expect(h.jev.calls).toHaveLength(1));
+  h.emit("session.execution.interrupted", { sessionID: "another" });
+  h.emit("session.execution.interrupted");
+  await expect(building).rejects.toThrow();
+  expect(await h.log()).toMatchObject([{ outcome: "cancelled" }]);
+});
+
+test("where the host drops markers, the user's own effort runs", async () => {
+  const h = await host({ providerID: "openai", model: { compatibility: { supportsEffortUpdates: false } } });
+  expect(await h.prompt("max", { variant: "jev" })).toBe("-: user");
+  expect([h.jev.calls, h.notices]).toEqual([[], [expect.stringContaining("your own effort")]]);
+});
+
+test("a model that the user has not opted in is left alone, and can join with its effort", async () => {
+  const h = await host({ providerID: "openai" });
+  expect(await h.prompt("low", { variant: "max" })).toBe("-: user");
+  h.answer();
+  expect(await h.prompt("low", { variant: "jev" })).toBe("max: user assistant low user");
+  expect(await h.log()).toHaveLength(1);
+});
+
+describe("the host's error", () => {
+  test.each([
+    [refusal("No."), false, "refused"],
+    [{ status: 422, response: { body: "" } }, false, "refused"],
+    [{ response: { body: '{"type":"error","status":400}' } }, false, "refused"],
+    [{ response: { body: '{"type":"error","status":429}' } }, false, "other"],
+    [{ status: 200, response: { body: '{"type":"error"}' } }, false, "refused"],
+    [{ status: 200, message: "ended unexpectedly" }, true, "refused"],
+    [{ status: 200, message: "ended unexpectedly" }, false, "failed"],
+    [refusal("Down.", 503), false, "failed"],
+    [refusal("Key.", 401), false, "other"],
+    [{ message: "No route to host" }, false, "other"],
+  ])("%j, with a JSON reply: %s, is %s", (error, json, kind) =>
+    expect(readFailure(error, json).kind).toBe(kind),
+  );
+});

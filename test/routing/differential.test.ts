@@ -1,0 +1,151 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { anyUpdate, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
+import { chat, WIRES, withUsers } from "../support/users.ts";
+
+// Invariant 3: each user plays the same moves twice, directly and through the router, behind a gateway of their own.
+
+const effort = fc.constantFrom("low", "medium", "xhigh", "max");
+const how = fc.tuple(
+  fc.constantFrom(...Object.keys(PLACINGS)),
+  fc.oneof(fc.constantFrom(...WORDINGS), fc.string()),
+);
+
+/** What a gateway refuses. The first is one that works. */
+const DISLIKES = {
+  nothing: () => false,
+  "all updates": anyUpdate,
+  "one effort": ({ body }) => updatesIn(body).includes("max"),
+  "a third update": ({ body }) => updatesIn(body).length > 2,
+  "any beta": ({ headers }) => headers["anthropic-beta"] !== undefined,
+  "a request-level effort": ({ body }) => (body.reasoning ?? body.output_config)?.effort === "medium",
+};
+
+const move = fc.record({
+  effort,
+  tool: fc.boolean(),
+  wrong: fc.nat(5).map((n) => n === 0),
+  undo: fc.nat(5).map((n) => n === 0),
+});
+const account = fc.record({
+  dislikes: fc.constantFrom("nothing", ...Object.keys(DISLIKES)),
+  how,
+  ownError: how.filter(([placing]) => placing !== "500"),
+  stated: fc.constantFrom(undefined, "high"),
+  named: fc.boolean(),
+  conversations: fc.array(fc.array(move, { minLength: 1, maxLength: 4 }), { minLength: 1, maxLength: 2 }),
+});
+
+/** As often as OpenCode tries a request that gets a 5xx. */
+const TRIES = 6;
+
+async function play(client, moves) {
+  const results = [];
+  async function persist(first, options) {
+    let result = await first;
+    for (let tries = 1; tries < TRIES && result.status >= 500; tries++) result = await client.resend(options);
+    results.push(result);
+    return result;
+  }
+  for (const { effort, tool, wrong, undo } of moves) {
+    const before = { history: client.history, reply: client.reply };
+    const text = `${effort}${tool ? " look" : ""}`;
+    const options = wrong ? { body: { wrong } } : {};
+    await persist(client.say(text, options), options);
+    if (wrong) await persist(client.resend());
+    if (client.callsTool()) await persist(client.say());
+    if (undo) Object.assign(client, before);
+  }
+  return results;
+}
+
+test.each(WIRES)("on %s, whatever works directly works through the router", async (wire) => {
+  const { upstream, open, lines } = await withUsers(wire, { classifier: "jev", decisionsLogPath: false });
+  let run = 0;
+
+  await fc.assert(
+    fc.asyncProperty(fc.array(account, { minLength: 2, maxLength: 3 }), async (accounts) => {
+      run++;
+      upstream.requests.length = 0;
+      upstream.gateway = (request, response) => {
+        const { dislikes, how, ownError } = accounts[request.headers["x-api-key"].split(" ")[1]];
+        return (
+          refusing(DISLIKES[dislikes], ...how)(request, response) ||
+          refusing(({ body }) => body.wrong, ...ownError)(request, response)
+        );
+      };
+      const read = async (response) => ({ status: response.status, text: await response.text() });
+      const direct = (body, { key }) =>
+        fetch(`${upstream.baseUrl}/${wire}`, {
+          method: "POST",
+          headers: { "anthropic-version": "2023-06-01", "x-api-key": key },
+          body: JSON.stringify(body),
+        }).then(read);
+      const routed = (body, call) => open(body, call).then(read);
+
+      const conversations = accounts.flatMap((each, n) =>
+        each.conversations.map((moves, m) => ({
+          ...each,
+          moves,
+          key: `${run} ${n}`,
+          id: `${run}-${n}-${m}`,
+        })),
+      );
+      await Promise.all(
+        conversations.map(async ({ moves, key, id, stated, named, dislikes, how }) => {
+          // Users without ids share nothing but the prompts, as each has an own key and system prompt.
+          const body =
+            wire === "messages" ? { system: `${id} ${"Be careful. ".repeat(400)}` } : { instructions: id };
+          const always = {
+            key,
+            headers: { "x-id": id },
+            session: id,
+            conversationId: named ? id : undefined,
+          };
+          const start = (post) => {
+            const withBody = (given, call) => post({ ...given, ...body }, call);
+            const client = chat(wire, withBody, always);
+            const resend = client.resend;
+            client.resend = (options) => resend({ effort: stated, ...options });
+            return client;
+          };
+          const expected = await play(start(direct), moves);
+          const actual = await play(start(routed), moves);
+
+          expect(actual.map(({ answered }) => answered)).toEqual(expected.map(({ answered }) => answered));
+          for (const [n, { answered, status, text }] of expected.entries())
+            if (!answered) expect([actual[n].status, actual[n].text]).toEqual([status, text]);
+
+          const sent = upstream.requests.filter(({ headers, usage }) => headers["x-id"] === id && usage);
+          const logged = lines.filter((line) => line.session === id && line.outcome === "completed");
+          expect(logged.map(({ effort }) => effort ?? undefined)).toEqual(sent.map(({ effort }) => effort));
+          // A conversation keeps its prefix and its thinking, whatever happens to others and to new updates.
+          for (const [n, { body, dropped = [] }] of sent.entries()) {
+            const history = (each) => each.input ?? each.messages;
+            const replies = history(body).filter((item) => item.role === "assistant" || item.call_id);
+            const earlier = sent.slice(0, n).map((each) => each.body);
+            const continued = earlier.some(
+              (each) =>
+                JSON.stringify(history(body).slice(0, history(each).length)) ===
+                  JSON.stringify(history(each)) &&
+                JSON.stringify([body.reasoning, body.output_config]) ===
+                  JSON.stringify([each.reasoning, each.output_config]) &&
+                history(each).length >=
+                  history(body).findLastIndex(
+                    (item) => item.type === "reasoning" || item.role === "assistant",
+                  ) -
+                    1,
+            );
+            expect([replies.length === 0 || continued, dropped], `${dislikes} ${how} ${n}`).toEqual([
+              true,
+              [],
+            ]);
+          }
+          if (dislikes === "nothing")
+            expect(logged.filter(({ reason }) => /refused|unsupported/.test(reason))).toEqual([]);
+        }),
+      );
+    }),
+    { numRuns: Number(process.env.RUNS ?? 40) },
+  );
+});

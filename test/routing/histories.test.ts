@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { updatesIn } from "../fakes/gateway.ts";
+import { json } from "../fakes/server.ts";
+import { BASE } from "../support/claude.ts";
+import { assistant, request, toolRound, update, user } from "../support/items.ts";
+import { rig } from "../support/rig.ts";
+import { withUsers } from "../support/users.ts";
+
+test.each(["claude-opus-5-7", "anthropic/claude-opus-5.5-fast", "my-alias"])(
+  "a switch to %s replays the updates",
+  async (model) => {
+    const { user, upstream } = await withUsers("messages");
+    const client = user();
+    await client.say("max");
+    const { sent } = await client.say("max", { body: { model } });
+    expect([updatesIn(sent.body), upstream.requests.length, sent.error]).toEqual([["max"], 2, undefined]);
+  },
+);
+
+test("a switch to a model that takes no updates works too", async () => {
+  const { user } = await withUsers("messages");
+  const client = user();
+  await client.say("max");
+  expect((await client.say("max", { body: { model: "claude-sonnet-5" } })).answered).toBe(true);
+});
+
+test("count_tokens replays the updates, and asks, records and logs nothing", async () => {
+  const { user, send, jev, lines } = await withUsers("messages");
+  const client = user();
+  await client.say("max");
+  const messages = [...client.history, ...client.reply, { role: "user", content: "low" }];
+  const { status, sent } = await send({ ...BASE, messages }, { path: "messages/count_tokens?beta=true" });
+  expect([status, updatesIn(sent.body), jev.calls.length, lines.length]).toEqual([200, ["max"], 1, 1]);
+  expect((await send("{", { path: "messages/count_tokens" })).sent.raw.toString()).toBe("{");
+  expect((await client.say("low")).line.source).toBe("jev");
+});
+
+test("after Claude's own compaction the effort is unknown, and is stated again at the next prompt", async () => {
+  const { user, upstream } = await withUsers("messages");
+  const play = upstream.model;
+  upstream.model = (each) => ({
+    ...play(each),
+    before: upstream.requests.length === 1 ? [{ type: "compaction", content: "Summary." }] : [],
+  });
+  const client = user();
+  await client.say("max look");
+  expect((await client.say()).line.effort).toBeNull();
+  const { sent, line } = await client.say("max");
+  expect([sent.effort, line.effort, updatesIn(sent.body)]).toEqual(["max", "max", ["max", "max"]]);
+});
+
+test("persistent reasoning that the caller turns on stays on, until the caller states an effort", async () => {
+  const { send } = await rig();
+  const persistent = { type: "configuration_update", reasoning: { experimental: { persistent: true } } };
+  await send(request([user("one")]));
+  const on = [user("one"), assistant("Done."), persistent, user("two")];
+  for (const input of [on, [...on, ...toolRound(1)]]) {
+    const { sent, line } = await send(request(input));
+    expect([sent.items, line.reason]).toEqual([[update("high"), ...input], "persistent_reasoning"]);
+  }
+  const off = [...on, assistant("Done."), update("max"), user("three"), ...toolRound(2)];
+  expect((await send(request(off))).line.kind).toBe("step");
+});
+
+test("where the history is hidden and no update went out, the effort is logged as unknown", async () => {
+  const { send, upstream } = await rig();
+  const { id } = JSON.parse((await send(request("hello"))).text);
+  upstream.validationError = ({ body }) => updatesIn(body).length > 0 && { message: "No." };
+  const { status, line, sent } = await send(request("more", { previous_response_id: id }));
+  expect([status, line.effort, sent.body.reasoning.effort]).toEqual([200, null, "medium"]);
+});
+
+test.each([
+  ["thinking_dropped", 1],
+  ["thinking_mismatch_allowed", 0],
+])("a %s entry in a reply gives %i notices", async (type, count) => {
+  const { user, upstream, notices } = await withUsers("messages");
+  const input_transformations = [{ type, reason: "prefix_binding_mismatch" }];
+  upstream.intercept = (_, response) => json(response, 200, { content: [], input_transformations }) ?? true;
+  await user().say("hi");
+  expect(notices).toHaveLength(count);
+});
+
+test.each([
+  ["messages", { usage: { input_tokens: 1, cache_creation: { ephemeral_1h_input_tokens: 7 } } }],
+  ["responses", { usage: { input_tokens_details: { cache_write_tokens_details: { ttl_12h_tokens: 7 } } } }],
+])("long-lived cache writes are logged on %s", async (wire, reply) => {
+  const { user, upstream } = await withUsers(wire);
+  upstream.intercept = (_, response) => json(response, 200, reply) ?? true;
+  expect((await user().say("hi")).line.cache_write_long_tokens).toBe(7);
+});

@@ -1,0 +1,79 @@
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { refusing, stripping, updatesIn } from "../fakes/gateway.ts";
+import { isStripCheck } from "../fakes/strip-check.ts";
+import { expectCacheHits } from "../support/prefix.ts";
+import { SPELLINGS, WIRES, withUsers } from "../support/users.ts";
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+function later(ms) {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
+  onTestFinished(() => vi.useRealTimers());
+}
+
+describe.each(WIRES)("on %s", (wire) => {
+  test("a gateway is checked once a week for each model and key, with no text of the user's", async () => {
+    const { user, upstream, restart, notices } = await withUsers(wire);
+    const client = user({ viaGateway: true });
+    await Promise.all([client.say("max private"), user({ viaGateway: true }).say("low private")]);
+    await restart();
+    later(6 * DAY_MS);
+    expect((await client.say("low")).line).toMatchObject({ effort: "low", reason: null });
+    expect(upstream.checks).toMatchObject([{ error: expect.anything(), headers: { "x-api-key": "dummy" } }]);
+    expect(upstream.checks[0].raw.toString()).not.toMatch(/private|careful/);
+
+    await client.say("max", { key: "another" });
+    await client.say("low", { body: { model: wire === "messages" ? "claude-sonnet-5-6" : "gpt-6-sol" } });
+    later(2 * DAY_MS);
+    await client.say("max");
+    expect([upstream.checks.length, notices]).toEqual([4, []]);
+  });
+
+  test("the maker's own service is never checked", async () => {
+    const { user, upstream, close } = await withUsers(wire);
+    await user().say("max");
+    await close();
+    expect(upstream.checks).toEqual([]);
+  });
+
+  test("behind a gateway that strips, the user's own effort runs and is the one logged", async () => {
+    const { user, upstream, restart, notices, lines } = await withUsers(wire);
+    upstream.gateway = stripping;
+    const client = user({ viaGateway: true });
+    await client.say("low", { effort: "xhigh" });
+    await restart();
+    const { sent } = await client.say("max", { effort: "xhigh" });
+    expect(updatesIn(JSON.parse(sent.raw))).toEqual(["low", "max"]);
+    expectCacheHits(upstream.requests);
+    await client.say("max", { effort: "high" });
+    await client.say("max", { effort: "low", pin: "low", hasVariants: true });
+
+    expect(upstream.requests.map(({ effort }) => effort)).toEqual(["xhigh", "xhigh", "high", "low"]);
+    expect(lines).toMatchObject(
+      upstream.requests.map(({ effort }) => ({ effort, reason: "updates_stripped" })),
+    );
+    expect([upstream.checks.length, notices[0]]).toEqual([
+      1,
+      expect.stringContaining("removes effort updates"),
+    ]);
+
+    upstream.gateway = undefined;
+    later(8 * DAY_MS);
+    expect((await client.say("xhigh", { effort: "low" })).line.effort).toBe("xhigh");
+    expect(notices.join()).toContain("again");
+  });
+
+  test("a check that tells nothing is made again after an hour, and no request waits for one", async () => {
+    const { user, upstream, open, lines } = await withUsers(wire);
+    upstream.gateway = refusing(isStripCheck, 500);
+    const client = user({ viaGateway: true });
+    for (const text of ["max", "low"]) expect((await client.say(text)).line.reason).toBeNull();
+    expect(upstream.checks).toHaveLength(1);
+
+    later(2 * 60 * 60 * 1000);
+    upstream.gateway = isStripCheck;
+    const body = SPELLINGS[wire].body([{ role: "user", content: "xhigh" }]);
+    expect((await (await open(body, { viaGateway: true })).json()).usage).toBeDefined();
+    await vi.waitFor(() => expect([upstream.checks.length, lines.length]).toEqual([2, 2]));
+  });
+});
