@@ -17,6 +17,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The upgrade tests run the released versions from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24

@@ -1,4 +1,3 @@
-import type { Call } from "./call.ts";
 import type { Conversation, Item } from "./conversation.ts";
 import type { Lineage, Update } from "./lineage/lineage.ts";
 
@@ -48,7 +47,10 @@ export function statedEffort(
 }
 
 /** The effort that would run without the router. */
-export function ownEffort(conversation: Conversation, call: Call): string {
+export function ownEffort(
+  conversation: Conversation,
+  call: { readonly defaultEffort?: string | undefined },
+): string {
   return statedEffort(conversation) ?? call.defaultEffort ?? conversation.model.defaultEffort;
 }
 

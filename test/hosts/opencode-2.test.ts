@@ -1,12 +1,11 @@
 import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { byEvidence } from "../fakes/jev.ts";
-import { isUpdate } from "../fakes/openai-rules.ts";
 import { layout } from "../support/items.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
 import { ROOT } from "./programs.ts";
-import { MODEL, stage } from "./stage.ts";
+import { stage } from "./stage.ts";
 
 const JEV = { model: "openai/gpt-6-astra", variant: "jev" };
 const PATIENT = { timeout: 30_000 };

@@ -1,0 +1,93 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createMemoryStore } from "../../src/stores/memory.ts";
+import { createMessagesWire } from "../../src/wires/messages/index.ts";
+import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
+import { bareRouter } from "../support/bare-router.ts";
+import { BASE } from "../support/claude.ts";
+import { withUsers } from "../support/users.ts";
+
+async function yearsLater({ restart, user }) {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 1000 * 864e5 });
+  onTestFinished(() => vi.useRealTimers());
+  await restart();
+  await user({ conversationId: "sweeper" }).say("a write, which sweeps out what has expired");
+  await restart();
+}
+
+test("the same request under other bounds is decided anew", async () => {
+  const { user } = await withUsers("responses");
+  const client = user();
+  await client.say("max");
+  expect((await client.resend({ bounds: { min: "low", max: "high" } })).sent.effort).toBe("high");
+  expect((await client.resend({ bounds: { min: "xhigh", max: "xhigh" } })).sent.effort).toBe("xhigh");
+});
+
+test("a verdict that was asked for ahead of time is held within the bounds", async () => {
+  const { user, jev } = await withUsers("responses", { maxEffort: "high" });
+  const prefetched = Promise.resolve({ by: "jev", answer: { choice: "max", confidence: 1 } });
+  const { sent, line } = await user().say("go", { prefetched });
+  expect([sent.effort, line.verdict, line.reason, jev.calls]).toEqual(["high", "max", null, []]);
+});
+
+test("giving up Claude's updates holds for as long as they would have", async () => {
+  const r = await withUsers("messages");
+  const client = r.user();
+  await client.say("max look");
+  r.upstream.gateway = refusing(anyUpdate);
+  await client.say();
+  r.upstream.gateway = undefined;
+  await yearsLater(r);
+  expect(updatesIn((await client.say("low")).sent.body)).toEqual(["low"]);
+});
+
+test("a fork keeps the opening that it borrowed, whatever becomes of the original", async () => {
+  const r = await withUsers("messages");
+  const client = r.user();
+  await client.say("max look", { conversationId: "original" });
+  await client.say(undefined, { conversationId: "fork" });
+  await r.user({ conversationId: "other", pin: "low" }).say("max look");
+  await yearsLater(r);
+  expect(updatesIn((await client.say("high", { conversationId: "fork" })).sent.body)).toEqual([
+    "max",
+    "high",
+  ]);
+});
+
+test("a write that was given up on, and landed all the same, is overwritten", async () => {
+  const shared = createMemoryStore();
+  const late = { ...shared, add: (entries) => Promise.reject(shared.add(entries)) };
+  const read = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
+  const routerOn = (store) => bareRouter({ answer: () => ({ choice: "max" }), open: () => store });
+  const opening = [{ role: "user", content: "go" }];
+
+  const first = await routerOn(late).route(read(opening));
+  expect([first.edit, first.facts.reason]).toEqual([undefined, "store_unavailable"]);
+  const second = await routerOn(shared).route(
+    read([...opening, { role: "assistant", content: "Done." }, { role: "user", content: "more" }]),
+  );
+  expect(second.edit.updates).toEqual([{ at: 3, effort: "max" }]);
+});
+
+test("a store that fails is read again before Claude's thinking is given up", async () => {
+  const r = await withUsers("messages");
+  const client = r.user();
+  await client.say("max");
+  await r.restart();
+  const { store } = r.engine();
+  const find = store.find;
+  for (const [failures, requests] of [
+    [1, 1],
+    [2, 2],
+  ]) {
+    let left = failures;
+    store.find = (hashes) => (left-- > 0 ? { entries: [], complete: false } : find(hashes));
+    const before = r.upstream.requests.length;
+    const { sent } = await client.say("max");
+    expect([updatesIn(sent.body), sent.dropped, r.upstream.requests.length - before]).toEqual([
+      ["max"],
+      [],
+      requests,
+    ]);
+  }
+  expect(r.notices).toEqual([]);
+});
