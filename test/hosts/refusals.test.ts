@@ -129,12 +129,7 @@ test("on OpenCode 2, a refusal over a WebSocket is not seen", async ({ onTestFin
   s.upstream.validationError = ({ items }) =>
     updatesIn({ input: items }).includes("low") && { message: "Nein." };
   const { code } = await s.host.run(["-m", "openai/gpt-6-astra#jev", "list files"]);
-  expect([code, s.upstream.steps().map(({ effort, socket }) => [effort, socket])]).toEqual([
-    0,
-    [
-      ["high", true],
-      ["low", true],
-      ["high", true],
-    ],
-  ]);
+  const answered = s.upstream.steps().filter(({ error }) => !error);
+  expect([code, answered]).toMatchObject([0, Array(2).fill({ effort: "high", socket: true })]);
+  expect(s.box.log().at(-1)).toMatchObject({ reason: "update_refused", outcome: "completed" });
 });

@@ -150,3 +150,11 @@ test("subagents that share a session id and a prompt are told apart", async () =
   jev.choose = () => "low";
   expect((await agent("b").say("hi")).sent.effort).toBe("low");
 });
+
+test("a fork that is no longer opted in keeps its opening, if the host says that it was routed", async () => {
+  const { user } = await withUsers("messages");
+  const client = user();
+  await client.say("max", { conversationId: "original" });
+  const fork = { conversationId: "fork", intent: { kind: "not_routed" }, sessionHistory: { routed: true } };
+  expect(updatesIn((await client.say("low", fork)).sent.body)).toEqual(["max", "medium"]);
+});
