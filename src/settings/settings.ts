@@ -5,12 +5,17 @@ import { EFFORTS, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, url, word } from "./kinds.ts";
+import { route } from "./route.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
 const effort = oneOf(EFFORTS);
 const TYPESAFE_URL = "https://api.typesafe.ai";
 
 export const SETTINGS = {
+  route: {
+    kind: route,
+    about: "Plugin only. Your own models that are routed whenever no effort is picked. Default: none.",
+  },
   classifier: {
     kind: oneOf(CLASSIFIER_NAMES),
     variable: "JEV_CLASSIFIER",

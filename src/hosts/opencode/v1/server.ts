@@ -6,7 +6,7 @@ import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
-import { intentOf } from "../intent.ts";
+import { effortIn, intentOf } from "../intent.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
 import { explainStartupError, RESTART_1 } from "../startup-error.ts";
 import type { Adapter } from "./adapter.ts";
@@ -61,8 +61,8 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
       const ours = model.providerID === PROVIDER_ID;
       const variant = string(fields(message.model).variant);
       const provider = model.providerID;
-      const effort = fields(fields(fields(model).variants)[`${variant}`]).reasoningEffort;
-      const intent = intentOf({ provider, variant, effort, side });
+      const effort = effortIn(fields(fields(model).variants)[`${variant}`]);
+      const intent = intentOf({ provider, variant, effort, side }, false);
       const family = providerById(provider)?.family;
       // Any Claude model checks the history, so even one that takes no new update needs the earlier ones.
       const routable = family?.name === "claude" || family?.model(model.api.id) !== undefined;

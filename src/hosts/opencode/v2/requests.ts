@@ -10,7 +10,7 @@ import { DIALECTS } from "../../../wires/opencode-2/dialects.ts";
 import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/opencode-2/index.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
 import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
-import { intentOf } from "../intent.ts";
+import { effortIn, intentOf } from "../intent.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
 import type { HostCatalogue } from "./catalogue.ts";
@@ -127,8 +127,8 @@ export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requ
     const draft = draftOf(event, kind, model, variantSettings);
     if (!side && resend(draft, event)) return;
 
-    const effort = (provider === PROVIDER_ID ? variantSettings : draft.settings)?.[draft.family.effortOption];
-    const intent = intentOf({ provider, variant, effort, side });
+    const effort = effortIn(provider === PROVIDER_ID ? variantSettings : draft.settings);
+    const intent = intentOf({ provider, variant, effort, side }, false);
     const turn = draft.messages.findLast((message) => message.role === "user" && message.metadata)?.id;
     const request = newRequest(session, turn, kind);
     await open.open(session, kind, request);

@@ -1,0 +1,42 @@
+import { FAMILIES, type ModelFamily } from "../../catalogue/families.ts";
+import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
+import { type Fields, fields } from "../../values.ts";
+
+/** One of the host's models, in the terms that both generations share. */
+export interface ModelDescription {
+  readonly provider: string;
+  /** Its id in the host, as in `provider/id`. */
+  readonly id: string;
+  /** Its id on the wire, which for Azure is the name of a deployment. */
+  readonly wireId: string;
+  /** The provider package that sends its requests. */
+  readonly package: string;
+  /** The provider's options under the model's own, and on OpenCode 2 the model's `body`. */
+  readonly options: Fields;
+}
+
+export type Routability =
+  | {
+      readonly routable: true;
+      readonly family: ModelFamily;
+      /** The id by which the model is recognised. */
+      readonly knownAs: string;
+    }
+  /** `why` completes "It is not routed, because …". */
+  | { readonly routable: false; readonly why: string };
+
+/** Whether effort updates can reach a model. */
+export function routabilityOf({ id, wireId, package: name, options }: ModelDescription): Routability {
+  const [known] = [wireId, id].flatMap((knownAs) =>
+    Object.values(FAMILIES).flatMap((family) => (family.model(knownAs) ? { family, knownAs } : [])),
+  );
+  if (!known)
+    return { routable: false, why: "only GPT-6, Claude Opus 5 and later models take effort updates" };
+  if (options.reasoningMode === "pro" || fields(options.reasoning).mode === "pro")
+    return { routable: false, why: "pro mode takes no effort updates" };
+
+  const wire = options.useCompletionUrls ? wireOfPackage("@ai-sdk/openai-compatible") : wireOfPackage(name);
+  if ("families" in wire && wire.families.includes(known.family.name)) return { routable: true, ...known };
+  const through = "speaks" in wire ? wire.speaks : "an API that is not its maker's own";
+  return { routable: false, why: `it is reached through ${through}, which carries no effort updates` };
+}
