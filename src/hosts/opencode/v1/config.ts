@@ -75,7 +75,7 @@ export function configHooks(
     },
     auth: {
       provider: PROVIDER_ID,
-      methods: [{ type: "api", label: "UpstreamAccess API key" }],
+      methods: [{ type: "api", label: "Upstream API key" }],
       async loader(stored) {
         state.storedKey = () => stored().then((auth) => (auth?.type === "api" ? auth.key : undefined));
         return {};
