@@ -1,5 +1,6 @@
-import { EFFORTS, type Effort } from "../routing/effort.ts";
+import { clamp, EFFORTS, type Effort } from "../routing/effort.ts";
 import type { Model } from "../routing/model.ts";
+import { type ParsedModelName, parseModelName } from "./model-name.ts";
 
 /** List prices in dollars per million tokens. */
 export interface Prices {
@@ -68,7 +69,10 @@ export const GPT_MODELS: readonly KnownModel[] = [
   gpt("gpt-6.3-astra", "GPT-6.3 Astra", LOW_TO_MAX, [8, 0.4, 10, 40]),
 ];
 
-/** Opus 5.6, Fable 5.2 and Mythos 5.2 have no published default effort, and are given their predecessors'. */
+/**
+ * Opus 5.6, Fable 5.2 and Mythos 5.2 have no published default effort, and are given their predecessors'.
+ * Each family is listed from its oldest to its newest.
+ */
 export const CLAUDE_MODELS: readonly CatalogueModel[] = [
   claude("claude-opus-5", "high", [5, 0.5, 6.25, 25]),
   claude("claude-opus-5-5", "medium", [4, 0.2, 5, 20]),
@@ -85,24 +89,43 @@ export const CLAUDE_MODELS: readonly CatalogueModel[] = [
   claude("claude-mythos-5-2", "high"),
 ];
 
-/** Gateways put their own namespace first, as in `openai/gpt-6-astra`. */
-function bare(id: string): string {
-  return id.slice(id.lastIndexOf("/") + 1);
+/** The same model at another price, as in `gpt-6-sol-fast`. */
+const PRICE_TIER = /(?:-(?:ultrafast|fast|priority|flex|batch|free))+$/;
+
+/** The model behind a name, if it is GPT-6 or later. It need not be listed, so a new one needs no release. */
+export function gptModel(given: string): CatalogueModel | undefined {
+  const name = parseModelName(given);
+  if (name?.line !== "gpt" || name.major < 6 || /-pro\b/.test(name.suffix)) return undefined;
+  const id = `gpt-${versionOf(name, ".")}${name.suffix}`;
+  const plainId = id.replace(PRICE_TIER, "");
+  return named(id, name, GPT_MODELS.find((model) => model.id === plainId) ?? { ...ANY_GPT, id });
 }
 
-/** The GPT model behind `id`. One that is not listed routes too, so that a new model needs no release. */
-export function gptModel(id: string): CatalogueModel | undefined {
-  const name = bare(id);
-  if (!/^gpt-6(?:[.-][\w.:-]{1,64})?$/.test(name) || /-pro\b/.test(name)) return undefined;
-  return GPT_MODELS.find((model) => model.id === name) ?? { ...ANY_GPT, id: name };
+/** The model behind a name, if it is Opus 5 or later, or any other Claude from 5.1. It need not be listed. */
+export function claudeModel(given: string): CatalogueModel | undefined {
+  const name = parseModelName(given);
+  if (!name || name.line === "gpt" || name.major < 5) return undefined;
+  if (name.major === 5 && name.minor === 0 && name.line !== "claude-opus") return undefined;
+  const plainId = `${name.line}-${versionOf(name, "-")}`;
+  const closest =
+    CLAUDE_MODELS.find(({ id }) => id === plainId) ??
+    CLAUDE_MODELS.findLast(({ id }) => id.startsWith(`${name.line}-`)) ??
+    claude(plainId, "high");
+  return named(plainId + name.suffix, name, closest);
 }
 
-/** The Claude model behind `id`, which may be dated, or written with a dot as some gateways do. */
-export function claudeModel(id: string): CatalogueModel | undefined {
-  const name = bare(id)
-    .replace(/-\d{8}$/, "")
-    .replace(".", "-");
-  return CLAUDE_MODELS.find((model) => model.id === name);
+function versionOf({ major, minor }: ParsedModelName, separator: string): string {
+  return minor === 0 ? `${major}` : `${major}${separator}${minor}`;
+}
+
+/** A model that behaves like `closest`. It has that one's prices only if it is that very model. */
+function named(id: string, { effort }: ParsedModelName, closest: CatalogueModel): CatalogueModel {
+  return {
+    ...closest,
+    id,
+    prices: id === closest.id ? closest.prices : undefined,
+    defaultEffort: effort ? clamp(effort, closest.efforts) : closest.defaultEffort,
+  };
 }
 
 export function modelOf(id: string): CatalogueModel | undefined {
