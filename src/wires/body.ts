@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { MalformedRequestError } from "../errors.ts";
 import { type Fields, isFields } from "../values.ts";
+import type { ModelHints } from "./http-wire.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
 import { createRecentRequests, type RecentRequests } from "./recent-requests.ts";
 
@@ -17,10 +18,12 @@ export interface Body<T> {
 export interface HistoryFormat<Draft, T> {
   /** The top-level member that holds them. */
   readonly name: string;
+  /** What the chain of hashes begins with. Items are reused only from a request with the same seed. */
+  seed(model: string, hints: ModelHints): string;
   /** Takes what it needs from an item, which is then let go. */
   describe(item: Fields): Draft;
-  /** Finishes an item once the model is known, which may be named after the history. */
-  link(draft: Draft, bytes: Buffer, before: T | undefined, model: string): T;
+  /** Finishes an item once the seed is known: the model may be named after the history. */
+  link(draft: Draft, bytes: Buffer, before: T | undefined, seed: string): T;
 }
 
 /** Members at least this large, such as `tools`, are remembered and not parsed again. */
@@ -29,11 +32,11 @@ const MAX_LARGE_BYTES = 2 << 20;
 
 /**
  * Makes a reader that checks a JSON request and describes its history, with work in proportion to what is new.
- * The request must name its model in a top-level `model`.
+ * The request must name its model in a top-level `model`, unless its path does.
  */
 export function createBodyReader<Draft, T extends object>(
   format: HistoryFormat<Draft, T>,
-): (bytes: Buffer) => Body<T> {
+): (bytes: Buffer, hints?: ModelHints) => Body<T> {
   const recent = createRecentRequests<T & Span>();
   const large = new LRUCache<string, { readonly bytes: Buffer; readonly value: unknown }>({
     maxSize: MAX_LARGE_BYTES,
@@ -53,7 +56,7 @@ export function createBodyReader<Draft, T extends object>(
     return [value, end];
   }
 
-  function read(bytes: Buffer, reuse: boolean): Body<T> {
+  function read(bytes: Buffer, hints: ModelHints, reuse: boolean): Body<T> {
     const settings = new Map<string, unknown>();
     let drafts: [Draft, Span][] = [];
     let match: ReturnType<RecentRequests<T & Span>["match"]>;
@@ -82,22 +85,23 @@ export function createBodyReader<Draft, T extends object>(
       return elements(bytes, start, visit, match?.request.history[known - 1]?.end);
     });
 
-    const model = settings.get("model");
+    const model = hints.modelInPath ?? settings.get("model");
     if (typeof model !== "string" || model === "") {
       throw new MalformedRequestError("missing_model", 'The request body must name a "model", as a string.');
     }
-    if (match && match.request.model !== model) return read(bytes, false);
+    const seed = format.seed(model, hints);
+    if (match && match.request.seed !== seed) return read(bytes, hints, false);
 
     const history = match?.request.history.slice(0, match.count) ?? [];
     for (const [draft, span] of drafts) {
       history.push(
-        Object.assign(format.link(draft, bytes.subarray(span.start, span.end), history.at(-1), model), span),
+        Object.assign(format.link(draft, bytes.subarray(span.start, span.end), history.at(-1), seed), span),
       );
     }
     const start = top.values.get(format.name)?.start;
-    if (start !== undefined && history.length > 0) recent.remember({ bytes, model, start, history }, match);
+    if (start !== undefined && history.length > 0) recent.remember({ bytes, seed, start, history }, match);
     return { top, settings, model, history };
   }
 
-  return (bytes) => read(bytes, true);
+  return (bytes, hints = {}) => read(bytes, hints, true);
 }

@@ -1,4 +1,4 @@
-import type { Wire } from "../routing/conversation.ts";
+import type { Conversation, Wire } from "../routing/conversation.ts";
 import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */
@@ -27,8 +27,17 @@ export interface EditedRequest {
   readonly listed?: Readonly<Record<string, readonly string[]>>;
 }
 
+/** What a host knows about a request's model that its body does not show. */
+export interface ModelHints {
+  /** The model that the path names, as on Vertex. The body then needs none. */
+  readonly modelInPath?: string | undefined;
+  /** The catalogue's id for a model whose own name says nothing, such as an Azure deployment or an alias. */
+  readonly knownAs?: string | undefined;
+}
+
 /** A wire that travels as JSON over HTTP, and so also has replies to read. */
 export interface HttpWire extends Wire<Buffer, EditedRequest> {
+  read(body: Buffer, hints?: ModelHints): Conversation<EditedRequest>;
   /** The status for rejecting a well-formed request that no retry would help. */
   readonly rejectionStatus: number;
   /** Whether a stream event can bear on the ending. No other is parsed. A reply is a stream unless it opens with `{`. */
@@ -38,7 +47,7 @@ export interface HttpWire extends Wire<Buffer, EditedRequest> {
   /** The ending of a reply that was not streamed. */
   readReply(reply: Fields): Ending;
   /** A request for a few tokens, with an update to an effort that does not exist and no text of the user's. */
-  stripCheck(model: string): EditedRequest;
+  stripCheck(model: string, hints?: ModelHints): EditedRequest;
 }
 
 /** The effort in that request. */

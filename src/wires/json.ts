@@ -178,6 +178,17 @@ export function setMember(object: Members, name: string, json: string): Edit {
   return insert(object.end - 1, `${object.values.size > 0 ? "," : ""}"${name}":${json}`);
 }
 
+/** Removes one member of an object, with a comma beside it. The name must hold no quote. */
+export function removeMember(bytes: Buffer, object: Members, name: string): Edit[] {
+  const value = object.values.get(name);
+  if (!value) return [];
+  const nameStart = bytes.lastIndexOf(QUOTE, bytes.lastIndexOf(QUOTE, value.start - 1) - 1);
+  if (nameStart > skipSpace(bytes, object.start + 1))
+    return [{ start: bytes.lastIndexOf(COMMA, nameStart), end: value.end, text: "" }];
+  const next = skipSpace(bytes, value.end);
+  return [{ start: nameStart, end: bytes[next] === COMMA ? next + 1 : value.end, text: "" }];
+}
+
 /** Inserts `json` into an array before element number `index`, or last. */
 export function insertElement(array: Span, spans: readonly Span[], index: number, json: string): Edit {
   const [next, last] = [spans[index], spans.at(-1)];

@@ -4,7 +4,8 @@ import type { Span } from "./json.ts";
 /** A request whose history has been read. */
 export interface RecentRequest<T extends Span> {
   readonly bytes: Buffer;
-  readonly model: string;
+  /** What its chain of hashes begins with. */
+  readonly seed: string;
   /** Where its history array opens. */
   readonly start: number;
   readonly history: readonly T[];

@@ -30,6 +30,9 @@ const WORDINGS: readonly [Refusal["cause"], RegExp][] = [
     /configuration_update[^\n]{0,24} not supported (?:with|for|by|on) (?:this|the|pro)\b|supports per-turn effort|\d\.output_config: Extra inputs/,
   ],
   ["server", /"(?:server_error|api_error)"/],
+  // Once its stream has begun, OpenRouter gives the status that it would have answered with as a number.
+  ["client", /"code":\s*4(?:0[1238]|29)\b/],
+  ["server", /"code":\s*5\d\d\b/],
 ];
 
 export function readRefusal(text: string, status: number | undefined): Refusal {

@@ -5,16 +5,21 @@ import { readSettings } from "../../src/settings/settings.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
+import { fakeOpenRouter } from "../fakes/openrouter.ts";
 import { layout } from "./items.ts";
 import { closing, scratch } from "./scratch.ts";
 
 /** The router gets a maker's address for the fake, and so makes no check for stripped updates. */
 const MAKER = "https://api.openai.com";
+const OPENROUTER = "https://openrouter.ai";
+const FAKES = { responses: fakeOpenAI, messages: fakeAnthropic, "chat/completions": fakeOpenRouter };
 
 /** The whole engine in this process, between a fake Jev and a fake upstream. */
 export async function rig(options = {}, route = "responses") {
   const jev = closing(await fakeJev());
-  const upstream = closing(await (route === "messages" ? fakeAnthropic() : fakeOpenAI()));
+  const upstream = closing(await FAKES[route]());
+  const isChat = route === "chat/completions";
+  const origin = isChat ? OPENROUTER : MAKER;
   const stateDir = scratch();
   const notices = [];
   const lines = [];
@@ -29,20 +34,23 @@ export async function rig(options = {}, route = "responses") {
     );
     const show = ({ message }) => notices.push(message);
     engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
-    routerFetch = createRouterFetch(engine, (url, init) => fetch(url.replace(MAKER, upstream.url), init));
+    routerFetch = createRouterFetch(engine, (url, init) => fetch(url.replace(origin, upstream.url), init));
   }
   await restart();
 
   /** `viaGateway` shows the router the fake's own address. Any other option is part of the host's context. */
   function open(body, { signal, key = "dummy", headers, path = route, viaGateway, pin, ...context } = {}) {
+    const access = isChat
+      ? { authorization: `Bearer ${key}` }
+      : { "anthropic-version": "2023-06-01", "x-api-key": key };
     const init = {
       method: "POST",
       body: typeof body === "string" ? body : JSON.stringify(body),
-      headers: { "anthropic-version": "2023-06-01", "x-api-key": key, ...headers },
+      headers: { ...access, ...headers },
       signal,
     };
     const pinned = pin && { intent: { kind: "pin", effort: pin } };
-    return routerFetch(`${viaGateway ? upstream.url : MAKER}/v1/${path}`, init, { ...pinned, ...context });
+    return routerFetch(`${viaGateway ? upstream.url : origin}/v1/${path}`, init, { ...pinned, ...context });
   }
 
   /** Sends a request to its end, and tells what the upstream got. */
@@ -50,15 +58,15 @@ export async function rig(options = {}, route = "responses") {
     const written = lines.length;
     const response = await open(body, call);
     const text = await response.text();
-    // The line waits for the check.
-    if (call?.viaGateway)
+    // The line waits for the check, which OpenRouter always gets.
+    if (call?.viaGateway || (isChat && !call?.intent))
       await vi.waitFor(() => expect(lines.length).toBeGreaterThan(written), { interval: 2 });
     const sent = upstream.requests.at(-1);
     return {
       status: response.status,
       text,
       sent,
-      layout: sent?.items && layout(sent.items),
+      layout: sent?.items && layout(sent.items.map((item) => item.configuration_update ?? item)),
       line: lines.at(-1),
     };
   }
@@ -73,7 +81,7 @@ export async function rig(options = {}, route = "responses") {
     open,
     send,
     engine: () => engine,
-    endpointAt: (path) => routerFetch.endpointAt(path),
+    endpointAt: (path) => routerFetch.endpointAt(new URL(path, origin)),
     close: () => engine.close(),
   });
 }

@@ -9,7 +9,7 @@ const texts = fc
   .map(([input, rest, space]) => JSON.stringify({ ...rest, model: "m", input, last: 1 }, null, space));
 
 // One reader for all cases, so that what it remembers is put to the test as well.
-const readBody = createBodyReader({ name: "input", describe: () => ({}), link: () => ({}) });
+const readBody = createBodyReader({ name: "input", seed: String, describe: () => ({}), link: () => ({}) });
 
 /** What the scanner makes of a text, in the shape that `JSON.parse` gives. */
 function scanned(bytes) {

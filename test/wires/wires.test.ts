@@ -1,10 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { providerById } from "../../src/catalogue/providers.ts";
+import { createChatCompletionsWire } from "../../src/wires/chat-completions/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
 import { HTTP_WIRES } from "../../src/wires/registry.ts";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { chunk } from "../fakes/openrouter.ts";
 import { sse } from "../fakes/server.ts";
 import { toolRound, user } from "../support/items.ts";
 
@@ -38,6 +40,22 @@ const inOpenCode2 = (provider, model) => ({
   ],
 });
 
+const inChat = (model) => ({
+  ...overHttp("messages"),
+  create: createChatCompletionsWire,
+  model,
+  prompt: (words) => ({ role: "user", content: words }),
+  round: [
+    {
+      role: "assistant",
+      content: null,
+      reasoning: "private",
+      tool_calls: [{ id: "call_1", type: "function", function: { name: "bash", arguments: "{}" } }],
+    },
+    { role: "tool", tool_call_id: "call_1", content: "ok" },
+  ],
+});
+
 /** Each wire, with the way to spell a prompt and a tool round in it. */
 const WIRES = {
   responses: {
@@ -63,6 +81,8 @@ const WIRES = {
       { role: "user", content: [{ type: "tool_result", tool_use_id: "call_1", content: "ok" }] },
     ],
   },
+  "Chat Completions with GPT": inChat("openai/gpt-6-astra"),
+  "Chat Completions with Claude": inChat("anthropic/claude-opus-5.6"),
   "OpenCode 2 with GPT": inOpenCode2("openai", "gpt-6-astra"),
   "OpenCode 2 with Claude": inOpenCode2("anthropic", "claude-opus-5-6"),
 };
@@ -117,11 +137,19 @@ const REPLIES = {
   messages: {
     events: [{ type: "message_start", message: { usage: { input_tokens: 7 } } }, { type: "message_stop" }],
   },
+  "chat/completions": {
+    events: [
+      { choices: [{ finish_reason: null }] },
+      { choices: [{ finish_reason: "stop" }], usage: { prompt_tokens: 7 } },
+    ],
+    frame: chunk,
+    whole: '{"usage":{"prompt_tokens":7}}',
+  },
 };
 
 describe.each(Object.entries(HTTP_WIRES))("replies on %s", (name, { create }) => {
   const wire = create();
-  const { events } = REPLIES[name];
+  const { events, frame = sse, whole = '{"usage":{"input_tokens":7}}' } = REPLIES[name];
   const ending = (text) => {
     const reader = createReplyReader(wire);
     reader.feed(Buffer.from(text));
@@ -130,12 +158,9 @@ describe.each(Object.entries(HTTP_WIRES))("replies on %s", (name, { create }) =>
 
   test("give their usage, streamed or not, and no outcome when cut short", () => {
     const completed = { outcome: "completed", usage: { input_tokens: 7, reasoning_tokens: null } };
-    expect([ending(events.map(sse).join("")), ending('{"usage":{"input_tokens":7}}')]).toMatchObject([
-      completed,
-      completed,
-    ]);
+    expect([ending(events.map(frame).join("")), ending(whole)]).toMatchObject([completed, completed]);
     expect([
-      ending(events.slice(0, -1).map(sse).join("")).outcome,
+      ending(events.slice(0, -1).map(frame).join("")).outcome,
       ending(sse({ type: "error" })).outcome,
     ]).toEqual([undefined, "failed"]);
   });

@@ -20,6 +20,10 @@ import { watchReply } from "./watch-reply.ts";
 
 /** What a host knows about a request that its address, headers and body do not show. */
 export interface HostContext extends RequestIds, Partial<Omit<Call, "signal">> {
+  /** The provider's id in OpenCode, which tells OpenRouter behind another address and key. */
+  readonly provider?: string | undefined;
+  /** The catalogue's id for the model, in case its name on the wire says nothing. */
+  readonly knownAs?: string | undefined;
   /** Sends the request in place of the `fetch` that the router was given. */
   readonly transport?: Transport;
   /** Called when the request goes out untouched because the user has not asked for routing. */
@@ -29,7 +33,7 @@ export interface HostContext extends RequestIds, Partial<Omit<Call, "signal">> {
 export interface RouterFetch {
   /** As `fetch`. A model call is routed, and any other request passes untouched. */
   (input: string | URL, init?: RequestInit, context?: HostContext): Promise<Response>;
-  /** The wire that a path belongs to, if any. */
+  /** The wire that a request belongs to, if any. */
   readonly endpointAt: FindEndpoint;
 }
 
@@ -56,11 +60,15 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
   ): Promise<Response> {
     const url = new URL(input);
     const transport = context.transport ?? fetchTransport(fetch, input, init);
-    const endpoint = init.method?.toUpperCase() === "POST" ? endpointAt(url.pathname) : undefined;
+    if (init.method?.toUpperCase() !== "POST") return transport();
+    const headers = new Headers(init.headers);
+    const endpoint = endpointAt(url, {
+      provider: context.provider,
+      credential: headers.get("authorization"),
+    });
     const body = endpoint && bytesOf(init.body);
     if (!endpoint || !body) return transport();
 
-    const headers = new Headers(init.headers);
     const credentials = credentialsIn(headers);
     for (const key of credentials) engine.maskClientKey(key);
     const call: Call & RequestIds = {
@@ -88,12 +96,12 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
   }
 
   async function route(request: ModelRequest, trace: Trace): Promise<Response> {
-    const { wire, call, transport, headers, url } = request;
+    const { wire, call, transport, headers, url, modelInPath, context } = request;
     const { signal } = call;
     let conversation: Conversation<EditedRequest> | undefined;
     let first: Step<EditedRequest> | undefined;
     try {
-      conversation = wire.read(request.body);
+      conversation = wire.read(request.body, { modelInPath, knownAs: context.knownAs });
       first = await router.route(conversation, call);
     } catch (error) {
       const facts = failOpen(error, call, notices);
@@ -104,7 +112,7 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
     }
     if (!first) {
       trace.discard();
-      if (!isSide(call.intent)) request.context.onLeftAlone?.(conversation);
+      if (!isSide(call.intent)) context.onLeftAlone?.(conversation);
       return transport();
     }
 

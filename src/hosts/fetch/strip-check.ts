@@ -1,6 +1,7 @@
 import { makerAt } from "../../catalogue/providers.ts";
 import type { Step } from "../../routing/attempt.ts";
 import type { HttpWire } from "../../wires/http-wire.ts";
+import { modelInPath } from "../../wires/messages/vertex.ts";
 import type { Engine } from "../engine.ts";
 import { inspectReply } from "./inspect-reply.ts";
 import { replacementFor, type Transport } from "./transport.ts";
@@ -24,7 +25,8 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
   const done = new AbortController();
   const signal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]);
   try {
-    const request = replacementFor(target.wire.stripCheck(target.model), target.headers, signal);
+    const check = target.wire.stripCheck(target.model, { modelInPath: modelInPath(target.url) });
+    const request = replacementFor(check, target.headers, signal);
     const { outcome } = await inspectReply(await target.transport(request), { waitMs: TIMEOUT_MS });
     if (outcome.kind === "refused") return outcome.refusal.cause === "client" ? undefined : false;
     return outcome.kind === "accepted" && outcome.reply.begun ? true : undefined;

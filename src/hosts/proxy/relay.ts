@@ -40,7 +40,12 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     const headers = endToEnd(request.headers);
     const raw = await receive(request, settings.maxRequestBytes);
     // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
-    if (method !== "POST" || routerFetch.endpointAt(pathname)?.basePath !== "/v1")
+    if (
+      method !== "POST" ||
+      routerFetch.endpointAt(new URL(settings.upstreamBaseURL + path), {
+        credential: settings.upstreamApiKey ?? request.headers.authorization,
+      })?.ownPath !== pathname.slice("/v1".length)
+    )
       return upstream.send({ method, path, headers, signal, body: [raw] });
 
     const { "content-encoding": encoding, ...plain } = headers;

@@ -13,7 +13,7 @@ export interface MessageItem extends Omit<Item, "hash"> {
 /** Claude Code appends this to the last user message to have the conversation compacted. */
 const SUMMARY_REQUEST = "CRITICAL: Respond with TEXT ONLY";
 
-function blocks(content: unknown): Fields[] {
+export function blocks(content: unknown): Fields[] {
   return typeof content === "string"
     ? [{ type: "text", text: content }]
     : Array.isArray(content)
@@ -38,6 +38,10 @@ function sortedKeys(_: string, value: unknown): unknown {
     : value;
 }
 
+export function signedDigest(message: Fields): string {
+  return digest(JSON.stringify(asSigned(message), sortedKeys));
+}
+
 /** What the user added, if anything. Tool results and a host's reminders beside them are no new input. */
 function userEvents({ content }: Fields): Event[] {
   const added = blocks(content).filter(({ type }) => type !== "tool_result");
@@ -58,7 +62,7 @@ function kindOf(message: Fields): Omit<Item, "hash"> {
 export function describe(message: Fields): MessageItem {
   return {
     ...kindOf(message),
-    signed: digest(JSON.stringify(asSigned(message), sortedKeys)),
+    signed: signedDigest(message),
     thinks: blocks(message.content).some(isThinking),
     asksForSummary:
       message.role === "user" &&

@@ -1,4 +1,5 @@
-import { claudeModel } from "../../catalogue/models.ts";
+import { nameToLookUp } from "../../catalogue/model-name.ts";
+import { type CatalogueModel, claudeModel } from "../../catalogue/models.ts";
 import {
   type Conversation,
   type HistoryLocation,
@@ -9,7 +10,7 @@ import {
 import { digest } from "../../routing/digest.ts";
 import { fields } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
-import type { EditedRequest } from "../http-wire.ts";
+import type { EditedRequest, HttpWire } from "../http-wire.ts";
 import { parse } from "../json.ts";
 import { texts } from "../text.ts";
 import { describe, events, type MessageItem } from "./items.ts";
@@ -17,23 +18,28 @@ import { claudeRules } from "./rules.ts";
 import { nextThreadHash, wholeThread } from "./threads.ts";
 import { requestEffortIn, writeRequest } from "./write.ts";
 
-type MessagesBody = Body<MessageItem & Item>;
+interface MessagesBody extends Body<MessageItem & Item> {
+  /** The model, if it is one that takes updates. */
+  readonly claude: CatalogueModel | undefined;
+}
 
-export function createRequestReader(): (bytes: Buffer) => Conversation<EditedRequest> {
+export function createRequestReader(): HttpWire["read"] {
   // The chain leaves out the model, as signatures do, and also `system` and `tools`: Claude Code changes its
   // tools in ways that signatures allow, and a lost record would end the conversation.
   const readBody = createBodyReader<MessageItem, MessageItem & Item>({
     name: "messages",
+    seed: () => "messages",
     describe,
-    link: (message, _, before) => ({
+    link: (message, _, before, seed) => ({
       ...message,
-      hash: digest(before?.hash ?? "messages", message.signed),
+      hash: digest(before?.hash ?? seed, message.signed),
       threadHash: nextThreadHash(before?.threadHash, message),
     }),
   });
 
-  return (bytes) => {
-    const body = readBody(bytes);
+  return (bytes, hints) => {
+    const read = readBody(bytes, hints);
+    const body = { ...read, claude: claudeModel(nameToLookUp(read.model, hints?.knownAs)) };
     const { settings, history } = body;
     const thread = fields(settings.get("thread"));
     // With thinking off, nothing is checked against the history.
@@ -75,8 +81,8 @@ function conversationIn(
     (held > 0 || history.some(({ thinks }) => thinks));
   return {
     ...claudeRules(items),
-    // A model that is not listed takes no new update, but checks the history like any other.
-    model: claudeModel(body.model) ?? { id: body.model, efforts: [], defaultEffort: "medium" },
+    // Another model takes no new update, but checks the history like any other.
+    model: body.claude ?? { id: body.model, efforts: [], defaultEffort: "medium" },
     modelName: body.model,
     purpose: purposeOf(body),
     history: location,
@@ -100,7 +106,7 @@ function conversationIn(
 
 function purposeOf(body: MessagesBody): Purpose {
   const { settings, history } = body;
-  if (!claudeModel(body.model)) return { kind: "unroutable", reason: "unsupported_model" };
+  if (!body.claude) return { kind: "unroutable", reason: "unsupported_model" };
   if (fields(settings.get("thinking")).type === "between_tools")
     return { kind: "unroutable", reason: "thinking_mode" };
   const compacts = history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary;

@@ -1,8 +1,9 @@
 import type { Lineage } from "../../routing/lineage/lineage.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
-import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
+import { type EditedRequest, type ModelHints, NO_SUCH_EFFORT } from "../http-wire.ts";
 import { type Edit, insertElement, setMember, splice } from "../json.ts";
+import { VERTEX_VERSION } from "./vertex.ts";
 
 const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
@@ -41,10 +42,11 @@ export function writeRequest(
   return { pieces: splice(bytes, top, edits), listed: { "anthropic-beta": betas } };
 }
 
-export function stripCheck(model: string): EditedRequest {
+export function stripCheck(model: string, hints?: ModelHints): EditedRequest {
+  const head = hints?.modelInPath ? { anthropic_version: VERTEX_VERSION } : { model };
   const messages = [{ role: "user", content: "Say ok." }, updateMessage(NO_SUCH_EFFORT)];
   return {
-    pieces: [Buffer.from(JSON.stringify({ model, max_tokens: 16, messages }))],
+    pieces: [Buffer.from(JSON.stringify({ ...head, max_tokens: 16, messages }))],
     listed: { "anthropic-beta": [EFFORT_BETA] },
   };
 }

@@ -1,31 +1,33 @@
+import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { gptModel } from "../../catalogue/models.ts";
 import { MalformedRequestError } from "../../errors.ts";
 import { type Conversation, type Item, type Purpose, unroutable } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
-import type { EditedRequest } from "../http-wire.ts";
+import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
 import { parse } from "../json.ts";
 import { describe, events, type InputItem } from "./items.ts";
-import { gptRules } from "./rules.ts";
+import { gptRules, whyGptTakesNoUpdates } from "./rules.ts";
 import { USER_MESSAGE, writeRequest } from "./write.ts";
 
 type ResponsesBody = Body<InputItem & Item>;
 
-export function createRequestReader(): (bytes: Buffer) => Conversation<EditedRequest> {
+export function createRequestReader(): HttpWire["read"] {
   const readBody = createBodyReader<InputItem, InputItem & Item>({
     name: "input",
+    seed: (model) => digest(model),
     describe,
-    link: (item, bytes, before, model) => ({ ...item, hash: digest(before?.hash ?? digest(model), bytes) }),
+    link: (item, bytes, before, seed) => ({ ...item, hash: digest(before?.hash ?? seed, bytes) }),
   });
-  return (bytes) => conversationIn(bytes, readBody(bytes));
+  return (bytes, hints = {}) => conversationIn(bytes, readBody(bytes, hints), hints);
 }
 
-function conversationIn(bytes: Buffer, body: ResponsesBody): Conversation<EditedRequest> {
+function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): Conversation<EditedRequest> {
   const { settings, history } = body;
-  const model = gptModel(body.model);
+  const model = gptModel(nameToLookUp(body.model, hints.knownAs));
   if (!model) return unroutable(body.model, "unsupported_model");
-  const reason = whyNoUpdates(settings);
+  const reason = whyGptTakesNoUpdates(settings);
   if (reason) return unroutable(body.model, reason);
 
   const prompt = settings.get("input") ?? undefined;
@@ -56,18 +58,6 @@ function purposeOf(history: readonly InputItem[]): Purpose {
   if (history.findLast(({ persistent }) => persistent !== undefined)?.persistent)
     return { kind: "unroutable", reason: "persistent_reasoning" };
   return { kind: history.at(-1)?.triggersCompaction ? "side" : "step" };
-}
-
-/** Why the upstream would refuse an update in this request. */
-function whyNoUpdates(settings: ReadonlyMap<string, unknown>): string | undefined {
-  const reasoning = fields(settings.get("reasoning"));
-  const multiAgent = settings.get("multi_agent");
-  if (reasoning.mode != null && reasoning.mode !== "standard") return "pro_mode";
-  if (multiAgent && fields(multiAgent).enabled !== false) return "multi_agent";
-  if (settings.get("truncation") === "auto") return "auto_truncation";
-  if (settings.get("temperature") != null || settings.get("top_p") != null) return "sampling_parameters";
-  if (fields(reasoning.experimental).persistent) return "persistent_reasoning";
-  return undefined;
 }
 
 /** Hashed as the message that it stands for, so that a follow-up which spells it out finds its record. */

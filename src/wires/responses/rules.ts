@@ -1,5 +1,6 @@
 import type { Conversation, Item } from "../../routing/conversation.ts";
 import type { Update } from "../../routing/lineage/lineage.ts";
+import { fields } from "../../values.ts";
 
 /** How GPT takes updates, in whichever format its items come. */
 export function gptRules(
@@ -15,7 +16,7 @@ export function gptRules(
 }
 
 /** The upstream refuses two updates in a row, and the caller's own may turn up where ours stood last. */
-function isClear(items: readonly Item[], at: number): boolean {
+export function isClear(items: readonly Item[], at: number): boolean {
   return items[at]?.kind !== "update" && items[at - 1]?.kind !== "update";
 }
 
@@ -30,4 +31,16 @@ function slot(items: readonly Item[], sent: number, updates: readonly Update[]):
   // An update of ours that stands last has no reply yet, so it can give way.
   const isFree = (at: number): boolean => at === items.length || at > (updates.at(-1)?.at ?? -1);
   return places.find((at) => isFree(at) && isClear(items, at));
+}
+
+/** Why the upstream would refuse an update in this request. */
+export function whyGptTakesNoUpdates(settings: ReadonlyMap<string, unknown>): string | undefined {
+  const reasoning = fields(settings.get("reasoning"));
+  const multiAgent = settings.get("multi_agent");
+  if (reasoning.mode != null && reasoning.mode !== "standard") return "pro_mode";
+  if (multiAgent && fields(multiAgent).enabled !== false) return "multi_agent";
+  if (settings.get("truncation") === "auto") return "auto_truncation";
+  if (settings.get("temperature") != null || settings.get("top_p") != null) return "sampling_parameters";
+  if (fields(reasoning.experimental).persistent) return "persistent_reasoning";
+  return undefined;
 }

@@ -25,7 +25,7 @@ export async function observeTransport(
   ): void {
     const request = open.get(sessionID, kind);
     const url = new URL(address.replace(/^ws/, "http"));
-    const wire = endpointAt(url.pathname)?.wire;
+    const wire = endpointAt(url, { credential: new Headers(given).get("authorization") })?.wire;
     if (!request || !wire) return;
     const headers = new Headers(given);
     headers.set("content-type", "application/json");

@@ -1,0 +1,44 @@
+import { count, type Fields, fields, isFields, string } from "../../values.ts";
+import type { Ending, Usage } from "../http-wire.ts";
+import { listOf } from "./items.ts";
+
+/** Chunks have no names, and most say `"finish_reason":null`. */
+const ENDING_MEMBER = /"finish_reason":\s*"|"usage":\s*\{/;
+
+const OUTCOMES: ReadonlyMap<string, Ending["outcome"]> = new Map([
+  ["length", "incomplete"],
+  ["content_filter", "incomplete"],
+  ["error", "failed"],
+]);
+
+export function mayEnd(_: string | undefined, data: string): boolean {
+  return ENDING_MEMBER.test(data);
+}
+
+/** The usage comes in the chunk that ends the choice, or in a later one that may give another reason. */
+export function readEvent(chunk: Fields, soFar: Partial<Ending>): Partial<Ending> {
+  const outcome = soFar.outcome === "failed" ? undefined : outcomeOf(chunk);
+  const isNews = outcome && (soFar.outcome === undefined || outcome !== "completed");
+  return { ...(isNews && { outcome }), ...(isFields(chunk.usage) && { usage: usageOf(chunk.usage) }) };
+}
+
+export function readReply(reply: Fields): Ending {
+  return { outcome: outcomeOf(reply) ?? "completed", usage: usageOf(fields(reply.usage)) };
+}
+
+function outcomeOf({ choices }: Fields): Ending["outcome"] | undefined {
+  const reason = string(listOf(choices)[0]?.finish_reason);
+  return reason ? (OUTCOMES.get(reason) ?? "completed") : undefined;
+}
+
+function usageOf(usage: Fields): Usage {
+  const input = fields(usage.prompt_tokens_details);
+  return {
+    input_tokens: count(usage.prompt_tokens),
+    cached_input_tokens: count(input.cached_tokens),
+    cache_write_tokens: count(input.cache_write_tokens),
+    cache_write_long_tokens: null,
+    output_tokens: count(usage.completion_tokens),
+    reasoning_tokens: count(fields(usage.completion_tokens_details).reasoning_tokens),
+  };
+}

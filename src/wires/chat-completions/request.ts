@@ -1,0 +1,75 @@
+import { nameToLookUp } from "../../catalogue/model-name.ts";
+import { claudeModel, gptModel } from "../../catalogue/models.ts";
+import { type Conversation, type Item, unroutable } from "../../routing/conversation.ts";
+import { digest } from "../../routing/digest.ts";
+import { fields, string } from "../../values.ts";
+import { type Body, createBodyReader } from "../body.ts";
+import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
+import { parse } from "../json.ts";
+import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
+import { texts } from "../text.ts";
+import { type ChatMessage, describe, events } from "./items.ts";
+import { claudeChatRules } from "./rules.ts";
+import { requestEffortIn, writeRequest } from "./write.ts";
+
+type ChatItem = ChatMessage & Item & { readonly isSystemPrompt: boolean };
+
+export function createRequestReader(): HttpWire["read"] {
+  const readBody = createBodyReader<ChatMessage, ChatItem>({
+    name: "messages",
+    // Claude's updates outlive a change of model, as its signatures do.
+    seed: (model, { knownAs }) =>
+      claudeModel(nameToLookUp(model, knownAs)) ? "chat-completions claude" : `chat-completions gpt ${model}`,
+    describe,
+    link(message, _, before, seed) {
+      // The system prompt names the model and the date. As on Messages, its text is no part of the history.
+      const isSystemPrompt = message.kind === "other" && (before?.isSystemPrompt ?? true);
+      const hash = digest(before?.hash ?? seed, isSystemPrompt ? "system" : message.contentDigest);
+      return { ...message, isSystemPrompt, hash };
+    },
+  });
+  return (bytes, hints = {}) => conversationIn(bytes, readBody(bytes, hints), hints);
+}
+
+function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints): Conversation<EditedRequest> {
+  const { settings, history: items } = body;
+  const name = nameToLookUp(body.model, hints.knownAs);
+  const claude = claudeModel(name);
+  const model = claude ?? gptModel(name);
+  // OpenRouter refuses any update for another model, so not even the earlier ones are put back.
+  if (!model) return unroutable(body.model, "unsupported_model");
+  if (items.length === 0) return unroutable(body.model, "no_messages");
+  const requestEffort = requestEffortIn(body);
+  const reasoning = fields(settings.get("reasoning"));
+  if (reasoning.enabled === false || (claude && requestEffort === "none"))
+    return unroutable(body.model, "thinking_mode");
+  const reason = whyNoNewUpdates(settings) ?? (claude ? undefined : whyGptTakesNoUpdates(settings));
+  if (reason && !claude) return unroutable(body.model, reason);
+
+  const messageAt = (index: number) => (items[index] ? fields(parse(bytes, items[index])) : {});
+  const canDropThinking = claude !== undefined && items.some(({ thinks }) => thinks);
+  return {
+    ...(claude ? claudeChatRules(items) : gptRules(items)),
+    model,
+    modelName: body.model,
+    // Claude's earlier updates go out even then, since its replies are signed against them.
+    purpose: reason ? { kind: "unroutable", reason } : { kind: "step" },
+    history: { kind: "request" },
+    items,
+    requestEffort,
+    identity:
+      string(settings.get("prompt_cache_key")) ??
+      (items[0]?.isSystemPrompt ? texts(messageAt(0).content).join("\n") : undefined),
+    canDropThinking,
+    events: (index) => events(messageAt(index)),
+    write: (lineage) =>
+      writeRequest(bytes, body, { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking }),
+  };
+}
+
+function whyNoNewUpdates(settings: Body<object>["settings"]): string | undefined {
+  // A budget of thinking tokens stands in place of an effort.
+  if (fields(settings.get("reasoning")).max_tokens != null) return "thinking_mode";
+  // This cuts messages out of a long history, and with them any update.
+  return [settings.get("transforms")].flat().includes("middle-out") ? "auto_truncation" : undefined;
+}
