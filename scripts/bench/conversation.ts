@@ -15,8 +15,69 @@ export function seeded(seed) {
   };
 }
 
+/** How each wire spells a request: what precedes its history, what follows it, its opening and a tool round. */
+const FORMS = {
+  responses: {
+    head: '"model":"gpt-6-astra","input"',
+    settings: (tools) => ({ store: false, tools: tools.map((each) => ({ type: "function", ...each })) }),
+    opening: (rules, text) => [
+      { role: "developer", content: rules },
+      { role: "user", content: [{ type: "input_text", text }] },
+    ],
+    round: ({ id, thought, args, output }) => [
+      { type: "reasoning", encrypted_content: thought, summary: [] },
+      { type: "function_call", call_id: id, name: "read", arguments: JSON.stringify(args) },
+      { type: "function_call_output", call_id: id, output },
+    ],
+  },
+  messages: {
+    head: '"model":"claude-opus-5-5","messages"',
+    settings: (tools, system) => ({
+      system,
+      thinking: { type: "adaptive" },
+      tools: tools.map(({ parameters, ...each }) => ({ ...each, input_schema: parameters })),
+    }),
+    opening: (_, text) => [{ role: "user", content: text }],
+    round: ({ id, thought, args, output }) => [
+      {
+        role: "assistant",
+        content: [
+          { type: "thinking", thinking: "", signature: thought },
+          { type: "tool_use", id, name: "read", input: args },
+        ],
+      },
+      {
+        role: "user",
+        content: [
+          { type: "tool_result", tool_use_id: id, content: output },
+          // Without new input we would not ask the classifier, which the baseline always does.
+          { type: "text", text: "Go on." },
+        ],
+      },
+    ],
+  },
+  "chat/completions": {
+    head: '"model":"openai/gpt-6-astra","messages"',
+    settings: (tools) => ({ tools: tools.map((each) => ({ type: "function", function: each })) }),
+    opening: (rules, text) => [
+      { role: "system", content: rules },
+      { role: "user", content: text },
+    ],
+    round: ({ id, thought, args, output }) => [
+      {
+        role: "assistant",
+        content: null,
+        tool_calls: [{ id, type: "function", function: { name: "read", arguments: JSON.stringify(args) } }],
+        reasoning_details: [{ type: "reasoning.encrypted", data: thought }],
+      },
+      { role: "tool", tool_call_id: id, content: output },
+    ],
+  },
+};
+
 /** A coding agent's history of about `bytes`, which grows by one tool round at each call of `grow`. */
-export function conversation(bytes, seed, outputBytes = 3000) {
+export function conversation(bytes, seed, outputBytes = 3000, wire = "responses") {
+  const form = FORMS[wire];
   const random = seeded(seed);
   const word = () => WORDS[Math.floor(random() * WORDS.length)];
   const code = (length) => {
@@ -36,27 +97,20 @@ export function conversation(bytes, seed, outputBytes = 3000) {
     type: "object",
     properties: Object.fromEntries(WORDS.map((name) => [name, { type: "string" }])),
   };
-  const tools = WORDS.map((name) => ({ type: "function", name, description: code(900), parameters }));
-  const input = [
-    { role: "developer", content: code(9000) },
-    { role: "user", content: [{ type: "input_text", text: `Fix the failing test in module ${seed}.` }] },
-  ];
+  const tools = WORDS.map((name) => ({ name, description: code(900), parameters }));
+  const rules = code(9000);
+  const input = form.opening(rules, `Fix the failing test in module ${seed}.`);
   const texts = input.map((item) => JSON.stringify(item));
-  const tail = JSON.stringify({ store: false, tools, stream: true }).slice(1);
+  const tail = JSON.stringify({ ...form.settings(tools, rules), stream: true }).slice(1);
   let size = tail.length + texts.join().length;
 
   function grow() {
-    const call_id = `call_${input.length}`;
-    const round = [
-      { type: "reasoning", encrypted_content: sealed(Math.ceil(outputBytes / 4)), summary: [] },
-      {
-        type: "function_call",
-        call_id,
-        name: "read",
-        arguments: JSON.stringify({ filePath: `src/${word()}.ts` }),
-      },
-      { type: "function_call_output", call_id, output: code(2 * outputBytes * random()) },
-    ];
+    const round = form.round({
+      id: `call_${input.length}`,
+      thought: sealed(Math.ceil(outputBytes / 4)),
+      args: { filePath: `src/${word()}.ts` },
+      output: code(2 * outputBytes * random()),
+    });
     for (const item of round) {
       input.push(item);
       texts.push(JSON.stringify(item));
@@ -64,5 +118,5 @@ export function conversation(bytes, seed, outputBytes = 3000) {
     }
   }
   while (size < bytes) grow();
-  return { input, grow, text: () => `{"model":"gpt-6-astra","input":[${texts}],${tail}` };
+  return { wire, input, grow, text: () => `{${form.head}:[${texts}],${tail}` };
 }

@@ -29,26 +29,25 @@ async function prediction() {
   table("Prediction, on simulated verdicts", rows);
 }
 
-async function proxy(box) {
-  let running = await proxies(box);
+const WIRES = { Responses: "responses", Messages: "messages", "Chat Completions": "chat/completions" };
+
+async function latency(running, title, wire) {
+  const history = (bytes) => conversation(bytes, seed++, undefined, wire);
   // Many short conversations, because a long one would outgrow its size.
   async function small(conversations, options) {
     const measured = [];
-    for (let n = 0; n < conversations; n++)
-      measured.push(await running.measure(conversation(35e3, seed++), 6, options));
+    for (let n = 0; n < conversations; n++) measured.push(await running.measure(history(35e3), 6, options));
     return added(...measured);
   }
-  const large = async (history, steps, options) => added(await running.measure(history, steps, options));
+  const large = async (bytes, steps, options) => added(await running.measure(history(bytes), steps, options));
 
   await small(100);
   const results = [await small(100)];
-  for (const bytes of Object.values(SIZES).slice(1))
-    results.push(await large(conversation(bytes, seed++), 31));
+  for (const bytes of Object.values(SIZES).slice(1)) results.push(await large(bytes, 31));
   results.push(await small(15, { events: 5000 }));
   const restarts = [];
-  for (const bytes of Object.values(SIZES))
-    restarts.push(await large(conversation(bytes, seed++), 3, { restart: true }));
-  table("Latency that a proxy adds to a plain pipe's", [
+  for (const bytes of Object.values(SIZES)) restarts.push(await large(bytes, 3, { restart: true }));
+  table(`Latency that a proxy adds to a plain pipe's, on ${title}`, [
     ["Request", ...Object.keys(SIZES), "Reply of 5,000 events"],
     ["The pipe's own time", ...results.map((each) => ms(each.pipe))],
     ["Baseline", ...results.map((each) => ms(each.baseline))],
@@ -56,6 +55,11 @@ async function proxy(box) {
     ["Baseline ÷ ours", ...results.map((each) => ratio(each.baseline, each.ours))],
     ["Ours, first request after a restart", ...restarts.map((each) => ms(each.ours)), ""],
   ]);
+}
+
+async function proxy(box) {
+  let running = await proxies(box);
+  for (const [title, wire] of Object.entries(WIRES)) await latency(running, title, wire);
 
   const growth = [["Request", "Items", "Ours, whole request", "Per MB"]];
   for (const [bytes, outputBytes] of [

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Agent, createServer, request } from "node:http";
 import { join } from "node:path";
+import { chunk } from "../../test/fakes/openrouter.ts";
 import { sse } from "../../test/fakes/server.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
 import { median } from "./figures.ts";
@@ -10,16 +11,37 @@ const COMMANDS = { pipe: [RIVALS, "pipe"], baseline: [RIVALS, "baseline"], ours:
 const REPORT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
 
-const delta = (n) =>
-  sse({
-    type: "response.output_text.delta",
-    sequence_number: n,
-    item_id: "msg_1",
-    output_index: 1,
-    content_index: 0,
-    delta: " word",
-  });
-const completed = sse({ type: "response.completed", response: { usage: { input_tokens: 1 } } });
+const choice = (delta, finish_reason) => ({
+  id: "gen-1",
+  object: "chat.completion.chunk",
+  choices: [{ index: 0, delta, finish_reason }],
+});
+
+/** On each wire, the event that carries one word and the events that end a reply. */
+const REPLIES = {
+  responses: {
+    delta: (n) =>
+      sse({
+        type: "response.output_text.delta",
+        sequence_number: n,
+        item_id: "msg_1",
+        output_index: 1,
+        content_index: 0,
+        delta: " word",
+      }),
+    end: sse({ type: "response.completed", response: { usage: { input_tokens: 1 } } }),
+  },
+  messages: {
+    delta: () => sse({ type: "content_block_delta", index: 1, delta: { type: "text_delta", text: " word" } }),
+    end: sse({ type: "message_delta", usage: { input_tokens: 1 } }) + sse({ type: "message_stop" }),
+  },
+  "chat/completions": {
+    delta: () => chunk(choice({ content: " word" }, null)),
+    end: `${chunk({ ...choice({}, "stop"), usage: { prompt_tokens: 1 } })}data: [DONE]\n\n`,
+  },
+};
+/** By this key our proxy takes the upstream for OpenRouter, and so routes Chat Completions. */
+const headers = { authorization: "Bearer sk-or-dummy" };
 
 /** A plain pipe, the baseline and our proxy, each a process, before services that answer at once. */
 export async function proxies(box) {
@@ -33,8 +55,8 @@ export async function proxies(box) {
       );
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const chunk of chunks) response.write(chunk);
-    response.end(completed);
+    for (const each of chunks) response.write(each);
+    response.end(REPLIES[incoming.url.slice("/v1/".length)].end);
   });
   await once(services.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${services.address().port}`;
@@ -50,10 +72,10 @@ export async function proxies(box) {
   }
   for (const name of Object.keys(COMMANDS)) await launch(name);
 
-  async function time(name, body) {
+  async function time(name, wire, body) {
     const started = performance.now();
     const [reply] = await once(
-      request(`${running[name].url}/v1/responses`, { method: "POST", agent }).end(body),
+      request(`${running[name].url}/v1/${wire}`, { method: "POST", agent, headers }).end(body),
       "response",
     );
     await once(reply.resume(), "end");
@@ -69,7 +91,7 @@ export async function proxies(box) {
   return {
     /** Times over a growing conversation. The three take turns in a rotating order. */
     async measure(history, steps, { events = 1, restart = false } = {}) {
-      const deltas = Array.from({ length: events }, (_, n) => delta(n));
+      const deltas = Array.from({ length: events }, (_, n) => REPLIES[history.wire].delta(n));
       chunks = Array.from({ length: Math.ceil(events / 50) }, (_, n) =>
         deltas.slice(50 * n, 50 * n + 50).join(""),
       );
@@ -81,7 +103,7 @@ export async function proxies(box) {
         if (restart) await stop("ours").then(() => launch("ours"));
         for (const [turn] of names.entries()) {
           const name = names[(step + turn) % names.length];
-          const taken = await time(name, body);
+          const taken = await time(name, history.wire, body);
           // The first request only introduces the conversation.
           if (step > 0) times[name].push(taken);
         }

@@ -13,6 +13,18 @@ const { instructions, choices } = effortQuestion(undefined, ["low", "medium", "h
 const questions = { effort: choice(instructions, choices) };
 const whole = async (stream) => Buffer.concat(await stream.toArray()).toString();
 
+const upstreamUrl = ({ url }) => UPSTREAM_BASE_URL + url.slice("/v1".length);
+
+const UPDATES = {
+  "/v1/responses": (effort) => ({ type: "configuration_update", reasoning: { effort } }),
+  "/v1/messages": (effort) => ({ role: "system", content: [], output_config: { effort } }),
+  "/v1/chat/completions": (effort) => ({
+    role: "system",
+    content: "",
+    configuration_update: { reasoning: { effort } },
+  }),
+};
+
 async function post(url, body) {
   const [reply] = await once(request(url, { method: "POST", agent }).end(body), "response");
   return reply;
@@ -21,22 +33,21 @@ async function post(url, body) {
 function pipe(incoming, response) {
   const options = { method: "POST", agent, headers: incoming.headers };
   incoming.pipe(
-    request(`${UPSTREAM_BASE_URL}/responses`, options, (reply) =>
-      reply.pipe(response.writeHead(200, reply.headers)),
-    ),
+    request(upstreamUrl(incoming), options, (reply) => reply.pipe(response.writeHead(200, reply.headers))),
   );
 }
 
 /** Parses the body, asks the classifier, hashes each item, serialises, and parses each event. */
 async function baseline(incoming, response) {
   const body = JSON.parse(await whole(incoming));
-  const state = body.input.slice(-16).map((item) => JSON.stringify(item).slice(0, 700));
+  const items = body.input ?? body.messages;
+  const state = items.slice(-16).map((item) => JSON.stringify(item).slice(0, 700));
   const { answers } = await jev.systemOne({ state, questions });
-  for (const item of body.input) createHash("sha256").update(JSON.stringify(item)).digest();
-  body.input.push({ type: "configuration_update", reasoning: { effort: answers.effort.choice } });
+  for (const item of items) createHash("sha256").update(JSON.stringify(item)).digest();
+  items.push(UPDATES[incoming.url](answers.effort.choice));
 
-  const reply = await post(`${UPSTREAM_BASE_URL}/responses`, JSON.stringify(body));
-  const parser = createParser({ onEvent: ({ data }) => JSON.parse(data) });
+  const reply = await post(upstreamUrl(incoming), JSON.stringify(body));
+  const parser = createParser({ onEvent: ({ data }) => data === "[DONE]" || JSON.parse(data) });
   const decoder = new TextDecoder();
   reply.on("data", (chunk) => parser.feed(decoder.decode(chunk, { stream: true })));
   reply.pipe(response.writeHead(200, reply.headers));
