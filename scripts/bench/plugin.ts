@@ -36,7 +36,7 @@ async function adapter() {
 /** OpenCode 2's `context` hook. The host builds its messages anew for every step. */
 async function hook() {
   const { startRuntime } = await import("../../src/hosts/opencode/runtime.ts");
-  const { createRequests } = await import("../../src/hosts/opencode/v2/requests.ts");
+  const { createRequests } = await import("../../src/hosts/opencode/v2/marker-requests.ts");
   const runtime = await startRuntime(options, {
     show: console.error,
     metadata: async () => ({}),

@@ -1,4 +1,4 @@
-import { modelOf } from "./models.ts";
+import { modelOf, type Prices } from "./models.ts";
 
 export interface TokenCounts {
   /** Includes the cached and the written. */
@@ -10,11 +10,12 @@ export interface TokenCounts {
   readonly output: number;
 }
 
-/** One request's cost in dollars at list prices, where those are known. */
-export function listCost(id: string, counts: TokenCounts): number | undefined {
+/** One request's cost in dollars at list prices: ours, or else `otherwise`. */
+export function listCost(id: string, counts: TokenCounts, otherwise?: Prices): number | undefined {
   const model = modelOf(id);
-  if (!model?.prices) return undefined;
-  const { prices, longWriteFactor, surcharge } = model;
+  const prices = model?.prices ?? otherwise;
+  if (!model || !prices) return undefined;
+  const { longWriteFactor, surcharge } = model;
   const { input, cached, written, writtenLong, output } = counts;
   const writtenShort = Math.max(0, written - writtenLong);
   const uncached = Math.max(0, input - cached - writtenShort - writtenLong);

@@ -9,7 +9,7 @@ export interface ModelFamily {
   /** The name of OpenCode's model option for effort. */
   readonly effortOption: string;
   /** What OpenCode's effort variants set, less the effort. Without it a routed step shows no reasoning. */
-  readonly variantSettings: Fields;
+  readonly summaryOptions: Fields;
 }
 
 export const FAMILIES: Readonly<Record<ModelFamily["name"], ModelFamily>> = {
@@ -17,12 +17,12 @@ export const FAMILIES: Readonly<Record<ModelFamily["name"], ModelFamily>> = {
     name: "gpt",
     model: gptModel,
     effortOption: "reasoningEffort",
-    variantSettings: { reasoningSummary: "auto", include: ["reasoning.encrypted_content"] },
+    summaryOptions: { reasoningSummary: "auto", include: ["reasoning.encrypted_content"] },
   },
   claude: {
     name: "claude",
     model: claudeModel,
     effortOption: "effort",
-    variantSettings: { thinking: { type: "adaptive", display: "summarized" } },
+    summaryOptions: { thinking: { type: "adaptive", display: "summarized" } },
   },
 };

@@ -1,13 +1,16 @@
-import { FAMILIES, type ModelFamily } from "./families.ts";
+import type { ModelFamily } from "./families.ts";
 
 /** A service that runs models. To add one, add a row to `PROVIDERS`. */
 export interface Provider {
   /** Its id in OpenCode. */
   readonly id: string;
-  /** The models that OpenCode offers the `jev` variant on there. */
-  readonly family?: ModelFamily;
-  /** The header that carries its key. */
-  readonly keyHeader: string;
+  /**
+   * How its catalogue spells a model of ours, for each family that can be routed there. OpenCode 1 shows a plugin
+   * no such catalogue, and needs these ids to offer the `jev` variant. Routing itself does not.
+   */
+  readonly modelIds?: Partial<Record<ModelFamily["name"], (id: string) => string>>;
+  /** The header that carries its key, if that is not `authorization`. */
+  readonly keyHeader?: string;
   /** The hosts at which the models' maker serves them. Any other may be a gateway that strips updates. */
   readonly makersHosts?: readonly string[];
   /** The hosts at which it serves the models of others. */
@@ -18,18 +21,22 @@ export interface Provider {
   readonly takesChatUpdates?: boolean;
 }
 
+const same = (id: string): string => id;
+/** `claude-opus-5-5` as `claude-opus-5.5`. */
+const dotted = (id: string): string => id.replace(/(\d)-(\d)/, "$1.$2");
+const onVertex = { claude: (id: string) => `${id}@default` };
+
 export const PROVIDERS: readonly Provider[] = [
-  { id: "anthropic", family: FAMILIES.claude, keyHeader: "x-api-key", makersHosts: ["api.anthropic.com"] },
-  {
-    id: "openai",
-    family: FAMILIES.gpt,
-    keyHeader: "authorization",
-    makersHosts: ["api.openai.com", "chatgpt.com"],
-  },
-  { id: "azure", keyHeader: "api-key" },
+  { id: "openai", modelIds: { gpt: same }, makersHosts: ["api.openai.com", "chatgpt.com"] },
+  { id: "anthropic", modelIds: { claude: same }, keyHeader: "x-api-key", makersHosts: ["api.anthropic.com"] },
+  { id: "azure", modelIds: { gpt: same, claude: same }, keyHeader: "api-key" },
+  { id: "opencode", modelIds: { gpt: same, claude: same } },
+  { id: "github-copilot", modelIds: { gpt: same, claude: dotted } },
+  { id: "google-vertex", modelIds: onVertex },
+  { id: "google-vertex-anthropic", modelIds: onVertex },
   {
     id: "openrouter",
-    keyHeader: "authorization",
+    modelIds: { gpt: (id) => `openai/${id}`, claude: (id) => `anthropic/${dotted(id)}` },
     gatewayHosts: ["openrouter.ai"],
     keyPrefix: "sk-or-",
     takesChatUpdates: true,
@@ -37,7 +44,10 @@ export const PROVIDERS: readonly Provider[] = [
 ];
 
 /** Every header in which a client may send its key. */
-export const KEY_HEADERS: readonly string[] = [...new Set(PROVIDERS.map(({ keyHeader }) => keyHeader))];
+export const KEY_HEADERS: readonly string[] = [
+  ...PROVIDERS.flatMap(({ keyHeader }) => keyHeader ?? []),
+  "authorization",
+];
 
 export function providerById(id: string): Provider | undefined {
   return PROVIDERS.find((provider) => provider.id === id);

@@ -25,6 +25,7 @@ const AMOUNTS = [
   "cache_write_long_tokens",
   "output_tokens",
   "reasoning_tokens",
+  "host_cost_usd",
 ] as const satisfies readonly (keyof DecisionRecord)[];
 
 /** A line as any version may have written it. What is missing or of the wrong type is `null`. */

@@ -42,6 +42,7 @@ export const decisionRecord = z.object({
   cache_write_long_tokens: amount.optional(),
   output_tokens: amount,
   reasoning_tokens: amount,
+  host_cost_usd: amount.optional(),
 });
 
 export type DecisionRecord = z.infer<typeof decisionRecord>;

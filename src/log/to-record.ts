@@ -1,18 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { TierChoice } from "../auto/classify-prompt.ts";
+import { modelOf, type Prices } from "../catalogue/models.ts";
 import type { Classification } from "../routing/classifier-client.ts";
 import type { StepFacts } from "../routing/step.ts";
-import type { Ending } from "../wires/http-wire.ts";
+import type { Ending, Usage } from "../wires/http-wire.ts";
+import { costOf } from "./cost.ts";
 import type { DecisionRecord, ModelRecord } from "./record.ts";
 
-/** The host's names for a request. */
-export interface RequestIds {
+/** What the log takes from the host. */
+export interface RequestContext {
   readonly session?: string | undefined;
   readonly turn?: string | undefined;
+  /** The model's prices in the host's catalogue. */
+  readonly prices?: Prices | undefined;
 }
 
 export interface TracedRequest {
-  readonly ids: RequestIds;
+  readonly context: RequestContext;
   readonly arrivedAt: Date;
   readonly durationMs: number;
   readonly facts: StepFacts;
@@ -21,7 +25,7 @@ export interface TracedRequest {
   readonly ending: Ending | undefined;
 }
 
-export interface ModelChoice extends RequestIds, Partial<TierChoice> {
+export interface ModelChoice extends RequestContext, Partial<TierChoice> {
   readonly model: string | undefined;
 }
 
@@ -38,6 +42,16 @@ function fallbackOf(classification: Classification | undefined): DecisionRecord[
   return classification?.failure ? `jev_${classification.failure}` : null;
 }
 
+/** The cost at the host's prices, for a model that has none in our table. A login or a custom model zeroes them. */
+function hostCost(
+  model: string | undefined,
+  usage: Usage | undefined,
+  prices: Prices | undefined,
+): number | null {
+  if (!model || !usage || !prices?.input || modelOf(model)?.prices) return null;
+  return costOf({ model, ...usage }, prices);
+}
+
 /** Where the upstream removes updates, every step runs at the request-level effort. */
 function asItRan(facts: StepFacts): StepFacts {
   if (!facts.stripped) return facts;
@@ -46,7 +60,7 @@ function asItRan(facts: StepFacts): StepFacts {
 }
 
 export function toDecisionRecord(request: TracedRequest): DecisionRecord {
-  const { ids, ending } = request;
+  const { context, ending } = request;
   const facts = asItRan(request.facts);
   const waitedFor = facts.classification;
   const classification = waitedFor ?? request.lateClassification;
@@ -57,8 +71,8 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     ts: request.arrivedAt.toISOString(),
     event: "JevDecision",
     request_id: randomUUID(),
-    session: label(ids.session),
-    turn_id: label(ids.turn),
+    session: label(context.session),
+    turn_id: label(context.turn),
     kind: facts.kind,
     model: label(facts.model),
     effort: label(facts.effort),
@@ -81,6 +95,7 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     cache_write_long_tokens: usage?.cache_write_long_tokens ?? null,
     output_tokens: usage?.output_tokens ?? null,
     reasoning_tokens: usage?.reasoning_tokens ?? null,
+    host_cost_usd: hostCost(facts.model, usage, context.prices),
   };
 }
 

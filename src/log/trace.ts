@@ -3,7 +3,7 @@ import type { Classification } from "../routing/classifier-client.ts";
 import { RejectedStepError, type StepFacts } from "../routing/step.ts";
 import type { Ending } from "../wires/http-wire.ts";
 import type { DecisionRecord } from "./record.ts";
-import { type RequestIds, toDecisionRecord } from "./to-record.ts";
+import { type RequestContext, toDecisionRecord } from "./to-record.ts";
 
 /** Collects one request's log line. */
 export interface Trace {
@@ -18,7 +18,7 @@ export interface Trace {
 }
 
 export interface Tracer {
-  start(ids: RequestIds, kind: StepFacts["kind"]): Trace;
+  start(context: RequestContext, kind: StepFacts["kind"]): Trace;
   /** Ends the requests that are still open, and writes the lines that are waiting for something without it. */
   flush(): void;
 }
@@ -32,7 +32,7 @@ export interface DecisionObserver {
 export function createTracer(observer: DecisionObserver): Tracer {
   const unwritten = new Set<() => void>();
 
-  function start(ids: RequestIds, kind: StepFacts["kind"]): Trace {
+  function start(context: RequestContext, kind: StepFacts["kind"]): Trace {
     const started = performance.now();
     const arrivedAt = new Date();
     const pending: Promise<unknown>[] = [];
@@ -43,7 +43,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
 
     function line(): DecisionRecord {
       const durationMs = (endedAt ?? performance.now()) - started;
-      return toDecisionRecord({ ids, arrivedAt, durationMs, facts, lateClassification, ending });
+      return toDecisionRecord({ context, arrivedAt, durationMs, facts, lateClassification, ending });
     }
 
     function write(): void {

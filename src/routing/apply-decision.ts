@@ -17,12 +17,15 @@ export function clientLineage({ conversation, found }: Situation): Lineage {
 export function continuedLineage(situation: Situation, updatesWork: boolean): Lineage {
   const { conversation, call, found, settings } = situation;
   const { recorded } = found;
+  const onlyWatched = isOnlyWatched(settings.shadow, recorded);
+  const summaries = call.wantsSummaries && conversation.lacksSummaries && !onlyWatched ? "asked" : undefined;
   return {
     updates: [],
     ...recorded,
     base: baseEffort({ ...situation, recorded, updatesWork }),
     requested: requestedEffort(conversation, call),
-    onlyWatched: isOnlyWatched(settings.shadow, recorded) || undefined,
+    onlyWatched: onlyWatched || undefined,
+    summaries: recorded?.summaries === "refused" ? "refused" : summaries,
   };
 }
 

@@ -138,9 +138,11 @@ function nextAttempt(plan: Plan, refused: Step["refused"]): Attempt | undefined 
       refused,
       attempts.filter(({ kind }) => kind === "without_new_updates"),
     );
-  // No reply is signed against a new update, so that one cannot be the cause of a signature error.
+  // No reply is signed against a new update, or against summaries, so those cannot be the cause of a signature error.
   const likelyFirst =
-    cause === "signature" ? attempts.filter(({ kind }) => kind !== "without_new_updates") : [];
+    cause === "signature"
+      ? attempts.filter(({ kind }) => kind !== "without_new_updates" && kind !== "without_summaries")
+      : [];
   return untried(plan, refused, [...likelyFirst, ...attempts]);
 }
 

@@ -42,5 +42,7 @@ export function baseEffort({ conversation, call, settings, recorded, updatesWork
   // A conversation that is first seen midway has a cache at the effort that it has been using.
   if (unrouted !== undefined) return unrouted;
   if (signed || (isUnderWay(items) && requestEffort)) return requestEffort ?? "";
-  return settings.baseEffort ? clamp(settings.baseEffort, model.efforts) : (requestEffort ?? "medium");
+  return settings.baseEffort
+    ? clamp(settings.baseEffort, model.efforts)
+    : (requestEffort ?? model.defaultEffort);
 }

@@ -48,6 +48,8 @@ export interface Call {
   readonly hasVariants?: boolean | undefined;
   /** The user's own effort where the request states none, if that is not the model's default. */
   readonly defaultEffort?: Effort | undefined;
+  /** Ask for summaries of the model's reasoning, if the request does not. */
+  readonly wantsSummaries?: boolean | undefined;
   readonly sessionHistory?: SessionHistory | undefined;
   /** This step's verdict, if it was asked for ahead of time. */
   readonly prefetched?: Promise<Classification | undefined> | undefined;

@@ -21,8 +21,6 @@ export interface Item {
   readonly threadHash?: string | undefined;
   /** The effort that the caller states here. */
   readonly effort?: string | undefined;
-  /** That statement is the host's bookkeeping, and no wish of the user's. */
-  readonly echo?: boolean | undefined;
   /** A reply that summarises what came before it, which ends any effort stated there. */
   readonly compacts?: boolean | undefined;
 }
@@ -84,6 +82,8 @@ export interface Conversation<Sent = unknown> {
   readonly identity?: string | undefined;
   /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */
   readonly canDropThinking?: boolean | undefined;
+  /** The request does not ask for summaries of the model's reasoning, and could. */
+  readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */
   events(index: number): readonly Event[];
   /** Whether a recorded update may still stand where it is. */

@@ -53,7 +53,9 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   const set = (effort: string): Action => (onlyWatched && effort === own ? KEEP : { kind: "set", effort });
   const pin =
     (picked && clamp(picked, model.efforts)) ??
-    (isOptedIn(call.intent) ? callerChange(conversation) : own) ??
+    (isOptedIn(call.intent) ? undefined : own) ??
+    // A host with variants leaves an update of its own at each switch, also back to no variant.
+    (call.hasVariants ? undefined : callerChange(conversation)) ??
     (allowed.length === 1 ? allowed[0] : undefined);
   if (pin) return { kind: "step", action: set(pin), source: "pinned" };
 

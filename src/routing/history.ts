@@ -58,8 +58,7 @@ export function ownEffort(
 export function callerChange(conversation: Conversation): string | undefined {
   const { items } = conversation;
   const index = items.findLastIndex((item) => item.effort !== undefined);
-  if (index < stepStart(items) || items[index]?.echo || items[index - 1]?.kind === "compaction")
-    return undefined;
+  if (index < stepStart(items) || items[index - 1]?.kind === "compaction") return undefined;
   const effort = items[index]?.effort;
   return effort === statedEffort(conversation, index) ? undefined : effort;
 }

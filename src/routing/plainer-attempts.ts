@@ -10,6 +10,8 @@ export interface Attempt {
     | "planned"
     /** Without the updates that no reply depends on. */
     | "without_new_updates"
+    /** Without asking for reasoning summaries. */
+    | "without_summaries"
     /** Without the updates of an opening that may be another conversation's. */
     | "without_borrowed_updates"
     /** Asking the upstream to drop thinking that no longer matches. */
@@ -28,11 +30,14 @@ export interface Attempt {
 /** The attempts that may follow a refusal of the planned request, from the least loss to the most. */
 export function plainerAttempts(plan: Plan): Attempt[] {
   const { conversation, found, lineage } = plan;
-  const original = clientLineage(plan);
+  const noSummaries = { summaries: lineage.summaries && "refused" } as const;
+  const original = { ...clientLineage(plan), ...noSummaries };
   const attempts: Attempt[] = [];
 
   const withoutNew = withoutNewUpdates(plan);
   if (withoutNew) attempts.push({ kind: "without_new_updates", lineage: withoutNew });
+  if (lineage.summaries === "asked")
+    attempts.push({ kind: "without_summaries", lineage: { ...lineage, ...noSummaries } });
   if (found.match === "borrowed" && conversation.canDropThinking) {
     const updates = lineage.addedUpdate ? lineage.updates.slice(-1) : [];
     attempts.push({ kind: "without_borrowed_updates", lineage: { ...lineage, updates } });
@@ -74,7 +79,13 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
 export function fingerprint({ conversation }: Plan, { kind, lineage }: Attempt): string {
   const updates = kind === "original" ? [] : lineage.updates;
   const dropsThinking = Boolean(lineage.dropsThinking && conversation.canDropThinking);
-  return JSON.stringify([lineage.base, updates, dropsThinking, kind === "update_headers"]);
+  return JSON.stringify([
+    lineage.base,
+    updates,
+    dropsThinking,
+    lineage.summaries === "asked",
+    kind === "update_headers",
+  ]);
 }
 
 /** Whether an attempt would send the client's request as it is. */
@@ -82,6 +93,9 @@ export function isOriginal({ conversation }: Plan, { kind, lineage }: Attempt): 
   if (kind === "original" || kind === "update_headers") return kind === "original";
   const dropsThinking = lineage.dropsThinking && conversation.canDropThinking;
   return (
-    lineage.updates.length === 0 && lineage.base === (conversation.requestEffort ?? "") && !dropsThinking
+    lineage.updates.length === 0 &&
+    lineage.base === (conversation.requestEffort ?? "") &&
+    !dropsThinking &&
+    lineage.summaries !== "asked"
   );
 }

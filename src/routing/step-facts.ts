@@ -8,6 +8,7 @@ const REASONS: Record<Attempt["kind"], string | undefined> = {
   without_borrowed_updates: undefined,
   drop_thinking: "record_lost",
   keep_thinking: undefined,
+  without_summaries: undefined,
   original: "update_refused",
   drop_updates_and_thinking: "update_refused",
   update_headers: undefined,

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { isLoopback } from "./address.ts";
+import type { Route } from "./route.ts";
 
 /** A kind of value. Each takes what JSON holds and also what a person types into a variable. */
 export interface Kind<T> {
@@ -80,4 +81,14 @@ export const pathOrOff: Kind<string | false> = {
     (text) => SWITCH.get(text.toLowerCase()) ?? expand(text),
     z.union([z.string().min(1), z.literal(false)]),
   ),
+};
+
+const routePattern = z
+  .string()
+  .trim()
+  .regex(/^[^\s/#]+(?:\/[^\s#]+)?$/);
+
+export const route: Kind<Route> = {
+  accepts: 'true, false, or a list of patterns such as "openai" and "anthropic/claude-opus-*"',
+  schema: z.union([flag.schema, z.array(routePattern)]),
 };

@@ -1,18 +1,5 @@
-import * as z from "zod";
-import { flag, type Kind } from "./kinds.ts";
-
 /** Which of the user's own models are routed: all, none, or those that match a pattern. */
 export type Route = boolean | readonly string[];
-
-const pattern = z
-  .string()
-  .trim()
-  .regex(/^[^\s/#]+(?:\/[^\s#]+)?$/);
-
-export const route: Kind<Route> = {
-  accepts: 'true, false, or a list of patterns such as "openai" and "anthropic/claude-opus-*"',
-  schema: z.union([flag.schema, z.array(pattern)]),
-};
 
 /** A pattern without a slash names a provider. `*` stands for any text, and letter case is ignored. */
 export function matchesRoute(given: Route | undefined, provider: string, model: string): boolean {

@@ -4,8 +4,7 @@ import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts"
 import { EFFORTS, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
-import { flag, integer, key, oneOf, path, pathOrOff, url, word } from "./kinds.ts";
-import { route } from "./route.ts";
+import { flag, integer, key, oneOf, path, pathOrOff, route, url, word } from "./kinds.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
 const effort = oneOf(EFFORTS);

@@ -41,6 +41,11 @@ export function readRefusal(text: string, status: number | undefined): Refusal {
   return { cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause, text };
 }
 
+/** OpenRouter answers 404 in these words when none of a model's providers takes something that is in the request. */
+export function isRefusingNotFound(text: string): boolean {
+  return /no endpoints found/i.test(text);
+}
+
 export function isRefusalStatus(status: number | undefined): boolean {
   return status === 400 || status === 422;
 }

@@ -1,5 +1,6 @@
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 const TAKES_NONE = ["gpt-6-sol", "gpt-6-luna", "gpt-6.1-terra"];
+const TAKES_UPDATES = /gpt-[6-9]|^our-deployment$/;
 
 export const isUpdate = (item) => item?.type === "configuration_update";
 
@@ -20,7 +21,7 @@ export function validationError(body, items = itemsOf(body)) {
   if (typeof body?.model !== "string")
     return { message: "Missing required parameter: 'model'.", param: "model" };
   const updates = items.filter(isUpdate);
-  if (body.model.startsWith("gpt-6")) {
+  if (TAKES_UPDATES.test(body.model)) {
     const offered = TAKES_NONE.includes(body.model) ? ["none", ...EFFORTS] : EFFORTS;
     const wrong = [body, ...updates]
       .map((each) => each.reasoning?.effort)
@@ -37,7 +38,7 @@ export function validationError(body, items = itemsOf(body)) {
   }
   if (updates.length === 0) return undefined;
 
-  if (!body.model.startsWith("gpt-6")) return unsupported("this model");
+  if (!TAKES_UPDATES.test(body.model)) return unsupported("this model");
   if (body.reasoning?.mode === "pro" || body.model.endsWith("-pro"))
     return unsupported("pro or tournament models");
   if (body.truncation === "auto") return unsupported("automatic truncation");

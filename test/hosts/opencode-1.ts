@@ -89,6 +89,6 @@ export function opencode1(box, version) {
 }
 
 export function modelRef(model) {
-  const [providerID, modelID] = model.split("/");
-  return { providerID, modelID };
+  const [providerID, ...rest] = model.split("/");
+  return { providerID, modelID: rest.join("/") };
 }

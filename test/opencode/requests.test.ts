@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
+import { createRequests } from "../../src/hosts/opencode/v2/marker-requests.ts";
 import { readFailure } from "../../src/hosts/opencode/v2/read-failure.ts";
-import { createRequests } from "../../src/hosts/opencode/v2/requests.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { providerById } from "../../src/catalogue/providers.ts";
+import { FAMILIES } from "../../src/catalogue/families.ts";
 import { createEngine } from "../../src/hosts/engine.ts";
 import { createSessionStates } from "../../src/hosts/opencode/session-state.ts";
 import { readSettings } from "../../src/settings/settings.ts";
@@ -30,7 +30,7 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
   test.each(Object.keys(conversations))("replays on %s", async (name) => {
     const wire = HTTP_WIRES[name]?.create();
     const body = conversations[name];
-    const family = body.provider && providerById(body.provider).family;
+    const family = FAMILIES[body.provider === "anthropic" ? "claude" : "gpt"];
     const read = wire
       ? wire.read(Buffer.from(JSON.stringify(body)))
       : createOpenCode2Wire().read({ ...body, family });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { providerById } from "../../src/catalogue/providers.ts";
+import { FAMILIES } from "../../src/catalogue/families.ts";
 import { createChatCompletionsWire } from "../../src/wires/chat-completions/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
@@ -21,7 +21,7 @@ const inOpenCode2 = (provider, model) => ({
   body: (model, messages) => ({
     stream: "one",
     provider,
-    family: providerById(provider).family,
+    family: FAMILIES[provider === "anthropic" ? "claude" : "gpt"],
     model,
     messages,
     settings: {},

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { gptModel, modelOf } from "../../catalogue/models.ts";
-import { providerById } from "../../catalogue/providers.ts";
 import { UserFacingError } from "../../errors.ts";
 import {
   AUTO_ID,
@@ -78,7 +77,7 @@ export function schedule(
 }
 
 function routableModel({ provider, id }: ModelName): Model | undefined {
-  return provider === PROVIDER_ID ? gptModel(id) : providerById(provider)?.family?.model(id);
+  return provider === PROVIDER_ID ? gptModel(id) : modelOf(id);
 }
 
 function chooseModel(given: string | undefined, configured: unknown): ModelName {

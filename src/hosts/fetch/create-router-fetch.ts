@@ -1,5 +1,5 @@
 import { UserFacingError } from "../../errors.ts";
-import type { RequestIds } from "../../log/to-record.ts";
+import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
 import type { Step } from "../../routing/attempt.ts";
 import { type Call, isSide } from "../../routing/call.ts";
@@ -19,7 +19,7 @@ import { type Fetch, fetchTransport, replacementFor, type Transport } from "./tr
 import { watchReply } from "./watch-reply.ts";
 
 /** What a host knows about a request that its address, headers and body do not show. */
-export interface HostContext extends RequestIds, Partial<Omit<Call, "signal">> {
+export interface HostContext extends RequestContext, Partial<Omit<Call, "signal">> {
   /** The provider's id in OpenCode, which tells OpenRouter behind another address and key. */
   readonly provider?: string | undefined;
   /** The catalogue's id for the model, in case its name on the wire says nothing. */
@@ -71,7 +71,7 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
 
     const credentials = credentialsIn(headers);
     for (const key of credentials) engine.maskClientKey(key);
-    const call: Call & RequestIds = {
+    const call: Call & RequestContext = {
       signal: init.signal ?? new AbortController().signal,
       bounds: engine.bounds,
       credential: credentials[0],
@@ -81,7 +81,7 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
       ...(endpoint.countsTokens && { intent: { kind: "not_routed_side" } }),
     };
     const trace = engine.tracer.start(
-      { session: call.session, turn: call.turn },
+      { session: call.session, turn: call.turn, prices: call.prices },
       isSide(call.intent) ? "side" : "step",
     );
     if (endpoint.countsTokens) trace.discard();

@@ -1,4 +1,4 @@
-import type { RequestIds } from "../../log/to-record.ts";
+import type { RequestContext } from "../../log/to-record.ts";
 import type { Call } from "../../routing/call.ts";
 import { parseFields, string } from "../../values.ts";
 
@@ -16,7 +16,7 @@ const SESSION_HEADERS = [
 const AGENT_HEADERS = ["thread-id", "x-claude-code-agent-id"];
 
 /** What a client's headers say about its request. */
-export function describeRequest(headers: Headers): RequestIds & Pick<Call, "intent" | "conversationId"> {
+export function describeRequest(headers: Headers): RequestContext & Pick<Call, "intent" | "conversationId"> {
   const first = (names: readonly string[]): string | undefined =>
     names.map((name) => headers.get(name)).find(Boolean) ?? undefined;
   const metadata = headers.get("x-codex-turn-metadata");

@@ -2,7 +2,14 @@ import { createParser } from "eventsource-parser";
 import type { AcceptedReply } from "../../routing/keep-what-worked.ts";
 import type { Refusal } from "../../routing/refusal.ts";
 import { type Fields, parseFields, string } from "../../values.ts";
-import { isError, isRefusalStatus, mayBeError, readRefusal, replyIdIn } from "../../wires/upstream-errors.ts";
+import {
+  isError,
+  isRefusalStatus,
+  isRefusingNotFound,
+  mayBeError,
+  readRefusal,
+  replyIdIn,
+} from "../../wires/upstream-errors.ts";
 import { type ReplyBody, readAhead } from "./read-ahead.ts";
 
 /** How an upstream answered a request. */
@@ -40,7 +47,7 @@ export async function inspectReply(
   { waitMs, needsId }: Inspection,
 ): Promise<InspectedReply> {
   const { ok, status } = response;
-  if (!ok && !isRefusalStatus(status))
+  if (!ok && !isRefusalStatus(status) && status !== 404)
     return { response, body: undefined, outcome: { kind: status >= 500 ? "failed" : "other" } };
 
   const start = createStartReader(needsId === true);
@@ -52,6 +59,7 @@ export async function inspectReply(
 
   const refused = (text: string): ReplyOutcome => ({ kind: "refused", refusal: readRefusal(text, status) });
   function outcome(): ReplyOutcome {
+    if (status === 404 && !isRefusingNotFound(start.text())) return { kind: "other" };
     if (!ok) return refused(start.text());
     if (stoppedBy === "time") return { kind: "accepted", reply: { begun: false } };
     const first = start.firstValue(stoppedBy === "end");

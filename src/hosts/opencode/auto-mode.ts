@@ -5,6 +5,7 @@ import { type EarlierText, type Prompt, TIERS } from "../../auto/tiers.ts";
 import { claudeModel, modelOf } from "../../catalogue/models.ts";
 import type { Classification } from "../../routing/classifier-client.ts";
 import { isEffort } from "../../routing/effort.ts";
+import { matchesRoute } from "../../settings/route.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Engine } from "../engine.ts";
 import { formatName, isAuto, isRouted, type ModelName, parseName, tierModel } from "./model-names.ts";
@@ -45,6 +46,10 @@ export function createAuto(
   const pending = new Map<string, AbortController>();
   const efforts = new LRUCache<string, Promise<Classification | undefined>>({ max: 256 });
 
+  const routes = (name: ModelName): boolean =>
+    isRouted(name) ||
+    (!name.variant && matchesRoute(settings.route, name.provider, name.id) && modelOf(name.id) !== undefined);
+
   async function candidatesFor(
     { find, loginOnly }: IncomingPrompt,
     pin: string | undefined,
@@ -55,7 +60,7 @@ export function createAuto(
       const known = await find(name);
       // A subscription zeroes the host's prices, but its allowance is spent in much the same proportions.
       const prices = known?.prices?.input ? known.prices : modelOf(name.id)?.prices;
-      const pinned = pin && isRouted(name) && (await find({ ...name, variant: pin }));
+      const pinned = pin && routes(name) && (await find({ ...name, variant: pin }));
       return [tier, known && { ...name, ...(pinned && { variant: pin }), window: known.window, prices }];
     });
     return Object.fromEntries(await Promise.all(found));
@@ -71,7 +76,7 @@ export function createAuto(
     const [context, candidates] = await Promise.all([incoming.context(), candidatesFor(incoming, pin)]);
     const skipReason = incoming.busy ? "queued" : context.subagent ? "subagent" : undefined;
     const prompt = { ...incoming, earlier: context.earlier };
-    const routed = Object.values(candidates).flatMap((each) => (each && isRouted(each) ? each : []));
+    const routed = Object.values(candidates).flatMap((each) => (each && routes(each) ? each : []));
     const wholeTurn = routed.some(({ id }) => claudeModel(id));
     signal.throwIfAborted();
     const effort =

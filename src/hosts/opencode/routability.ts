@@ -1,4 +1,5 @@
 import { FAMILIES, type ModelFamily } from "../../catalogue/families.ts";
+import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
 import { type Fields, fields } from "../../values.ts";
 
@@ -25,11 +26,20 @@ export type Routability =
   /** `why` completes "It is not routed, because …". */
   | { readonly routable: false; readonly why: string };
 
+/** The family of a model that takes updates. The host's id counts only if the id on the wire says nothing. */
+export function recognise({
+  id,
+  wireId,
+}: Pick<ModelDescription, "id" | "wireId">): { family: ModelFamily; knownAs: string } | undefined {
+  const knownAs = nameToLookUp(wireId, id);
+  const family = Object.values(FAMILIES).find(({ model }) => model(knownAs));
+  return family && { family, knownAs };
+}
+
 /** Whether effort updates can reach a model. */
-export function routabilityOf({ id, wireId, package: name, options }: ModelDescription): Routability {
-  const [known] = [wireId, id].flatMap((knownAs) =>
-    Object.values(FAMILIES).flatMap((family) => (family.model(knownAs) ? { family, knownAs } : [])),
-  );
+export function routabilityOf(model: ModelDescription): Routability {
+  const { package: name, options } = model;
+  const known = recognise(model);
   if (!known)
     return { routable: false, why: "only GPT-6, Claude Opus 5 and later models take effort updates" };
   if (options.reasoningMode === "pro" || fields(options.reasoning).mode === "pro")

@@ -1,13 +1,15 @@
-import type { RequestIds } from "../../log/to-record.ts";
-import { type Call, type Intent, isSide } from "../../routing/call.ts";
+import type { RequestContext } from "../../log/to-record.ts";
+import { type Call, isOptedIn, isSide } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import type { Notice } from "../../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
 import { createEngine, type Engine } from "../engine.ts";
+import type { HostContext } from "../fetch/create-router-fetch.ts";
 import { type Auto, createAuto } from "./auto-mode.ts";
 import { PROVIDER_ID } from "./names.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
+import type { ResolvedRequest } from "./resolve-request.ts";
 import { createSessionStates, type SessionStates } from "./session-state.ts";
 
 /** What either generation of OpenCode provides to the plugin. */
@@ -16,10 +18,11 @@ export interface Host extends Sessions {
 }
 
 /** What either generation knows about a request. */
-export interface HostRequest extends RequestIds {
+export interface HostRequest extends RequestContext, ResolvedRequest {
   readonly session: string;
   readonly provider: string;
-  readonly intent: Intent;
+  /** The model's id in the host. */
+  readonly model: string;
 }
 
 /** The part of the plugin that both generations share. */
@@ -30,7 +33,7 @@ export interface Runtime {
   readonly sessions: SessionStates;
   readonly auto: Auto;
   /** What the router is told about a request. */
-  describe(request: HostRequest): Promise<Omit<Call, "signal" | "upstream">>;
+  describe(request: HostRequest): Promise<HostContext & Omit<Call, "signal" | "upstream">>;
   /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
   leftAlone(session: string, conversation: Conversation | undefined): void;
   close(): Promise<void>;
@@ -59,14 +62,29 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   const sessions = createSessionStates(engine.store);
   const auto = createAuto(settings, engine, sessions, status);
 
+  function leftAlone(session: string, conversation: Conversation | undefined): void {
+    status.unrouted(session);
+    if (conversation?.purpose.kind !== "step") return;
+    const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
+    void sessions.change(session, { unrouted });
+  }
+
   return {
     settings,
     engine,
     status,
     sessions,
     auto,
-    describe: async ({ session, turn, provider, intent }) => ({
+    describe: async ({ session, turn, provider, intent, knownAs, prices }) => ({
+      session,
+      turn,
+      provider,
+      knownAs,
+      prices,
       intent,
+      onLeftAlone: (conversation) => leftAlone(session, conversation),
+      // The host asks for them only along with a variant's effort, and a routed step has none.
+      wantsSummaries: isOptedIn(intent),
       bounds: engine.bounds,
       conversationId: session || undefined,
       hasVariants: true,
@@ -74,12 +92,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
       prefetched: isSide(intent) ? undefined : auto.takePrefetched(session, turn),
       sessionHistory: await sessions.read(session),
     }),
-    leftAlone(session, conversation) {
-      status.unrouted(session);
-      if (conversation?.purpose.kind !== "step") return;
-      const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
-      void sessions.change(session, { unrouted });
-    },
+    leftAlone,
     async close() {
       auto.close();
       await engine.close();

@@ -1,5 +1,6 @@
 import { errorLabel, UserFacingError } from "../../errors.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
+import type { Route } from "../../settings/route.ts";
 import { PLUGIN_ID } from "./names.ts";
 
 /** Why the plugin cannot work, in words that its user can act on. `restart` says how a fix takes effect. */
@@ -15,3 +16,12 @@ export function explainStartupError(error: unknown, restart: string): UserFacing
 export const RESTART_1 = "Then restart OpenCode.";
 export const RESTART_2 =
   'Then run "opencode service stop": the background service keeps the environment that it started with.';
+
+/**
+ * The models that report a start-up error in place of a reply. A wrong setting is shown at once, as the user
+ * has just made it. A broken installation must not stop the user's own models, which work without it.
+ */
+export function routeWhileBroken(error: unknown, given: unknown): Route {
+  if (!(error instanceof UserFacingError) || error.code === "missing_dependencies") return false;
+  return Array.isArray(given) ? given.map(String) : Boolean(given);
+}

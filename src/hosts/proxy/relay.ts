@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { providerAt } from "../../catalogue/providers.ts";
 import { RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
@@ -16,6 +17,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {
     upstream: `${settings.upstreamBaseURL} ${settings.upstreamApiKey}`,
+    provider: providerAt(new URL(settings.upstreamBaseURL), { credential: settings.upstreamApiKey })?.id,
   };
 
   return async (request, { pathname, search }, signal) => {

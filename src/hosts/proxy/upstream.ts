@@ -88,7 +88,7 @@ export function createUpstream(
 /** A maker takes its key only in its own header. A gateway for Messages takes one of two. */
 function keyHeadersFor(hostname: string, path: string): string[] {
   const maker = makerAt(hostname);
-  if (maker) return [maker.keyHeader];
+  if (maker) return [maker.keyHeader ?? "authorization"];
   return path.startsWith("/messages") ? ["authorization", "x-api-key"] : ["authorization"];
 }
 

@@ -32,6 +32,8 @@ export interface Lineage {
   readonly addedUpdate?: boolean | undefined;
   /** Some thinking no longer matches its history, so every request asks the upstream to drop that thinking. */
   readonly dropsThinking?: boolean | undefined;
+  /** Whether the router asks for reasoning summaries. Some accounts are refused them, and are not asked again. */
+  readonly summaries?: "asked" | "refused" | undefined;
   /** The conversation's latest verdict. */
   readonly verdict?: Verdict | undefined;
   /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
@@ -53,13 +55,7 @@ export function isOnlyWatched(shadow: boolean, recorded: Lineage | undefined): b
 }
 
 /** What a longer history, or a branch, takes over from a record. */
-export function inherited({
-  base,
-  requested,
-  updates,
-  verdict,
-  dropsThinking,
-  onlyWatched,
-}: Lineage): Lineage {
-  return { base, requested, updates, verdict, dropsThinking, onlyWatched };
+export function inherited(lineage: Lineage): Lineage {
+  const { base, requested, updates, verdict, dropsThinking, onlyWatched, summaries } = lineage;
+  return { base, requested, updates, verdict, dropsThinking, onlyWatched, summaries };
 }

@@ -73,7 +73,7 @@ function conversationIn(
 ): Conversation<EditedRequest> {
   const { settings, history } = body;
   const held = items.length - history.length;
-  const { type: thinking = "adaptive", block_binding: binding } = fields(settings.get("thinking"));
+  const { type: thinking = "adaptive", block_binding: binding, display } = fields(settings.get("thinking"));
   // Beside any other kind of thinking, asking for the drop is itself refused.
   const canDropThinking =
     thinking === "adaptive" &&
@@ -90,6 +90,7 @@ function conversationIn(
     requestEffort: requestEffortIn(body),
     identity: texts(settings.get("system")).join("\n"),
     canDropThinking,
+    lacksSummaries: thinking === "adaptive" && display === undefined,
     events(index) {
       const span = history[index - held];
       return span ? events(fields(parse(bytes, span))) : [];

@@ -21,7 +21,7 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
 export function writeRequest(
   bytes: Buffer,
   body: Body<object>,
-  { base, updates, dropsThinking }: Lineage,
+  { base, updates, dropsThinking, summaries }: Lineage,
   location: HistoryLocation<EditedRequest>,
 ): EditedRequest {
   const { top, settings, history } = body;
@@ -37,8 +37,11 @@ export function writeRequest(
 
   // Only a plugin's variant makes these differ: it is a pin there, and must not cost the cache.
   if (base !== (requestEffortIn(body) ?? "")) change("output_config", { effort: base || undefined });
-  if (dropsThinking)
-    change("thinking", { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } });
+  const thinking = {
+    ...(summaries === "asked" && { display: "summarized" }),
+    ...(dropsThinking && { block_binding: { prefix_mismatch_behavior: "drop_block" } }),
+  };
+  if (Object.keys(thinking).length > 0) change("thinking", { type: "adaptive", ...thinking });
   // An update that a thread holds may need its beta too, also where we have no record of the thread.
   const hasUpdates = updates.length > 0 || location.kind === "after_reply";
   const betas = [...(hasUpdates ? [EFFORT_BETA] : []), ...(dropsThinking ? [BINDING_BETA] : [])];

@@ -10,6 +10,8 @@ export interface Dialect {
   readonly defaultEffort: string | undefined;
   /** Whether the host leaves out every marker under these settings. */
   dropsMarkers(settings: Fields): boolean;
+  /** Whether these settings leave reasoning summaries unasked for. */
+  lacksSummaries(settings: Fields): boolean;
   /** Begins the hash chain. */
   seed(provider: string, model: string): string;
   /** The parts of a message that identify it. */
@@ -21,6 +23,7 @@ export const DIALECTS: Readonly<Record<ModelFamily["name"], Dialect>> = {
   gpt: {
     defaultEffort: "medium",
     dropsMarkers: (settings) => settings.reasoningMode === "pro" || settings.contextManagement !== undefined,
+    lacksSummaries: (settings) => settings.reasoningSummary === undefined,
     seed: (provider, model) => `opencode-2 ${provider}/${model}`,
     identity: (content) => content,
     rules: gptRules,
@@ -28,6 +31,7 @@ export const DIALECTS: Readonly<Record<ModelFamily["name"], Dialect>> = {
   claude: {
     defaultEffort: undefined,
     dropsMarkers: () => false,
+    lacksSummaries: (settings) => settings.thinking === undefined,
     // Updates outlive a change of model, which costs the messages their thinking and provider data.
     seed: () => "opencode-2 claude",
     identity: (content) =>

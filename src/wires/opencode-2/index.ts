@@ -16,6 +16,8 @@ export interface Draft {
   readonly family: ModelFamily;
   /** The id that goes on the wire. */
   readonly model: string;
+  /** The catalogue's id for it, in case that one says nothing. */
+  readonly knownAs?: string;
   readonly messages: readonly Message[];
   /** The model's settings, under its variant's, under the request's options. */
   readonly settings: Fields;
@@ -39,7 +41,7 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
     read(draft) {
       const { stream, provider, family, messages } = draft;
       const dialect = DIALECTS[family.name];
-      const model = family.model(draft.model);
+      const model = family.model(draft.knownAs ?? draft.model);
       const thinking = fields(draft.settings.thinking).type;
       if (!model) return unroutable(draft.model, "unsupported_model");
       if (thinking === "disabled") return unroutable(model.id, "thinking_mode");
@@ -60,8 +62,13 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         history: { kind: "request" },
         items: chained.messages,
         requestEffort: requestEffortIn(draft),
+        lacksSummaries: dialect.lacksSummaries(draft.settings),
         events: (index) => messages.slice(index, index + 1).flatMap(events),
-        write: (lineage) => revise(messages, family, lineage),
+        write(lineage) {
+          const revised = revise(messages, family, lineage);
+          const asks = lineage.summaries === "asked";
+          return asks ? { ...revised, options: { ...family.summaryOptions, ...revised.options } } : revised;
+        },
       };
     },
   };

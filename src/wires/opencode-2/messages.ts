@@ -22,8 +22,7 @@ export function markerIn({ role, content }: Message): Fields | undefined {
 /** `defaultEffort` is what the host sends for its marker of the default variant. */
 export function describe(message: Message, defaultEffort: string): Omit<Item, "hash"> {
   const found = markerIn(message);
-  // The host leaves one at each variant switch. The variant itself is the pin, so the marker is none.
-  if (found) return { kind: "update", effort: string(found.effort) ?? defaultEffort, echo: true };
+  if (found) return { kind: "update", effort: string(found.effort) ?? defaultEffort };
   if (message.content.some((part) => part.type === "compaction")) return { kind: "compaction" };
   if (message.role === "user") return { kind: "user", speaks: "prompt" };
   if (message.role === "assistant") return { kind: "model", speaks: "progress" };

@@ -45,6 +45,7 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     items,
     requestEffort: string(fields(settings.get("reasoning")).effort),
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
+    lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
     events(index) {
       const span = history[index];
       return events(span ? fields(parse(bytes, span)) : { role: "user", content: prompt });

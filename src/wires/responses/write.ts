@@ -6,8 +6,12 @@ import { type Edit, insert, insertElement, members, OPEN_OBJECT, setMember, spli
 /** The message that a string `input` stands for, up to the string itself. */
 export const USER_MESSAGE = '{"role":"user","content":';
 
-export function writeRequest(bytes: Buffer, body: Body<object>, { base, updates }: Lineage): EditedRequest {
-  const edits = [...insertUpdates(body, updates), ...(base ? [setEffort(bytes, body, base)] : [])];
+export function writeRequest(bytes: Buffer, body: Body<object>, lineage: Lineage): EditedRequest {
+  const reasoning = {
+    ...(lineage.base && { effort: lineage.base }),
+    ...(lineage.summaries === "asked" && { summary: "auto" }),
+  };
+  const edits = [...insertUpdates(body, lineage.updates), ...setInReasoning(bytes, body, reasoning)];
   return { pieces: splice(bytes, body.top, edits) };
 }
 
@@ -37,10 +41,18 @@ function insertUpdates({ top, settings, history }: Body<object>, updates: readon
   ];
 }
 
-function setEffort(bytes: Buffer, { top }: Body<object>, effort: string): Edit {
-  const reasoning = top.values.get("reasoning");
-  const json = JSON.stringify(effort);
-  return reasoning && bytes[reasoning.start] === OPEN_OBJECT
-    ? setMember(members(bytes, reasoning.start), "effort", json)
-    : setMember(top, "reasoning", `{"effort":${json}}`);
+/** Sets members of the request's `reasoning`, and leaves its other bytes as they are. */
+function setInReasoning(
+  bytes: Buffer,
+  { top }: Body<object>,
+  values: Readonly<Record<string, string>>,
+): Edit[] {
+  const entries = Object.entries(values);
+  const span = top.values.get("reasoning");
+  const given = span && bytes[span.start] === OPEN_OBJECT ? members(bytes, span.start) : undefined;
+  if (entries.length === 0) return [];
+  // Two new members of an empty object would lack the comma between them.
+  if (!given || (given.values.size === 0 && entries.length > 1))
+    return [setMember(top, "reasoning", JSON.stringify(values))];
+  return entries.map(([name, value]) => setMember(given, name, JSON.stringify(value)));
 }

@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { isOptedIn } from "../../../routing/call.ts";
+import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { SettingsError } from "../../../settings/table.ts";
 import type { Fields } from "../../../values.ts";
 import { createRouterFetch } from "../../fetch/create-router-fetch.ts";
 import { type Fetch, fetchTransport } from "../../fetch/transport.ts";
 import { PROVIDER_ID } from "../names.ts";
+import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
 import { type Host, type Runtime, startRuntime } from "../runtime.ts";
 import type { HostState } from "./host-state.ts";
 import { PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
@@ -17,8 +18,6 @@ export interface Adapter extends Runtime {
   readonly fetch: Fetch;
   /** Routes a request that already has its address and credential. */
   route(request: Intercepted): Promise<Response>;
-  /** A step that the user chose to route went out some other way. */
-  bypassed(session: string): void;
   /** Notes how a tool call ended, which its output on the wire does not show. */
   toolEnded(session: string, callId: string, failed: boolean): void;
 }
@@ -29,24 +28,20 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
   const routerFetch = createRouterFetch(engine, fetch);
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
-  function bypassed(session: string): void {
-    runtime.status.unrouted(session);
-    engine.notices.raise(
-      "bypass",
-      "A step did not pass through the router, so its effort was not routed. Unset OPENCODE_EXPERIMENTAL_WEBSOCKETS, or pick a jev-router model.",
-    );
-  }
-
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
-    const { session, turn, intent } = tags;
+    const { session, provider, model, intent } = tags;
+    const hints = { provider, credential: init.headers.get("authorization") };
+    if (!routerFetch.endpointAt(new URL(url), hints)) {
+      if (!isSide(intent)) runtime.leftAlone(session, undefined);
+      if (isOptedIn(intent))
+        noteNotRouted(engine.notices, `${provider}/${model}`, whyNoWire(url, init.headers));
+      return next(url, init);
+    }
     const redirect = isOptedIn(intent) ? "manual" : init.redirect;
     return routerFetch(url, init, {
       ...(await runtime.describe(tags)),
-      session,
-      turn,
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
       transport: fetchTransport(next, url, { ...init, redirect }),
-      onLeftAlone: (conversation) => runtime.leftAlone(session, conversation),
     });
   }
 
@@ -62,14 +57,18 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
     if (upstream.apiKey) headers.set("authorization", `Bearer ${upstream.apiKey}`);
     for (const [name, value] of Object.entries(upstream.headers ?? {})) headers.set(name, String(value));
     // A request that another plugin makes through this provider passes no hook, and so has no tags.
-    const tags = takeTags(headers) ?? { session: "", provider: PROVIDER_ID, intent: { kind: "route" } };
+    const tags = takeTags(headers) ?? {
+      session: "",
+      provider: PROVIDER_ID,
+      model: "",
+      intent: { kind: "route" },
+    };
     return route({ url: `${upstream.baseUrl}/responses`, init: { ...init, headers }, tags, next: fetch });
   }
 
   return {
     ...runtime,
     route,
-    bypassed,
     fetch: providerFetch,
     toolEnded: (session, callId, failed) => void failures.set(`${session} ${callId}`, failed),
   };

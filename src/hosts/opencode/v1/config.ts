@@ -4,14 +4,9 @@ import type { Fetch } from "../../fetch/transport.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../model-names.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { HostState } from "./host-state.ts";
-import {
-  addClaudeVariants,
-  addVariants,
-  type ProviderModels,
-  providerModels,
-  withVariants,
-} from "./models.ts";
+import { type ProviderModels, providerModels } from "./models.ts";
 import { ownModels, providerBlock } from "./provider.ts";
+import { addToCatalogueModels, addToConfiguredModels, withVariants } from "./variants.ts";
 
 /** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
 const RETIRE: unique symbol = Symbol.for("opencode-jev-router.retire");
@@ -57,9 +52,7 @@ export function configHooks(
       block = providerBlock(state.own, Object.assign(fetch, { [RETIRE]: retire }));
       describeModels({});
       config.provider[PROVIDER_ID] = block;
-      // In place, since another plugin may hold the block.
-      if (config.provider.openai?.models)
-        Object.assign(config.provider.openai, { models: addVariants(state.openai).models });
+      addToConfiguredModels(config.provider);
     },
     // The one hook that sees the host's catalogue before the configured providers are read.
     provider: {
@@ -67,9 +60,8 @@ export function configHooks(
       async models({ models }, { auth }) {
         state.openaiLogin = fields(auth);
         describeModels(models);
-        // A plugin gets one such hook, so Claude's variants go through the configuration. Added this late,
-        // they attach to the models that the host has, and conjure up no model or provider that it lacks.
-        providers.anthropic = addClaudeVariants(providers.anthropic);
+        // A plugin gets one such hook, so other providers' variants go through the configuration.
+        addToCatalogueModels(providers);
         return withVariants(models);
       },
     },

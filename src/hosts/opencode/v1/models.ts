@@ -1,10 +1,8 @@
 import type { ProviderHook } from "@opencode-ai/plugin";
-import { FAMILIES } from "../../../catalogue/families.ts";
-import { CLAUDE_MODELS, claudeModel, GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
+import { GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { Model } from "../../../routing/model.ts";
 import { type Fields, fields, merge } from "../../../values.ts";
-import { VARIANT } from "../names.ts";
 
 export type ProviderModels = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type ProviderModel = ProviderModels[string];
@@ -70,32 +68,4 @@ export function providerModels(
 
 function entryModel(id: string, entry: unknown): Model | undefined {
   return gptModel(String(fields(entry).id ?? id));
-}
-
-const JEV_VARIANT = { [VARIANT]: FAMILIES.gpt.variantSettings };
-
-export function withVariants(catalogue: ProviderModels): ProviderModels {
-  const offer = (model: ProviderModel): ProviderModel =>
-    gptModel(model.api.id) && model.options.reasoningMode !== "pro"
-      ? { ...model, variants: { ...model.variants, ...JEV_VARIANT } }
-      : model;
-  return Object.fromEntries(Object.entries(catalogue).map(([id, model]) => [id, offer(model)]));
-}
-
-/** The user's `openai` block with the variant on its own models too, which the catalogue may lack. */
-export function addVariants(block: Fields): Fields {
-  const routable = Object.entries(fields(block.models)).filter(([id, entry]) => entryModel(id, entry));
-  return merge(block, {
-    models: Object.fromEntries(routable.map(([id]) => [id, { variants: JEV_VARIANT }])),
-  });
-}
-
-/** The user's `anthropic` block, if any, with the variant on every Claude model that takes it. */
-export function addClaudeVariants(block: unknown): Fields {
-  const ids = [
-    ...CLAUDE_MODELS.map(({ id }) => id),
-    ...Object.keys(fields(fields(block).models)).filter(claudeModel),
-  ];
-  const entry = { variants: { [VARIANT]: FAMILIES.claude.variantSettings } };
-  return merge(block, { models: Object.fromEntries(ids.map((id) => [id, entry])) });
 }

@@ -9,12 +9,13 @@ export interface Tags extends HostRequest {
 export const TAG_HEADER = "x-jev-tags";
 
 export function tagHeaders(tags: Tags): Record<string, string> {
-  return { [TAG_HEADER]: JSON.stringify(tags) };
+  // A header takes only Latin-1, and users name their models freely.
+  return { [TAG_HEADER]: encodeURIComponent(JSON.stringify(tags)) };
 }
 
 /** Reads the tags, and removes every header of ours. */
 export function takeTags(headers: Headers): Tags | undefined {
   const tags = headers.get(TAG_HEADER);
   for (const name of [...headers.keys()]) if (name.startsWith("x-jev-")) headers.delete(name);
-  return tags ? (JSON.parse(tags) as Tags) : undefined;
+  return tags ? (JSON.parse(decodeURIComponent(tags)) as Tags) : undefined;
 }

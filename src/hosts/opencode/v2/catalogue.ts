@@ -1,9 +1,10 @@
 import type { Plugin } from "@opencode/plugin";
-import { PROVIDERS } from "../../../catalogue/providers.ts";
+import { modelOf } from "../../../catalogue/models.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { AUTO_ID, tierModel } from "../model-names.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
+import { mayCheckHistory } from "../resolve-request.ts";
 import {
   connect,
   detachedCopy,
@@ -37,6 +38,14 @@ export async function storedKey({ integration }: Plugin.Context): Promise<string
   }
 }
 
+function mayMatter({ providerID, id, modelID = id, package: name = "" }: HostModel): boolean {
+  return (
+    providerID === PROVIDER_ID ||
+    Boolean(modelOf(modelID) ?? modelOf(id)) ||
+    mayCheckHistory({ package: name })
+  );
+}
+
 /** Adds the `jev-router` provider and the `jev` variant. `settings` is absent when they are in error. */
 export async function register(
   context: Plugin.Context,
@@ -67,10 +76,9 @@ export async function register(
     ownUrls = connect(editor, templates, keyGiven);
     const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
     if (alias) ownUrls.set(AUTO_ID, ownUrls.get(alias));
-    offerVariant(editor);
-    const listed = [...PROVIDERS.filter(({ family }) => family), { id: PROVIDER_ID }].flatMap(({ id }) =>
-      editor.list(id),
-    );
+    // A gateway lists hundreds of models, of which few can matter to the router.
+    const listed = editor.list().filter(mayMatter);
+    offerVariant(editor, listed);
     models = new Map(listed.map((model) => [`${model.providerID}/${model.id}`, detachedCopy(model)]));
     providers = new Map(listed.map(({ providerID: id }) => [id, fields(editor.provider.get(id)?.provider)]));
   }

@@ -8,7 +8,9 @@ import { explainStartupError, RESTART_2 } from "../startup-error.ts";
 import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
 import type { HostCatalogue } from "./catalogue.ts";
-import { createRequests, type RequestEvent } from "./requests.ts";
+import { describeRequest, type RequestEvent } from "./describe-request.ts";
+import { createHttpRequests } from "./http-requests.ts";
+import { createMarkerRequests } from "./marker-requests.ts";
 import { observeTransport } from "./transport-hooks.ts";
 
 const REQUEST_HOOKS = {
@@ -37,11 +39,13 @@ export async function attach(
   stopped: AbortSignal,
 ): Promise<void> {
   const { session } = context;
-  const requests = createRequests(runtime, catalogue);
+  const requests = createMarkerRequests(runtime);
+  const httpRequests = createHttpRequests(runtime);
   const autoOnEvent = await attachAuto(context, runtime);
   const follow = async (): Promise<void> => {
     for await (const event of context.event.subscribe({ signal: stopped })) {
       requests.open.onEvent(event);
+      httpRequests.open.onEvent(event);
       void autoOnEvent(event);
       if (event.type === "plugin.updated") void catalogue.complete();
       if (event.type === "session.deleted") void runtime.sessions.forget(event.data.sessionID);
@@ -61,7 +65,12 @@ export async function attach(
         // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
         if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
       }
-      await requests.revise(event, kind);
+      const described = await describeRequest(context, runtime, catalogue, event, kind);
+      // A title has no history in common with its conversation, and so nothing to replay.
+      const overHttp = described?.via === "http" && kind !== "title";
+      httpRequests.expect(event.sessionID, kind, overHttp ? described.request : undefined);
+      if (described?.via === "markers") await requests.revise(event, kind, described);
+      if (!described && kind === "primary") runtime.leftAlone(event.sessionID, undefined);
     });
   }
 
@@ -97,4 +106,7 @@ export async function attach(
   );
 
   await observeTransport(context, runtime, requests);
+  await session.hook("http.request", httpRequests.onRequest);
+  await session.hook("http.response", httpRequests.onResponse);
+  await session.hook("experimental.ws.handshake", httpRequests.onHandshake);
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { FAMILIES } from "../../../catalogue/families.ts";
-import { GPT_MODELS, type KnownModel } from "../../../catalogue/models.ts";
-import { PROVIDERS, providerById } from "../../../catalogue/providers.ts";
+import { GPT_MODELS, gptModel, type KnownModel } from "../../../catalogue/models.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, type ModelName } from "../model-names.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
+import { type ModelDescription, routabilityOf } from "../routability.ts";
 
 /** The fields of the host's model that we read or set. Its own type is made of branded strings. */
 export interface HostModel {
@@ -22,7 +22,7 @@ export interface HostModel {
 /** The host's editor of models, in those terms. */
 export interface ModelEditor {
   /** Empty for a provider that is not available. */
-  list(provider: string): HostModel[];
+  list(provider?: string): HostModel[];
   update(provider: string, id: string, edit: (model: HostModel) => void): void;
   remove(provider: string, id: string): void;
   readonly provider: { get(id: string): { readonly provider: Fields } | undefined };
@@ -30,9 +30,15 @@ export interface ModelEditor {
 
 const INHERITED = ["name", "limit", "cost", "capabilities", "body", "compatibility", "variants"] as const;
 
-const isRoutable = (model: HostModel): boolean =>
-  providerById(model.providerID)?.family?.model(model.modelID ?? model.id) !== undefined &&
-  fields(model.body?.reasoning).mode !== "pro";
+export function describeModel(model: HostModel, provider: Fields | undefined): ModelDescription {
+  return {
+    provider: model.providerID,
+    id: model.id,
+    wireId: model.modelID ?? model.id,
+    package: model.package ?? string(provider?.package) ?? "",
+    options: { ...fields(provider?.settings), ...model.settings, ...model.body },
+  };
+}
 
 function fromTable({ id, name, efforts, limit, prices }: KnownModel): HostModel {
   return {
@@ -61,7 +67,7 @@ export function detachedCopy(model: HostModel): HostModel {
 /** Our provider's models before any configuration: the host's own entries where it has them, else our table's. */
 export function templatesFrom(stock: readonly HostModel[]): Map<string, HostModel> {
   // Entries such as `-fast` and `-pro` are modes of another id.
-  const listed = stock.filter((model) => model.id === model.modelID && isRoutable(model));
+  const listed = stock.filter((model) => model.id === model.modelID && gptModel(model.id));
   return new Map(
     [...GPT_MODELS.map(fromTable), ...listed].map((model) => [
       model.id,
@@ -106,7 +112,7 @@ export function connect(
     editor.update(PROVIDER_ID, id, (model) => {
       if (ownUrl === undefined && avoidLogin) model.settings = { baseURL: apiUrl(openai), ...model.settings };
       else if (ownUrl === undefined) inherit(model, sources.get(id));
-      model.settings = { ...FAMILIES.gpt.variantSettings, ...model.settings };
+      model.settings = { ...FAMILIES.gpt.summaryOptions, ...model.settings };
     });
   }
   return ownUrls;
@@ -130,15 +136,17 @@ export function offerAuto(editor: ModelEditor, medium: ModelName): string | unde
   return alias.id;
 }
 
-export function offerVariant(editor: ModelEditor): void {
-  for (const { id: provider, family } of PROVIDERS) {
-    for (const { id } of editor.list(provider).filter(isRoutable)) {
-      editor.update(provider, id, (model) => {
-        model.variants = [
-          ...model.variants.filter((variant) => variant.id !== VARIANT),
-          { id: VARIANT, settings: family?.variantSettings },
-        ];
-      });
-    }
+/** Adds the `jev` variant wherever it would work. It sets nothing: its name alone asks for routing. */
+export function offerVariant(editor: ModelEditor, candidates: readonly HostModel[]): void {
+  for (const candidate of candidates) {
+    const { providerID: provider, id } = candidate;
+    const { routable } = routabilityOf(describeModel(candidate, editor.provider.get(provider)?.provider));
+    if (!routable || provider === PROVIDER_ID) continue;
+    editor.update(provider, id, (model) => {
+      model.variants = [
+        ...model.variants.filter((each) => each.id !== VARIANT),
+        { id: VARIANT, settings: {} },
+      ];
+    });
   }
 }

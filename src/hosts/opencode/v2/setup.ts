@@ -1,6 +1,8 @@
 import type { Plugin } from "@opencode/plugin";
+import { modelOf } from "../../../catalogue/models.ts";
+import { matchesRoute } from "../../../settings/route.ts";
 import { PROVIDER_ID, VARIANT } from "../names.ts";
-import { explainStartupError, RESTART_2 } from "../startup-error.ts";
+import { explainStartupError, RESTART_2, routeWhileBroken } from "../startup-error.ts";
 import { register } from "./catalogue.ts";
 
 /**
@@ -15,9 +17,11 @@ export async function setup(context: Plugin.Context): Promise<Plugin.Cleanup> {
 
   if (started instanceof Error) {
     await register(context, undefined);
+    const route = routeWhileBroken(started, context.options.route);
     for (const hook of ["context", "compaction", "generate", "title"] as const) {
       await context.session.hook(hook, ({ model }) => {
-        if (model.providerID === PROVIDER_ID || model.variant === VARIANT) throw started;
+        const inRoute = matchesRoute(route, model.providerID, model.id) && modelOf(model.id);
+        if (inRoute || model.providerID === PROVIDER_ID || model.variant === VARIANT) throw started;
       });
     }
     return () => {};

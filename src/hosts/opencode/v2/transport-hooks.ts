@@ -5,14 +5,14 @@ import { createEndpoints } from "../../../wires/registry.ts";
 import { fetchTransport } from "../../fetch/transport.ts";
 import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
+import type { MarkerRequests } from "./marker-requests.ts";
 import type { RequestKind } from "./open-requests.ts";
-import type { Requests } from "./requests.ts";
 
 /** Reads from the transport what the host's events do not tell about a request that it wrote markers into. */
 export async function observeTransport(
   { session }: Plugin.Context,
   { engine }: Runtime,
-  { open }: Requests,
+  { open }: MarkerRequests,
 ): Promise<void> {
   const endpointAt = createEndpoints();
 

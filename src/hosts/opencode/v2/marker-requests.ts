@@ -1,19 +1,17 @@
 import { FAMILIES } from "../../../catalogue/families.ts";
-import { providerById } from "../../../catalogue/providers.ts";
 import type { Trace } from "../../../log/trace.ts";
 import type { Step } from "../../../routing/attempt.ts";
 import { type Call, isOptedIn } from "../../../routing/call.ts";
 import type { Conversation } from "../../../routing/conversation.ts";
 import { failOpen } from "../../../routing/fail-open.ts";
-import { type Fields, fields } from "../../../values.ts";
+import { fields } from "../../../values.ts";
 import { DIALECTS } from "../../../wires/opencode-2/dialects.ts";
 import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/opencode-2/index.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
 import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
-import { effortIn, intentOf } from "../intent.ts";
 import { PROVIDER_ID } from "../names.ts";
-import type { Runtime } from "../runtime.ts";
-import type { HostCatalogue } from "./catalogue.ts";
+import type { HostRequest, Runtime } from "../runtime.ts";
+import type { DescribedRequest, RequestEvent } from "./describe-request.ts";
 import type { HostModel } from "./models.ts";
 import {
   createOpenRequests,
@@ -22,14 +20,6 @@ import {
   type RequestKind,
 } from "./open-requests.ts";
 import { readFailure } from "./read-failure.ts";
-
-/** What the host's `context`, `compaction`, `generate` and `title` hooks have in common. */
-export interface RequestEvent {
-  readonly sessionID: string;
-  readonly model: { readonly providerID: string; readonly id: string; readonly variant?: string | undefined };
-  messages: readonly unknown[];
-  readonly options: Record<string, unknown>;
-}
 
 export interface RoutedRequest extends OpenRequest {
   readonly trace: Trace;
@@ -48,15 +38,15 @@ export interface RoutedRequest extends OpenRequest {
 }
 
 /** Drives the router's attempts with the host's hooks: the host sends, and its retries are our resends. */
-export interface Requests {
+export interface MarkerRequests {
   /** Routes the request that the host is about to build, by editing `event`. */
-  revise(event: RequestEvent, kind: RequestKind): Promise<void>;
+  revise(event: RequestEvent, kind: RequestKind, described: DescribedRequest): Promise<void>;
   /** Takes the error that the host's `retry` hook saw, and tells whether the host should send again at once. */
   failed(session: string, error: unknown): Promise<boolean>;
   readonly open: OpenRequests<RoutedRequest>;
 }
 
-export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requests {
+export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   const { engine } = runtime;
   const { router } = engine;
   const wire = createOpenCode2Wire();
@@ -65,10 +55,10 @@ export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requ
   /** The host resends a compaction without asking the hook again, so only its next one can go as it is. */
   const compactionRefused = new Set<string>();
 
-  function newRequest(session: string, turn: string | undefined, kind: RequestKind): RoutedRequest {
+  function newRequest(described: HostRequest, kind: RequestKind): RoutedRequest {
     const ended = new AbortController();
     const request: RoutedRequest = {
-      trace: engine.tracer.start({ session, turn }, kind === "primary" ? "step" : "side"),
+      trace: engine.tracer.start(described, kind === "primary" ? "step" : "side"),
       signal: ended.signal,
       startedAt: Date.now(),
       steps: [],
@@ -115,32 +105,24 @@ export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requ
     return true;
   }
 
-  async function revise(event: RequestEvent, kind: RequestKind): Promise<void> {
+  async function revise(event: RequestEvent, kind: RequestKind, described: DescribedRequest): Promise<void> {
     const { sessionID: session } = event;
-    const { providerID: provider, id, variant } = event.model;
-    const side = kind !== "primary";
-    const model = catalogue.model(provider, id);
-    if (!model) return side ? undefined : runtime.leftAlone(session, undefined);
+    const { provider, intent } = described.request;
     if (kind === "compaction" && compactionRefused.delete(session)) return;
+    const draft = draftOf(event, kind, described);
+    if (kind === "primary" && resend(draft, event)) return;
 
-    const variantSettings = model.variants.find((each) => each.id === variant)?.settings;
-    const draft = draftOf(event, kind, model, variantSettings);
-    if (!side && resend(draft, event)) return;
-
-    const effort = effortIn(provider === PROVIDER_ID ? variantSettings : draft.settings);
-    const intent = intentOf({ provider, variant, effort, side }, false);
-    const turn = draft.messages.findLast((message) => message.role === "user" && message.metadata)?.id;
-    const request = newRequest(session, turn, kind);
+    const request = newRequest(described.request, kind);
     await open.open(session, kind, request);
     // No event and no hook of ours would tell how it ends.
     if (kind === "generate" && provider !== PROVIDER_ID) request.trace.discard();
 
     const call: Call = {
-      ...(await runtime.describe({ session, turn, provider, intent })),
+      ...(await runtime.describe(described.request)),
       signal: request.signal,
       // The host shows no credential here.
-      upstream: `${provider} ${draft.settings.baseURL ?? fields(catalogue.provider(provider)?.settings).baseURL}`,
-      hostDropsUpdates: dropsMarkers(model, draft),
+      upstream: `${provider} ${draft.settings.baseURL}`,
+      hostDropsUpdates: dropsMarkers(described.model, draft),
     };
     try {
       await route(request, draft, call, event);
@@ -201,17 +183,17 @@ export function createRequests(runtime: Runtime, catalogue: HostCatalogue): Requ
 function draftOf(
   event: RequestEvent,
   kind: RequestKind,
-  model: HostModel,
-  variantSettings: Fields | undefined,
+  { request, model, settings }: DescribedRequest,
 ): Draft {
-  const { providerID: provider, id } = event.model;
+  const { provider, knownAs = model.modelID ?? model.id } = request;
   return {
     stream: `${event.sessionID} ${kind === "title"}`,
     provider,
-    family: providerById(provider)?.family ?? FAMILIES.gpt,
-    model: model.modelID ?? id,
+    family: FAMILIES.claude.model(knownAs) ? FAMILIES.claude : FAMILIES.gpt,
+    model: model.modelID ?? model.id,
+    knownAs,
     messages: event.messages as Message[],
-    settings: { ...model.settings, ...variantSettings, ...event.options },
+    settings,
   };
 }
 

@@ -1,0 +1,58 @@
+import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
+import { isSigned } from "../../catalogue/providers.ts";
+import type { Intent } from "../../routing/call.ts";
+import type { Notices } from "../../routing/notices.ts";
+import { matchesRoute, type Route } from "../../settings/route.ts";
+import { intentOf, type Selection } from "./intent.ts";
+import { PROVIDER_ID, VARIANT } from "./names.ts";
+import { type ModelDescription, routabilityOf } from "./routability.ts";
+
+export interface ResolvedRequest {
+  readonly intent: Intent;
+  /** The id by which the model is recognised, if it is. */
+  readonly knownAs?: string | undefined;
+}
+
+/**
+ * What the router is to do with a request for `model`. Yields nothing for one that must not pass through the
+ * router at all, and then tells the user if they have asked for routing.
+ */
+export function resolveRequest(
+  model: ModelDescription,
+  selection: Selection,
+  route: Route | undefined,
+  notices: Notices | undefined,
+): ResolvedRequest | undefined {
+  const inRoute = matchesRoute(route, model.provider, model.id);
+  const routability = routabilityOf(model);
+  if (routability.routable) return { intent: intentOf(selection, inRoute), knownAs: routability.knownAs };
+  // Our own provider's requests always pass through, and the log says why one is unroutable.
+  if (model.provider === PROVIDER_ID) return { intent: intentOf(selection, false) };
+
+  if (notices && (inRoute || selection.variant === VARIANT) && !selection.side)
+    noteNotRouted(notices, `${model.provider}/${model.id}`, routability.why);
+  return mayCheckHistory(model)
+    ? { intent: { kind: selection.side ? "not_routed_side" : "not_routed" } }
+    : undefined;
+}
+
+/** Any model behind Anthropic's API may be a Claude, which needs a conversation's earlier updates put back. */
+export function mayCheckHistory(model: Pick<ModelDescription, "package">): boolean {
+  const wire = wireOfPackage(model.package);
+  return "families" in wire && wire.families.every((family) => family === "claude");
+}
+
+export function noteNotRouted(notices: Notices, model: string, why: string): void {
+  notices.raise(
+    `not routed ${model}`,
+    `${model} is not routed, because ${why}. It runs as it does without the plugin.`,
+  );
+}
+
+/** Why a request has no wire, although its model's package usually speaks one. */
+export function whyNoWire(url: string | URL, headers: Headers): string {
+  if (isSigned({ credential: headers.get("authorization") }))
+    return "its requests are signed with SigV4 and so cannot be edited, unlike those with a Bedrock API key";
+  const api = String(url).includes("/chat/completions") ? "the Chat Completions API" : "another API";
+  return `with this login it is reached through ${api}, which carries no effort updates`;
+}

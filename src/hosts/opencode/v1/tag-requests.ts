@@ -1,0 +1,84 @@
+import type { Hooks } from "@opencode-ai/plugin";
+import { isOptedIn } from "../../../routing/call.ts";
+import type { Effort } from "../../../routing/effort.ts";
+import type { Notices } from "../../../routing/notices.ts";
+import type { Route } from "../../../settings/route.ts";
+import { fields, string } from "../../../values.ts";
+import { pricesIn } from "../host-usage.ts";
+import { effortIn } from "../intent.ts";
+import { PROVIDER_ID } from "../names.ts";
+import { noteNotRouted, resolveRequest } from "../resolve-request.ts";
+import type { ModelDescription } from "../routability.ts";
+import type { HostState } from "./host-state.ts";
+import { tagHeaders } from "./tags.ts";
+
+type ChatInput = Parameters<NonNullable<Hooks["chat.params"]>>[0];
+
+interface Tagging {
+  readonly instance: string;
+  readonly state: HostState;
+  readonly route: Route | undefined;
+  /** Absent if the plugin could not start. Then only requests that ask for routing are tagged, to get the error. */
+  readonly notices: Notices | undefined;
+  /** Called for each step, with the model's name if the step is tagged for routing. */
+  onStep(session: string, taggedModel: string | undefined): void;
+  onUntagged(session: string): void;
+}
+
+const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summary"]);
+
+/** The hooks that mark a request for the `fetch` wrapper, with what the wire does not show. */
+export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "chat.headers"> {
+  const { instance, state, route, notices } = tagging;
+  /** Only `chat.params` sees the agent's options, and only `chat.headers`, which follows it, can tag. */
+  const efforts = new Map<string, Effort | undefined>();
+
+  return {
+    async "chat.params"({ sessionID, agent }, { options }) {
+      if (!state.retired) efforts.set(`${sessionID} ${agent}`, effortIn(options));
+    },
+    async "chat.headers"(input, { headers }) {
+      if (state.retired) return;
+      const { sessionID: session, agent, message } = input;
+      const effort = efforts.get(`${session} ${agent}`);
+      efforts.delete(`${session} ${agent}`);
+      const model = describeModel(input);
+      const { provider } = model;
+      const name = `${provider}/${model.id}`;
+      const side = SIDE_AGENTS.has(agent);
+      const variant = string(fields(message.model).variant);
+
+      const resolved = resolveRequest(model, { provider, variant, effort, side }, route, notices);
+      const optedIn = resolved !== undefined && isOptedIn(resolved.intent);
+      // Where the wrapper cannot take a tag off, it would reach the upstream.
+      const goesAround = provider === "openai" && usesWebSockets(state);
+      if (goesAround && optedIn && notices && !side)
+        noteNotRouted(notices, name, "OPENCODE_EXPERIMENTAL_WEBSOCKETS sends its requests around the router");
+      if (!resolved || goesAround || !(notices || optedIn))
+        return side ? undefined : tagging.onUntagged(session);
+
+      const prices = pricesIn(input.model.cost);
+      const tags = { ...resolved, instance, session, turn: message.id, provider, model: model.id, prices };
+      Object.assign(headers, tagHeaders(tags));
+      if (!side) tagging.onStep(session, optedIn && provider !== PROVIDER_ID ? name : undefined);
+    },
+  };
+}
+
+function describeModel({ model, provider }: ChatInput): ModelDescription {
+  return {
+    provider: model.providerID,
+    id: model.id,
+    wireId: model.api.id,
+    package: model.api.npm,
+    options: { ...provider.options, ...model.options },
+  };
+}
+
+/** The host's WebSocket transport comes with a stored login, and goes around every `fetch`. */
+function usesWebSockets({ openaiLogin }: HostState): boolean {
+  return (
+    openaiLogin.type !== undefined &&
+    /^(?:1|true|yes|on)$/i.test(process.env.OPENCODE_EXPERIMENTAL_WEBSOCKETS ?? "")
+  );
+}

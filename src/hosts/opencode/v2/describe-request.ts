@@ -1,0 +1,87 @@
+import type { Plugin } from "@opencode/plugin";
+import { claudeModel, gptModel } from "../../../catalogue/models.ts";
+import { type Fields, fields } from "../../../values.ts";
+import type { Message } from "../../../wires/opencode-2/messages.ts";
+import { pricesIn } from "../host-usage.ts";
+import { effortIn } from "../intent.ts";
+import { PROVIDER_ID } from "../names.ts";
+import { resolveRequest } from "../resolve-request.ts";
+import type { ModelDescription } from "../routability.ts";
+import type { HostRequest, Runtime } from "../runtime.ts";
+import type { HostCatalogue } from "./catalogue.ts";
+import { describeModel, type HostModel } from "./models.ts";
+import type { RequestKind } from "./open-requests.ts";
+
+/** What the host's `context`, `compaction`, `generate` and `title` hooks have in common. */
+export interface RequestEvent {
+  readonly sessionID: string;
+  readonly agent?: string | undefined;
+  readonly model: { readonly providerID: string; readonly id: string; readonly variant?: string | undefined };
+  messages: readonly unknown[];
+  readonly options: Record<string, unknown>;
+}
+
+/** A request that the host is about to build, and how the router takes part in it. */
+export interface DescribedRequest {
+  readonly request: HostRequest;
+  readonly model: HostModel;
+  /** The provider's settings, under the model's, the variant's and the request's options. */
+  readonly settings: Fields;
+  /** `markers`: the host writes our updates itself. `http`: we edit its request. */
+  readonly via: "markers" | "http";
+}
+
+/** Yields nothing for a request that must not pass through the router. */
+export async function describeRequest(
+  context: Pick<Plugin.Context, "agent">,
+  { settings: { route }, engine }: Runtime,
+  catalogue: HostCatalogue,
+  event: RequestEvent,
+  kind: RequestKind,
+): Promise<DescribedRequest | undefined> {
+  const { providerID: provider, id, variant } = event.model;
+  const model = catalogue.model(provider, id) ?? { id, providerID: provider, variants: [] };
+  const description = describeModel(model, catalogue.provider(provider));
+  const variantSettings = model.variants.find((each) => each.id === variant)?.settings;
+  const side = kind !== "primary";
+  const resolve = (...options: unknown[]) =>
+    resolveRequest(
+      description,
+      { provider, variant, side, effort: effortIn(...options) },
+      route,
+      engine.notices,
+    );
+
+  let resolved = resolve(variantSettings, model.settings, model.body);
+  if (!resolved) return undefined;
+  // The host never sends an agent's effort, so it counts only where the router is in charge.
+  if (event.agent && (resolved.intent.kind === "route" || resolved.intent.kind === "pin")) {
+    const agent = await context.agent.get({ agentID: event.agent } as never).catch(() => undefined);
+    const { body, settings } = fields(fields(agent?.data).request);
+    resolved = resolve(variantSettings, body, settings, model.settings, model.body) ?? resolved;
+  }
+
+  const turn = (event.messages as Message[]).findLast((each) => each.role === "user" && each.metadata)?.id;
+  const prices = pricesIn([model.cost].flat()[0]);
+  return {
+    request: { ...resolved, session: event.sessionID, turn, provider, model: id, prices },
+    model,
+    settings: {
+      ...fields(catalogue.provider(provider)?.settings),
+      ...model.settings,
+      ...variantSettings,
+      ...event.options,
+    },
+    via: usesMarkers(description) ? "markers" : "http",
+  };
+}
+
+/**
+ * Markers keep the host's WebSockets working, and stored histories depend on them. The host writes them only for
+ * a model that it knows by its id on the wire, which an Azure deployment's name hides.
+ */
+function usesMarkers({ provider, wireId, options }: ModelDescription): boolean {
+  if (provider === PROVIDER_ID) return true;
+  if (provider === "anthropic") return claudeModel(wireId) !== undefined;
+  return gptModel(wireId) !== undefined && (provider === "openai" || options.transport === "websocket");
+}
