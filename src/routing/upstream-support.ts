@@ -64,7 +64,8 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
   }
 
   async function saveStripCheck(key: string, check: StripCheck): Promise<StripCheck> {
-    await store.write(`strip check ${key}`, check);
+    // Credentials rotate, and each has a key of its own, so the value expires after 30 days.
+    await store.write(`strip check ${key}`, check, 30 * 24 * HOUR_MS);
     return check;
   }
 

@@ -1,43 +1,52 @@
-import type { Effort } from "../routing/effort.ts";
 import type { Lineage } from "../routing/lineage/lineage.ts";
+import { parseFields } from "../values.ts";
+import { type Chunk, joinUpdates, type ReadChunk, type StoredUpdates, splitUpdates } from "./chunks.ts";
 
 /** A lineage as stores keep it. This is a released format: its names never change. */
-interface StoredLineage extends Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking" | "predictable"> {
-  /**
-   * Every step stores all of its conversation's updates, so each is packed into one small number: ten times
-   * its distance from the one before, plus its effort's code.
-   */
-  readonly updates: readonly number[];
-  readonly added?: boolean | undefined;
-  readonly lenient?: boolean | undefined;
-  readonly settled?: boolean | undefined;
+type StoredLineage = StoredUpdates &
+  Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking" | "predictable"> & {
+    readonly added?: boolean | undefined;
+    readonly lenient?: boolean | undefined;
+    readonly settled?: boolean | undefined;
+  };
+
+export interface EncodedLineage {
+  readonly record: string;
+  /** What the record depends on, from the last chunk to the first. */
+  readonly chunks: readonly Chunk[];
 }
 
-/** Stored, so never renumbered. A new effort takes the next free digit, wherever it falls on the scale. */
-const CODES: Readonly<Record<Effort, number>> = { none: 0, low: 1, medium: 2, high: 3, xhigh: 4, max: 5 };
-const EFFORT_OF = new Map(Object.entries(CODES).map(([effort, code]) => [code, effort]));
-
-export function encode({ updates, addedUpdate, dropsThinking, predictable, ...rest }: Lineage): string {
-  const stored: StoredLineage = {
+export function encode({
+  updates,
+  addedUpdate,
+  dropsThinking,
+  predictable,
+  ...rest
+}: Lineage): EncodedLineage {
+  const { stored, chunks } = splitUpdates(updates);
+  // The updates come first, because `chunkNamedBy` and Redis's scripts look for the chunk's id there.
+  const record: StoredLineage = {
+    ...stored,
     ...rest,
-    updates: updates.map(
-      ({ at, effort }, index) => 10 * (at - (updates[index - 1]?.at ?? 0)) + CODES[effort],
-    ),
     added: addedUpdate,
     lenient: dropsThinking,
     settled: predictable,
   };
-  return JSON.stringify(stored);
+  return { record: JSON.stringify(record), chunks };
 }
 
-export function decode(text: string): Lineage {
-  const { updates: packed, added, lenient, settled, ...rest } = JSON.parse(text) as StoredLineage;
-  let at = 0;
-  const updates = packed.map((each) => {
-    at += Math.floor(each / 10);
-    return { at, effort: EFFORT_OF.get(each % 10) as Effort };
-  });
-  return { ...rest, updates, addedUpdate: added, dropsThinking: lenient, predictable: settled };
+/** Yields nothing if the record is damaged or has lost a chunk. A store then treats its place as free. */
+export function decode(record: string, readChunk: ReadChunk): Lineage | undefined {
+  const stored = parseFields(record) as StoredLineage | undefined;
+  const all = stored && joinUpdates(stored, readChunk);
+  if (!all) return undefined;
+  const { updates, chunk, tail, added, lenient, settled, ...rest } = stored;
+  return { ...rest, updates: all, addedUpdate: added, dropsThinking: lenient, predictable: settled };
+}
+
+/** The id of the last chunk that a record depends on. */
+export function chunkNamedBy(record: string): string | undefined {
+  return /^\{"chunk":"([^"]+)"/.exec(record)?.[1];
 }
 
 export function decodeValue(text: unknown): unknown {

@@ -1,167 +1,163 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { dirname } from "node:path";
-import { Database } from "#sqlite";
-import { LINEAGE_LIFE_MS, type LineageEntry, REMOVED, type Store } from "../routing/lineage/store.ts";
+import { DAY_MS, type LineageEntry, type Store } from "../routing/lineage/store.ts";
+import type { ReadChunk } from "./chunks.ts";
+import { chunkNamedBy, decode, decodeValue, encode } from "./format.ts";
+import { connectSqlite, type SqliteConnection } from "./sqlite-connection.ts";
+import { createSweeper } from "./sqlite-sweep.ts";
 
-import { decode, decodeValue, encode } from "./format.ts";
-
-/** `PRAGMA user_version`. Raising it takes a migration from every released format. */
-const FORMAT = 1;
-
-const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS lineage (
-    hash TEXT NOT NULL,
-    policy TEXT NOT NULL,
-    lineage TEXT NOT NULL,
-    used INTEGER NOT NULL,
-    lasting INTEGER NOT NULL,
-    PRIMARY KEY (hash, policy)
-  ) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used) WHERE NOT lasting;
-  CREATE TABLE IF NOT EXISTS note (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-  PRAGMA user_version = ${FORMAT};`;
-
-/**
- * Given the time and a hash: later than any other row there, even within one millisecond or after the clock was
- * set back. Parameters are plain throughout, because Node 22 cannot bind numbered ones.
- */
-const NOW = "max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0))";
-
-const DAY_MS = 24 * 60 * 60 * 1000;
-/** The wait for another process's lock blocks this one's event loop. */
-const LOCK_WAIT_MS = 500;
 /** Each query takes and drops file locks, which costs more than its look-ups. */
 const HASHES_AT_ONCE = 32;
-/** Rows removed at a time, so that no step waits for a large clean-up. */
-const SWEEP_ROWS = 1000;
+
+// Parameters are plain throughout, because Node 22 cannot bind numbered ones.
+const SELECT_RECORDS = `
+  SELECT hash, policy, lineage, used, lasting FROM json_each(?) CROSS JOIN lineage ON hash = value
+  ORDER BY key DESC, used DESC`;
+
+/** `used` is later than in any other row of the hash, even within a millisecond or after the clock was set back. */
+const WRITE_RECORD = `
+  INSERT INTO lineage (hash, policy, lineage, lasting, used)
+  VALUES (?, ?, ?, ?, max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0)))
+  ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)
+  RETURNING used, lasting`;
+
+/** A chunk and all before it, as one row, which is much quicker to fetch than many. */
+const SELECT_CHUNKS = `
+  WITH RECURSIVE chain AS (
+    SELECT id, previous, text FROM chunk WHERE id = ?
+    UNION SELECT chunk.id, chunk.previous, chunk.text FROM chain JOIN chunk ON chunk.id = chain.previous
+  )
+  SELECT group_concat(id || ' ' || text, ' ') AS pairs FROM chain`;
+
+/** Changes nothing if the chunk is intact and will live long enough. */
+const WRITE_CHUNK = `
+  INSERT INTO chunk (id, previous, text, used, lasting) VALUES (?, ?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET text = excluded.text, used = max(used, excluded.used), lasting = max(lasting, excluded.lasting)
+  WHERE text != excluded.text OR (NOT lasting AND (excluded.lasting OR excluded.used > used))`;
 
 interface LineageRow {
   readonly hash: string;
   readonly policy: string;
   readonly lineage: string;
   readonly used: number;
+  readonly lasting: number;
 }
 
-type Connection = InstanceType<typeof Database>;
-
-function connect(path: string): Connection {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  // SQLite would create it readable by all, and gives its side files the same mode. An existing file is left
-  // alone, because closing any descriptor of it drops the locks that this process holds on it.
-  if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-  const db = new Database(path);
+export function openSqliteStore(path: string): Store {
+  const connection = connectSqlite(path);
   try {
-    db.exec(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
-    const format = Number(db.prepare("PRAGMA user_version").get()?.user_version);
-    if (format > FORMAT)
-      throw Object.assign(new Error("Newer format"), { code: "written by a newer version" });
-    useWal(db);
-    if (format < FORMAT) db.exec(SCHEMA);
-    return db;
+    return connection.read(() => storeOn(connection));
   } catch (error) {
-    db.close();
+    connection.db.close();
     throw error;
   }
 }
 
-/** When two processes switch a new database at once, SQLite fails one of them without waiting. */
-function useWal(db: Connection, attempts = 20): void {
-  try {
-    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-  } catch (error) {
-    if (attempts === 0 || !String(error).includes("locked")) throw error;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-    useWal(db, attempts - 1);
-  }
-}
-
-export function openSqliteStore(path: string): Store {
-  const db = connect(path);
-  const select = db.prepare(
-    "SELECT hash, policy, lineage, used FROM json_each(?) CROSS JOIN lineage ON hash = value ORDER BY key DESC, used DESC",
-  );
-  const values = `INTO lineage (hash, policy, used, lineage, lasting) VALUES (?, ?, ${NOW}, ?, ?)`;
-  const insert = db.prepare(`INSERT OR IGNORE ${values}`);
-  const overwrite = db.prepare(
-    `INSERT ${values} ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)`,
-  );
-  const touch = db.prepare(`UPDATE lineage SET used = ${NOW} WHERE hash = ? AND policy = ?`);
-  const expire = db.prepare(
-    `DELETE FROM lineage WHERE (hash, policy) IN (SELECT hash, policy FROM lineage WHERE used < ? AND NOT lasting LIMIT ${SWEEP_ROWS})`,
-  );
-  const readValue = db.prepare("SELECT value FROM note WHERE key = ?");
-  const writeValue = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)");
+function storeOn({ db, read, write }: SqliteConnection): Store {
+  const selectRecords = db.prepare(SELECT_RECORDS);
+  const writeRecord = db.prepare(WRITE_RECORD);
+  const selectChunks = db.prepare(SELECT_CHUNKS);
+  const writeChunk = db.prepare(WRITE_CHUNK);
+  const readValue = db.prepare("SELECT value FROM note WHERE key = ? AND (expires IS NULL OR expires > ?)");
+  const writeValue = db.prepare("INSERT OR REPLACE INTO note (key, value, expires) VALUES (?, ?, ?)");
   const removeValue = db.prepare("DELETE FROM note WHERE key = ?");
-  let sweepAt = 0;
+  const sweep = createSweeper(db);
 
-  /** The rows of the last hash that has any, the newest first. */
-  function longest(hashes: readonly string[]): LineageRow[] {
-    for (let end = hashes.length; end > 0; end -= HASHES_AT_ONCE) {
-      const rows = select.all(
-        JSON.stringify(hashes.slice(Math.max(0, end - HASHES_AT_ONCE), end)),
-      ) as unknown as LineageRow[];
-      if (rows.length > 0) return rows.filter((row) => row.hash === rows[0]?.hash);
-    }
-    return [];
+  function chunksOf(record: string): ReadChunk {
+    const last = chunkNamedBy(record);
+    const pairs = last ? String(selectChunks.get(last)?.pairs).split(" ") : [];
+    const texts = new Map<string | undefined, string | undefined>();
+    for (let at = 0; at < pairs.length; at += 2) texts.set(pairs[at], pairs[at + 1]);
+    return (id) => texts.get(id);
   }
 
-  const put = (statement: typeof insert, { hash, policy, lineage, permanent }: LineageEntry): boolean =>
-    statement.run(hash, policy, Date.now(), hash, encode(lineage), permanent ? 1 : 0).changes > 0;
+  /** The entries of the last hash that has any, the newest first, and when that one was last used. */
+  function longest(hashes: readonly string[]): { entries: LineageEntry[]; used?: number } {
+    const entries: LineageEntry[] = [];
+    let used: number | undefined;
+    for (let end = hashes.length; end > 0 && entries.length === 0; end -= HASHES_AT_ONCE) {
+      const some = JSON.stringify(hashes.slice(Math.max(0, end - HASHES_AT_ONCE), end));
+      for (const row of selectRecords.all(some) as unknown as LineageRow[]) {
+        if (entries[0] && entries[0].hash !== row.hash) break;
+        const lineage = decode(row.lineage, chunksOf(row.lineage));
+        if (!lineage) continue;
+        entries.push({
+          hash: row.hash,
+          policy: row.policy,
+          lineage,
+          permanent: row.lasting > 0 || undefined,
+        });
+        used ??= row.used;
+      }
+    }
+    return { entries, used };
+  }
 
-  function transaction<T>(entries: readonly LineageEntry[], work: () => T): T {
-    // SQLite would go on writing to a file that has been deleted.
-    if (!existsSync(path)) throw Object.assign(new Error("The database is gone"), { code: REMOVED });
+  const inPlaceOf = ({ hash, policy }: LineageEntry): LineageEntry | undefined =>
+    longest([hash]).entries.find((each) => each.policy === policy);
+
+  /** A chunk lives as long as any later one, so as a rule the first that needs no change ends the work. */
+  function put({ hash, policy, lineage, permanent }: LineageEntry, check: "new_chunks" | "all_chunks"): void {
+    const { record, chunks } = encode(lineage);
+    const [row] = writeRecord.all(hash, policy, record, permanent ? 1 : 0, Date.now(), hash);
+    // Rounded up, so that a chunk is renewed once a day and still outlives the record.
+    const used = Math.ceil(Number(row?.used) / DAY_MS) * DAY_MS;
+    for (const { id, previousId, text } of chunks) {
+      const { changes } = writeChunk.run(id, previousId ?? null, text, used, Number(row?.lasting));
+      if (changes === 0 && check === "new_chunks") break;
+    }
+  }
+
+  function writeEntries<T>(entries: readonly LineageEntry[], work: () => T): T {
     // Waiting for the disk is worth it only where a power cut would cost more than a cache miss.
-    const synchronous = entries.some(({ permanent }) => permanent) ? "FULL" : "NORMAL";
-    db.exec(`PRAGMA synchronous = ${synchronous}; BEGIN IMMEDIATE`);
-    try {
-      const result = work();
-      db.exec("COMMIT");
-      return result;
-    } catch (error) {
-      // A full disk has rolled back already, and then the first error is the one to report.
-      ignoringErrors(() => db.exec("ROLLBACK"));
-      throw error;
-    }
+    const flush = entries.some(({ permanent }) => permanent);
+    return write(
+      () => {
+        const result = work();
+        sweep();
+        return result;
+      },
+      { flush },
+    );
   }
 
-  function sweep(): void {
-    const now = Date.now();
-    if (now >= sweepAt && expire.run(now - LINEAGE_LIFE_MS).changes < SWEEP_ROWS) sweepAt = now + DAY_MS;
+  function renew(hash: string): void {
+    try {
+      // It is read again under the lock, since another process may have replaced it.
+      writeEntries([], () => {
+        const [newest] = longest([hash]).entries;
+        if (newest) put(newest, "new_chunks");
+      });
+    } catch {
+      // On a full disk, the read is still good without the write.
+    }
   }
 
   return {
     find(hashes) {
-      const rows = longest(hashes);
-      const [newest] = rows;
-      // Renewing its life once a day is enough. On a full disk, the read is still good without the write.
-      if (newest && Date.now() - newest.used > DAY_MS)
-        ignoringErrors(() => touch.run(Date.now(), newest.hash, newest.hash, newest.policy));
-      return rows.map(({ hash, policy, lineage }) => ({ hash, policy, lineage: decode(lineage) }));
+      const { entries, used = Date.now() } = read(() => longest(hashes));
+      // Once a day is enough.
+      if (entries[0] && Date.now() - used > DAY_MS) renew(entries[0].hash);
+      return entries;
     },
-    add: ([first, ...rest]) =>
-      transaction([first], () => {
-        sweep();
-        if (put(insert, first)) {
-          for (const entry of rest) put(overwrite, entry);
-          return first.lineage;
-        }
-        const earlier = longest([first.hash]).find((row) => row.policy === first.policy);
-        return earlier ? decode(earlier.lineage) : first.lineage;
+    add: (entries) =>
+      writeEntries(entries, () => {
+        const earlier = inPlaceOf(entries[0]);
+        if (!earlier) for (const entry of entries) put(entry, "new_chunks");
+        return (earlier ?? entries[0]).lineage;
       }),
     replace: (entries) =>
-      transaction(entries, () => {
-        for (const entry of entries) put(overwrite, entry);
+      writeEntries(entries, () => {
+        for (const entry of entries) put(entry, "new_chunks");
       }),
-    read: (key) => decodeValue(readValue.get(key)?.value),
-    write: (key, value) =>
-      void (value === undefined ? removeValue.run(key) : writeValue.run(key, JSON.stringify(value))),
+    restore: (entries) =>
+      writeEntries(entries, () => {
+        for (const entry of entries) if (!inPlaceOf(entry)) put(entry, "all_chunks");
+      }),
+    read: (key) => decodeValue(read(() => readValue.get(key, Date.now()))?.value),
+    write: (key, value, lifeMs) =>
+      write(() => {
+        if (value === undefined) removeValue.run(key);
+        else writeValue.run(key, JSON.stringify(value), lifeMs === undefined ? null : Date.now() + lifeMs);
+      }),
     close: () => db.close(),
   };
-}
-
-function ignoringErrors(work: () => unknown): void {
-  try {
-    work();
-  } catch {}
 }

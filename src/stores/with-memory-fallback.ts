@@ -1,9 +1,15 @@
-import { errorLabel } from "../errors.ts";
-import { type LineageEntry, REMOVED, type ResilientStore, type Store } from "../routing/lineage/store.ts";
+import { LRUCache } from "lru-cache";
+import type { LineageEntry, ResilientStore, Store } from "../routing/lineage/store.ts";
 import type { Notices } from "../routing/notices.ts";
+import { lostEntries } from "./lost-entries.ts";
 import { createMemoryStore } from "./memory.ts";
+import { supervise } from "./supervise.ts";
 
-const REOPEN_AFTER_MS = 5000;
+/** More than memory holds. */
+const MAX_UNSAVED = 60_000;
+
+const placeOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
+const placeOfValue = (key: string): string => `value ${key}`;
 
 /** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
 export function withMemoryFallback(
@@ -12,137 +18,90 @@ export function withMemoryFallback(
   notices: Notices,
 ): ResilientStore & Pick<Store, "close"> {
   const memory = createMemoryStore();
-  let durable: Store | undefined;
-  let openAt = 0;
-  /** The keys whose value in memory is newer than the store's. */
-  const unsavedKeys = new Set<string>();
-  /** Entries that the store missed. What it holds in their place was never sent, or was refused. */
-  const unsavedEntries = new WeakSet<LineageEntry>();
-  let locked = false;
+  const durable = supervise(open, where, notices);
+  /**
+   * The places where memory is newer than the store, whose entry there was never sent, or was refused. Each has
+   * the number of its latest write, so that the success of an earlier one does not clear it.
+   */
+  const unsaved = new LRUCache<string, number>({ maxSize: MAX_UNSAVED, sizeCalculation: () => 1 });
+  let writes = 0;
 
-  function unwritable(error: unknown): void {
-    notices.raise(
-      "store write",
-      `Routing state cannot be saved in ${where} (${errorLabel(error)}). It is kept in memory, so a restart will cost the prompt cache.`,
-    );
+  function markUnsaved(places: readonly string[]): number {
+    writes++;
+    for (const place of places) unsaved.set(place, writes);
+    return writes;
   }
 
-  function connected(): Store | undefined {
-    if (durable || performance.now() < openAt) return durable;
-    try {
-      durable = open();
-    } catch (error) {
-      locked = /locked|busy/i.test(errorLabel(error));
-      openAt = locked ? 0 : performance.now() + REOPEN_AFTER_MS;
-      unwritable(error);
-    }
-    return durable;
+  /** Writes what memory has already, and returns whether that worked. */
+  async function save(places: readonly string[], work: (store: Store) => unknown): Promise<boolean> {
+    const number = markUnsaved(places);
+    const { kind } = await durable.write(work);
+    if (kind !== "done") return false;
+    for (const place of places) if (unsaved.peek(place) === number) unsaved.delete(place);
+    return true;
   }
 
-  async function write<T>(work: (store: Store) => T, mayReopen = true): Promise<Awaited<T> | undefined> {
-    const store = connected();
-    if (!store) return undefined;
-    try {
-      const result = await work(store);
-      notices.clear("store write", "Routing state is being saved again.");
-      return result;
-    } catch (error) {
-      if (errorLabel(error) === REMOVED && mayReopen) {
-        durable = undefined;
-        await Promise.resolve()
-          .then(store.close)
-          .catch(() => {});
-        return write(work, false);
-      }
-      unwritable(error);
-      return undefined;
-    }
-  }
-
-  async function replace(entries: readonly LineageEntry[]): Promise<void> {
+  function replace(entries: readonly LineageEntry[]): Promise<boolean> {
     memory.replace(entries);
-    for (const entry of entries) unsavedEntries.add(entry);
-    await write(async (store) => {
-      await store.replace(entries);
-      for (const entry of entries) unsavedEntries.delete(entry);
-    });
+    return save(entries.map(placeOf), (store) => store.replace(entries));
   }
 
-  async function close(): Promise<void> {
-    const store = durable;
-    durable = undefined;
-    openAt = Number.POSITIVE_INFINITY;
-    await store?.close();
+  function rememberSaved(entries: readonly LineageEntry[]): void {
+    memory.replace(entries);
+    if (unsaved.size > 0) for (const entry of entries) unsaved.delete(placeOf(entry));
+  }
+
+  /** Brings memory and the store into line on one history, and returns its entries. */
+  function reconcile(hash: string, stored: readonly LineageEntry[]): LineageEntry[] {
+    const newer = unsaved.size > 0 ? memory.find([hash]).filter((each) => unsaved.has(placeOf(each))) : [];
+    const others = stored.filter(({ policy }) => !newer.some((each) => each.policy === policy));
+    memory.replace(others.toReversed());
+    if (newer.length > 0) void replace(newer.toReversed());
+    return [...newer, ...others];
   }
 
   return {
     async find(hashes) {
       const remembered = memory.find(hashes);
+      const [known] = remembered;
       // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
-      const candidates = remembered[0] ? hashes.slice(hashes.lastIndexOf(remembered[0].hash)) : hashes;
-      try {
-        const store = connected();
-        // A database that is only locked has records, and one made without them would hide them for good.
-        if (!store && locked) return { entries: remembered, complete: false };
-        const stored = (await store?.find(candidates)) ?? [];
-        notices.clear("store read", "Routing state can be read again.");
-        if (stored.length === 0) return { entries: remembered, complete: true };
-        const newer = remembered.filter((each) => each.hash === stored[0]?.hash && unsavedEntries.has(each));
-        memory.replace(stored.toReversed());
-        if (newer.length > 0) void replace(newer.toReversed());
-        const others = stored.filter(({ policy }) => !newer.some((each) => each.policy === policy));
-        return { entries: [...newer, ...others], complete: true };
-      } catch (error) {
-        if (/malformed|corrupt|not a database/i.test(errorLabel(error))) {
-          // Waiting will not mend it, and holding every effort for ever is worse than starting afresh.
-          notices.raise(
-            "store damaged",
-            `${where} is damaged, so routing state is kept in memory. Delete that file, and restart.`,
-          );
-          await close().catch(() => {});
-          return { entries: remembered, complete: true };
-        }
-        notices.raise(
-          "store read",
-          `Routing state cannot be read from ${where} (${errorLabel(error)}). Efforts stay as they are until it can.`,
-        );
-        return { entries: remembered, complete: false };
-      }
+      const candidates = known ? hashes.slice(hashes.lastIndexOf(known.hash)) : hashes;
+      const outcome = await durable.read((store) => store.find(candidates));
+      if (outcome.kind !== "done") return { entries: remembered, complete: outcome.kind === "no_store" };
+
+      const [stored] = outcome.value;
+      if (stored) return { entries: reconcile(stored.hash, outcome.value), complete: true };
+      // The store was flushed or deleted, or it missed some writes.
+      if (known) void durable.write((store) => store.restore(lostEntries(memory, hashes)));
+      return { entries: remembered, complete: true };
     },
     async add(entries) {
       const [first] = entries;
-      const stored = await write((store) => store.add(entries));
-      if (!stored && first.permanent) return undefined;
-      if (stored && stored !== first.lineage) {
-        memory.replace([{ ...first, lineage: stored }]);
-        return stored;
+      const outcome = await durable.write((store) => store.add(entries));
+      if (outcome.kind === "done") {
+        const lineage = outcome.value;
+        rememberSaved(lineage === first.lineage ? entries : [{ ...first, lineage }]);
+        return lineage;
       }
-      if (stored) memory.replace(entries);
-      else for (const entry of entries) unsavedEntries.add(entry);
-      return stored ?? memory.add(entries);
+      if (first.permanent) return undefined;
+      const lineage = memory.add(entries);
+      if (lineage === first.lineage) markUnsaved(entries.map(placeOf));
+      return lineage;
     },
     async overwrite(entries) {
       const [first] = entries;
-      await replace(entries);
-      return first.permanent && unsavedEntries.has(first) ? undefined : first.lineage;
+      return (await replace(entries)) || !first.permanent ? first.lineage : undefined;
     },
-    replace,
+    replace: async (entries) => void (await replace(entries)),
     async read(key) {
-      try {
-        const store = connected();
-        return await (store && !unsavedKeys.has(key) ? store : memory).read(key);
-      } catch {
-        return memory.read(key);
-      }
+      if (unsaved.has(placeOfValue(key))) return memory.read(key);
+      const outcome = await durable.readQuietly((store) => store.read(key));
+      return outcome.kind === "done" ? outcome.value : memory.read(key);
     },
-    async write(key, value) {
-      memory.write(key, value);
-      unsavedKeys.add(key);
-      await write(async (store) => {
-        await store.write(key, value);
-        unsavedKeys.delete(key);
-      });
+    async write(key, value, lifeMs) {
+      memory.write(key, value, lifeMs);
+      await save([placeOfValue(key)], (store) => store.write(key, value, lifeMs));
     },
-    close,
+    close: durable.close,
   };
 }

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { Redis } from "ioredis";
 import { expect, test } from "vitest";
+import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { ROOT } from "../hosts/programs.ts";
+import { longEntry } from "../stores/long-entries.ts";
 import { redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
@@ -64,6 +66,28 @@ test.each([
     stdout: expect.stringMatching(/^FAIL +State .*state\.db is damaged\.\n +Fix: /m),
   });
   expect(readFileSync(path).equals(damaged)).toBe(true);
+});
+
+test("fails a state.db in which one number of a chunk has changed", async () => {
+  const { folder, path } = database();
+  const store = openSqliteStore(path);
+  store.add([longEntry("long", 200)]);
+  store.close();
+  expect((await doctor(folder)).code).toBe(0);
+  closing(new DatabaseSync(path)).exec("UPDATE chunk SET text = replace(text, '21]', '22]')");
+  expect(await doctor(folder)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("state.db is damaged."),
+  });
+});
+
+test("tells a locked database from one that is not writable", async () => {
+  const { folder, path } = database();
+  closing(new DatabaseSync(path)).exec("BEGIN IMMEDIATE");
+  expect(await doctor(folder)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^FAIL +State .*holds the lock/m),
+  });
 });
 
 test("checks Redis in place of the database, and never shows its password", async () => {

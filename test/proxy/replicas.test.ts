@@ -1,11 +1,18 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { createServer as createTlsServer } from "node:tls";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openRedisStore } from "../../src/stores/redis.ts";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { BASE } from "../support/claude.ts";
 import { developer, request, toolRound, user } from "../support/items.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
-import { redisServer } from "../support/redis.ts";
+import { dumpRedis, redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
 
@@ -50,7 +57,8 @@ test("a step takes two round trips", async () => {
   const { url } = closing(await redisServer(scratch()));
   const proxy = await served({ JEV_STORE_URL: url, JEV_PREDICT: "false" });
   const step = conversation(proxy);
-  await step();
+  // Enough for the records to depend on a chunk.
+  for (let n = 0; n < 60; n++) await step();
   const redis = client(url);
   await redis.config("RESETSTAT");
   for (let n = 0; n < 10; n++) await step();
@@ -139,4 +147,166 @@ test("readiness waits for the first attempt to connect, and no longer", async ()
   const proxy = await served({ JEV_STORE_URL: redis.url });
   expect(await ready(proxy)).toEqual({ status: "not_ready", reason: "starting" });
   await vi.waitFor(async () => expect(await ready(proxy)).toEqual({ status: "ready" }), PATIENT);
+});
+
+/** Joins each connection to the Redis that `target` names at that moment, as a service's address does. */
+async function relayTo(target, server = createServer(), event = "connection") {
+  server.on(event, (near) => {
+    const far = connect(target().port, "127.0.0.1");
+    near
+      .on("error", () => far.destroy())
+      .pipe(far)
+      .on("error", () => near.destroy())
+      .pipe(near);
+  });
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server.address().port;
+}
+
+test("after a failover that leaves the old primary up as a replica, no step loses the cache", async () => {
+  const [old, promoted] = [closing(await redisServer(scratch())), closing(await redisServer(scratch()))];
+  let primary = old;
+  const JEV_STORE_URL = `redis://:${old.password}@127.0.0.1:${await relayTo(() => primary)}`;
+  const a = await served({ JEV_STORE_URL });
+  const b = await served({ JEV_STORE_URL }, a.upstream);
+  const step = conversation(a, b);
+  async function follow(replica, leader) {
+    await leader.call("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+    await replica.call("CONFIG", "SET", "masterauth", leader.password);
+    await replica.call("REPLICAOF", "127.0.0.1", leader.port);
+    await vi.waitFor(
+      async () => expect(await replica.call("INFO")).toContain("master_link_status:up"),
+      PATIENT,
+    );
+  }
+  await follow(promoted, old);
+  for (let n = 0; n < 4; n++) await step();
+  await vi.waitFor(async () => expect(await promoted.call("DBSIZE")).toBe(await old.call("DBSIZE")), PATIENT);
+
+  await promoted.call("REPLICAOF", "NO", "ONE");
+  await follow(old, promoted);
+  primary = promoted;
+  for (let n = 0; n < 6; n++) await step();
+  expect(a.upstream.requests.map(({ effort }) => effort).join()).toBe("low,high,".repeat(5).slice(0, -1));
+  expectCacheHits(a.upstream.requests);
+  expect([a.events(), b.events()]).toEqual([["listening"], ["listening"]]);
+});
+
+test("an address that stays on a replica is reconnected once a second at most, and is still read", async () => {
+  const redis = closing(await redisServer(scratch()));
+  const absent = closing(await redisServer(scratch()));
+  const store = closing(openRedisStore(redis.url));
+  await store.write("key", 1);
+  await absent.close();
+  await redis.call("REPLICAOF", "127.0.0.1", absent.port);
+  await redis.call("CONFIG", "RESETSTAT");
+  const began = performance.now();
+  for (let n = 0; n < 20; n++)
+    await expect(store.write("key", 2)).rejects.toMatchObject({ code: "READONLY" });
+  const seconds = Math.ceil((performance.now() - began) / 1000);
+  const connections = Number(/total_connections_received:(\d+)/.exec(await redis.call("INFO"))[1]);
+  expect(connections - 1).toBeLessThanOrEqual(seconds);
+  expect(await store.read("key")).toBe(1);
+});
+
+test.each([
+  ["a plain client", {}],
+  ["a client that sets drop_block itself", { block_binding: { prefix_mismatch_behavior: "drop_block" } }],
+])(
+  "when Redis stalls for 900 ms as a replica meets a Claude conversation, %s keeps its thinking",
+  async (_, binding) => {
+    const redis = closing(await redisServer(scratch()));
+    const upstream = closing(await fakeAnthropic());
+    const a = await served({ JEV_STORE_URL: redis.url }, upstream);
+    const b = await served({ JEV_STORE_URL: redis.url }, upstream);
+    await vi.waitFor(async () => expect(await ready(b)).toEqual({ status: "ready" }), PATIENT);
+    const headers = {
+      "x-api-key": "dummy",
+      "anthropic-version": "2023-06-01",
+      "anthropic-beta": "thinking-binding-controls-2026-08-01",
+    };
+    const messages = [];
+    async function say(proxy, effort) {
+      proxy.jev.choose = () => effort;
+      messages.push({ role: "user", content: `Turn ${messages.length}` });
+      const body = { ...BASE, thinking: { type: "adaptive", ...binding }, messages };
+      const { text } = await proxy.post(body, { path: "/v1/messages", headers });
+      messages.push({ role: "assistant", content: JSON.parse(text).content });
+    }
+
+    await say(a, "low");
+    await say(a, "high");
+    await redis.call("CONFIG", "RESETSTAT");
+    await redis.call("CLIENT", "PAUSE", "900");
+    await say(b, "low");
+    await say(a, "high");
+    expect(upstream.requests.map(({ effort, dropped, error }) => [effort, dropped, error])).toEqual(
+      ["low", "high", "low", "high"].map((effort) => [effort, [], undefined]),
+    );
+    expect(b.process.stderr).toMatch(/no answer in time[\s\S]*read again/);
+  },
+);
+
+test("TLS sends the server's name, and checks the certificate against it", async () => {
+  const redis = closing(await redisServer(scratch()));
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test";
+  execFileSync(
+    "openssl",
+    [...request.split(" "), "-addext", "subjectAltName=DNS:localhost", "-keyout", key, "-out", cert],
+    { stdio: "ignore" },
+  );
+  // Hosted services end TLS in front of Redis in the same way.
+  const front = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) });
+  const names = [];
+  front.on("secureConnection", ({ servername }) => names.push(servername));
+  const port = await relayTo(() => redis, front, "secureConnection");
+
+  async function stepThrough(scheme, host) {
+    const proxy = await served({
+      JEV_STORE_URL: `${scheme}://:${redis.password}@${host}:${port}`,
+      NODE_EXTRA_CA_CERTS: cert,
+    });
+    await redis.call("FLUSHALL");
+    await conversation(proxy)();
+    await proxy.process.stop("SIGTERM");
+    return { stored: (await dumpRedis(redis)).length > 0, stderr: (await proxy.process.exited()).stderr };
+  }
+  for (const scheme of ["rediss", "VALKEYS"])
+    expect((await stepThrough(scheme, "localhost")).stored).toBe(true);
+  expect(names).toEqual(["localhost", "localhost"]);
+  expect(await stepThrough("rediss", "127.0.0.1")).toEqual({
+    stored: false,
+    stderr: expect.stringContaining("ERR_TLS_CERT_ALTNAME_INVALID"),
+  });
+});
+
+test("when the state folder or a file in it is deleted under two processes, both move to the new file", async () => {
+  const folder = join(scratch(), "state");
+  const path = join(folder, "state.db");
+  const a = await served({ JEV_STATE_DIR: folder });
+  const b = await served({ JEV_STATE_DIR: folder }, a.upstream);
+  const step = conversation(a, b);
+  for (const proxy of [a, b, a]) await step(proxy);
+
+  for (const deleted of [
+    [folder],
+    [path],
+    [`${path}-wal`, `${path}-shm`],
+    [`${path}-wal`],
+    [`${path}-shm`],
+  ]) {
+    for (const each of deleted) rmSync(each, { recursive: true });
+    // The one that took the last step remembers it. The other finds a new file already there.
+    for (const proxy of [a, b, a, b, a]) await step(proxy);
+    const db = new DatabaseSync(path);
+    expect(db.prepare("PRAGMA integrity_check").get().integrity_check, `${deleted}`).toBe("ok");
+    db.close();
+  }
+  await a.restart();
+  await step(a);
+  expect(a.upstream.requests.map(({ effort }) => effort).join()).toMatch(/^(?:low,high,){14}low$/);
+  expectCacheHits(a.upstream.requests);
+  expect(b.events()).toEqual(["listening"]);
 });

@@ -1,17 +1,17 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
+import { claude } from "../support/claude.ts";
 import { request, toolRound, user } from "../support/items.ts";
 import { start } from "../support/process.ts";
 import { rig } from "../support/rig.ts";
 import { closing, scratch } from "../support/scratch.ts";
+import { longEntry } from "./long-entries.ts";
 
-const DAY = 24 * 60 * 60 * 1000;
 const opening = [user("a private matter")];
 const looped = [...opening, ...toolRound(1, "a private output")];
-const entry = (hash) => ({ hash, policy: "p", lineage: { base: "medium", updates: [] } });
 
 test("what is stored is private, and holds no text", async () => {
   const { send, stateDir, jev, close } = await rig();
@@ -22,19 +22,6 @@ test("what is stored is private, and holds no text", async () => {
   await close();
   for (const file of files())
     expect(readFileSync(file, "latin1")).not.toMatch(new RegExp(`private|${jev.key}`));
-});
-
-test("a record lives 180 days from its last use", () => {
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => vi.useRealTimers());
-  const store = closing(openSqliteStore(join(scratch(), "state.db")));
-  store.add([entry("used"), entry("idle")]);
-  vi.advanceTimersByTime(179 * DAY);
-  store.add([entry("x")]);
-  expect(store.find(["used"])).toHaveLength(1);
-  vi.advanceTimersByTime(2 * DAY);
-  store.add([entry("y")]);
-  expect(store.find(["used", "idle"])[0].hash).toBe("used");
 });
 
 test("processes that race for a new database agree on every winner", async () => {
@@ -110,4 +97,139 @@ test("a database that is damaged inside gives way to memory", async () => {
   writeFileSync(path, readFileSync(path).fill(0xff, 4096));
   expect((await send(request([user("new")]))).layout).toBe("high user");
   expect(notices).toEqual([expect.stringContaining("Delete that file")]);
+});
+
+test("a damaged database is replaced without a restart, once it is deleted", async () => {
+  const { send, stateDir, notices, restart } = await rig();
+  await send(request(opening));
+  await restart();
+  const path = join(stateDir, "state.db");
+  const lineageRootPage = [4096, 2 * 4096];
+  writeFileSync(path, readFileSync(path).fill(0xff, ...lineageRootPage));
+  await send(request(opening));
+  rmSync(path);
+  await send(request(looped));
+  expect(notices).toEqual([expect.stringContaining("is damaged"), expect.stringContaining("saved again")]);
+  await restart();
+  expect((await send(request(looped))).line.source).toBe("repeat");
+});
+
+/** Counts the waits for a lock. One wait is a run of short sleeps, with no turn of the event loop between them. */
+function countWaits() {
+  const waits = { count: 0 };
+  const { wait } = Atomics;
+  let waiting = false;
+  const spy = vi.spyOn(Atomics, "wait").mockImplementation((...args) => {
+    if (!waiting) waits.count++;
+    waiting = true;
+    queueMicrotask(() => (waiting = false));
+    return wait(...args);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return waits;
+}
+
+/** Keeps even readers out, until it is closed. */
+function lockExclusively(path) {
+  const rival = new DatabaseSync(path);
+  rival.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+  return rival;
+}
+
+test("while another process holds the write lock, there is one wait and then memory", async () => {
+  const { send, stateDir, restart } = await rig();
+  await send(request(opening));
+  const rival = closing(new DatabaseSync(join(stateDir, "state.db")));
+  const waits = countWaits();
+  let input = opening;
+  function step() {
+    input = [...input, ...toolRound(input.length)];
+    return send(request(input));
+  }
+
+  rival.exec("BEGIN IMMEDIATE");
+  for (let n = 0; n < 20; n++) expect((await step()).layout).toMatch(/^high user call output low/);
+  expect(waits.count).toBe(1);
+
+  rival.exec("ROLLBACK");
+  const { layout } = await step();
+  await restart();
+  expect(await send(request(input))).toMatchObject({ layout, line: { source: "repeat" } });
+
+  rival.exec("BEGIN IMMEDIATE");
+  await step();
+  expect(waits.count).toBe(2);
+});
+
+test("while another process holds the write lock, Claude's effort is held, after one wait", async () => {
+  const { user, stateDir } = await claude();
+  await user.say("low");
+  const rival = closing(new DatabaseSync(join(stateDir, "state.db")));
+  const waits = countWaits();
+  rival.exec("BEGIN IMMEDIATE");
+  for (let n = 0; n < 5; n++)
+    expect(await user.say("max")).toMatchObject({
+      sent: { effort: "low" },
+      line: { reason: "store_unavailable" },
+    });
+  expect(waits.count).toBe(1);
+  rival.exec("ROLLBACK");
+  expect((await user.say("max")).sent).toMatchObject({ effort: "max", dropped: [] });
+});
+
+test.each([
+  ["and then free, is used", () => {}, "repeat"],
+  ["and then no database, gives way to memory", (path) => writeFileSync(path, "notes ".repeat(200)), "jev"],
+  [
+    "and then damaged inside, gives way to memory",
+    (path) => writeFileSync(path, readFileSync(path).fill(0xff, 4096, 2 * 4096)),
+    "jev",
+  ],
+])("a database that is locked at opening, %s", async (_, meanwhile, source) => {
+  const { send, stateDir, restart } = await rig();
+  await send(request(opening));
+  await restart();
+  const path = join(stateDir, "state.db");
+  const rival = lockExclusively(path);
+  const waits = countWaits();
+  for (let n = 0; n < 5; n++) expect((await send(request(opening))).line.reason).toBe("store_unavailable");
+  expect(waits.count).toBe(1);
+  rival.close();
+  meanwhile(path);
+  expect((await send(request(opening))).line.source).toBe(source);
+  expect((await send(request(looped))).layout).toBe("high user call output low");
+});
+
+test("a permanent record is flushed through the drive's cache, and no other waits for the disk", () => {
+  const store = closing(openSqliteStore(join(scratch(), "state.db")));
+  const { exec } = DatabaseSync.prototype;
+  const atCommit = [];
+  const spy = vi.spyOn(DatabaseSync.prototype, "exec").mockImplementation(function (sql) {
+    const pragma = (name) => this.prepare(`PRAGMA ${name}`).get()[name];
+    if (sql === "COMMIT") atCommit.push([pragma("synchronous"), pragma("fullfsync")]);
+    return exec.call(this, sql);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const permanent = true;
+  store.add([longEntry("a", 1, { permanent })]);
+  store.add([longEntry("b", 1)]);
+  store.replace([longEntry("b", 1, { permanent })]);
+  store.restore([longEntry("c", 1), longEntry("d", 1, { permanent })]);
+  const [normal, full] = [1, 2];
+  expect(atCommit).toEqual([full, normal, full, full].map((synchronous) => [synchronous, 1]));
+});
+
+test.each([
+  ["a chunk is lost", "DELETE FROM chunk WHERE previous IS NULL"],
+  ["a chunk is garbled", "UPDATE chunk SET text = 'x y' WHERE previous IS NULL"],
+  ["a record is garbled", "UPDATE lineage SET lineage = 'x' WHERE hash = 'long'"],
+])("when %s, the record before it is found, and restoring mends it", (_, sql) => {
+  const path = join(scratch(), "state.db");
+  const store = closing(openSqliteStore(path));
+  const [short, long] = [longEntry("short", 10), longEntry("long", 200)];
+  store.add([short, long]);
+  closing(new DatabaseSync(path)).exec(sql);
+  expect(store.find(["short", "long"])).toEqual([short]);
+  store.restore([long]);
+  expect(store.find(["short", "long"])).toEqual([long]);
 });

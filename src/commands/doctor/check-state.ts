@@ -5,7 +5,10 @@ import { errorLabel } from "../../errors.ts";
 import type { Store } from "../../routing/lineage/store.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
+import { isIntactChunk } from "../../stores/chunks.ts";
+import { failureOf } from "../../stores/failure.ts";
 import { openSqliteStore } from "../../stores/sqlite.ts";
+import { hasChunkTable, type Sqlite } from "../../stores/sqlite-connection.ts";
 import { type Finding, fail, ok } from "./finding.ts";
 
 const LOCK_WAIT_MS = 2000;
@@ -16,19 +19,27 @@ const UNREADABLE_RECORD = `
     SELECT 1 FROM lineage WHERE NOT json_valid(lineage) UNION ALL SELECT 1 FROM note WHERE NOT json_valid(value)
   )`;
 
+function hasDamagedChunk(db: Sqlite): boolean {
+  if (!hasChunkTable(db)) return false;
+  return db
+    .prepare("SELECT id, text FROM chunk")
+    .all()
+    .some(({ id, text }) => !isIntactChunk(String(id), String(text)));
+}
+
 /** Reads the whole database, because opening it and writing a row touch only a few of its pages. */
 function isDamaged(path: string): boolean {
   try {
     const db = new Database(path, { readOnly: true, timeout: LOCK_WAIT_MS });
     try {
       const intact = db.prepare("PRAGMA integrity_check(1)").get()?.integrity_check === "ok";
-      return !intact || db.prepare(UNREADABLE_RECORD).get() !== undefined;
+      return !intact || db.prepare(UNREADABLE_RECORD).get() !== undefined || hasDamagedChunk(db);
     } finally {
       db.close();
     }
   } catch (error) {
     // Any other failure, such as a missing file, is for the test write to judge.
-    return /malformed|not a database/.test(errorLabel(error));
+    return failureOf(error) === "damaged";
   }
 }
 
@@ -52,6 +63,11 @@ async function checkDatabase(stateDir: string): Promise<Finding> {
     await testWrite(openSqliteStore(path));
     return ok(stateDir);
   } catch (error) {
+    if (failureOf(error) === "locked")
+      return fail(
+        `Another program holds the lock on ${path}.`,
+        "Close that program, or end its transaction.",
+      );
     return fail(
       `The state folder ${stateDir} is not writable (${errorLabel(error)}).`,
       "Check its permissions, its free space and the file state.db in it, or set stateDir (JEV_STATE_DIR) to another folder.",

@@ -18,16 +18,16 @@ export type EntryBatch = readonly [LineageEntry, ...LineageEntry[]];
 
 type Awaitable<T> = T | Promise<T>;
 
-/** The `code` of a store's error when it has been deleted, and should be opened anew. */
-export const REMOVED = "removed";
+export const DAY_MS: number = 24 * 60 * 60 * 1000;
 
-export const LINEAGE_LIFE_MS: number = 180 * 24 * 60 * 60 * 1000;
+/** How long an entry that is not permanent outlives its last use. */
+export const LINEAGE_LIFE_DAYS = 180;
 
 /** Small JSON values that belong to no history. */
 export interface KeyValueStore {
   read(key: string): Awaitable<unknown>;
-  /** `undefined` removes the value. */
-  write(key: string, value: unknown): Awaitable<void>;
+  /** `undefined` removes the value. Without `lifeMs`, it is kept for ever. */
+  write(key: string, value: unknown, lifeMs?: number): Awaitable<void>;
 }
 
 /** What each kind of storage implements. Any method may fail. */
@@ -40,6 +40,8 @@ export interface Store extends KeyValueStore {
    */
   add(entries: EntryBatch): Awaitable<Lineage>;
   replace(entries: readonly LineageEntry[]): Awaitable<void>;
+  /** Stores those of the entries whose place is free. */
+  restore(entries: readonly LineageEntry[]): Awaitable<void>;
   close(): Awaitable<void>;
 }
 

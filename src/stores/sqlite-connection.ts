@@ -1,0 +1,110 @@
+import { Database } from "#sqlite";
+import { failureOf, storeError } from "./failure.ts";
+import { abandonIfRemoved, createIfMissing, type FileIds, fileIds } from "./sqlite-files.ts";
+import { noteLockFree, waitingForLock } from "./sqlite-lock.ts";
+
+export type Sqlite = InstanceType<typeof Database>;
+
+/** An open database. Statements are run inside `read` or `write`, which fail once the file is gone or damaged. */
+export interface SqliteConnection {
+  readonly db: Sqlite;
+  read<T>(work: () => T): T;
+  /** One transaction. With `flush`, it is on disk when this returns. */
+  write<T>(work: () => T, options?: { readonly flush: boolean }): T;
+}
+
+/** `PRAGMA user_version`. No version opens a database with a higher one, so it rises only if sharing would do harm. */
+const FORMAT = 1;
+
+const FIRST_SCHEMA = `
+  CREATE TABLE IF NOT EXISTS lineage (
+    hash TEXT NOT NULL,
+    policy TEXT NOT NULL,
+    lineage TEXT NOT NULL,
+    used INTEGER NOT NULL,
+    lasting INTEGER NOT NULL,
+    PRIMARY KEY (hash, policy)
+  ) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS lineage_used ON lineage (used) WHERE NOT lasting;
+  CREATE TABLE IF NOT EXISTS note (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  PRAGMA user_version = ${FORMAT};`;
+
+const ADDED_IN_0_2 = `
+  CREATE TABLE chunk (
+    id TEXT PRIMARY KEY,
+    previous TEXT,
+    text TEXT NOT NULL,
+    used INTEGER NOT NULL,
+    lasting INTEGER NOT NULL
+  ) WITHOUT ROWID;
+  CREATE INDEX chunk_used ON chunk (used) WHERE NOT lasting;
+  ALTER TABLE note ADD COLUMN expires INTEGER;
+  CREATE INDEX note_expires ON note (expires) WHERE expires IS NOT NULL;`;
+
+export function connectSqlite(path: string): SqliteConnection {
+  createIfMissing(path);
+  const { database } = fileIds(path);
+  const db = new Database(path);
+  try {
+    waitingForLock(path, () => setUp(db));
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  // The side files exist only now. The database may have been replaced already, so its id is the one from before.
+  const files: FileIds = { ...fileIds(path), database };
+  let damage: unknown;
+
+  function read<T>(work: () => T): T {
+    // SQLite would go on with a deleted file, also after another process has made a new one in its place.
+    if (abandonIfRemoved(path, files)) throw storeError("removed");
+    if (damage) throw damage;
+    try {
+      return waitingForLock(path, work);
+    } catch (error) {
+      // Writing to a damaged file can destroy what is left of it.
+      if (failureOf(error) === "damaged") damage = error;
+      throw error;
+    }
+  }
+
+  return {
+    db,
+    read,
+    write(work, options) {
+      const result = read(() => transaction(db, options?.flush ? "FULL" : "NORMAL", work));
+      noteLockFree(path);
+      return result;
+    },
+  };
+}
+
+export function hasChunkTable(db: Sqlite): boolean {
+  return Boolean(db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'chunk'").get());
+}
+
+function setUp(db: Sqlite): void {
+  const format = Number(db.prepare("PRAGMA user_version").get()?.user_version);
+  if (format > FORMAT) throw storeError("written by a newer version");
+  // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere `fullfsync` changes nothing.
+  db.exec("PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON");
+  // Another process may get there first, so the question is asked again under the lock.
+  if (!hasChunkTable(db))
+    transaction(db, "NORMAL", () => hasChunkTable(db) || db.exec(FIRST_SCHEMA + ADDED_IN_0_2));
+}
+
+function transaction<T>(db: Sqlite, synchronous: "FULL" | "NORMAL", work: () => T): T {
+  db.exec(`PRAGMA synchronous = ${synchronous}; BEGIN IMMEDIATE`);
+  try {
+    const result = work();
+    db.exec("COMMIT");
+    return result;
+  } catch (error) {
+    try {
+      db.exec("ROLLBACK");
+    } catch {
+      // A full disk has rolled back already, and then the first error is the one to report.
+    }
+    throw error;
+  }
+}
