@@ -1,4 +1,6 @@
+import type { Lineage } from "../routing/lineage/lineage.ts";
 import { DAY_MS, type LineageEntry, type Store } from "../routing/lineage/store.ts";
+import { string } from "../values.ts";
 import type { ReadChunk } from "./chunks.ts";
 import { chunkNamedBy, decode, decodeValue, encode } from "./format.ts";
 import { connectSqlite, type SqliteConnection } from "./sqlite-connection.ts";
@@ -16,8 +18,7 @@ const SELECT_RECORDS = `
 const WRITE_RECORD = `
   INSERT INTO lineage (hash, policy, lineage, lasting, used)
   VALUES (?, ?, ?, ?, max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0)))
-  ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)
-  RETURNING used, lasting`;
+  ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)`;
 
 /** A chunk and all before it, as one row, which is much quicker to fetch than many. */
 const SELECT_CHUNKS = `
@@ -53,6 +54,7 @@ export function openSqliteStore(path: string): Store {
 
 function storeOn({ db, read, write }: SqliteConnection): Store {
   const selectRecords = db.prepare(SELECT_RECORDS);
+  const selectRecord = db.prepare("SELECT lineage, used, lasting FROM lineage WHERE hash = ? AND policy = ?");
   const writeRecord = db.prepare(WRITE_RECORD);
   const selectChunks = db.prepare(SELECT_CHUNKS);
   const writeChunk = db.prepare(WRITE_CHUNK);
@@ -91,13 +93,18 @@ function storeOn({ db, read, write }: SqliteConnection): Store {
     return { entries, used };
   }
 
-  const inPlaceOf = ({ hash, policy }: LineageEntry): LineageEntry | undefined =>
-    longest([hash]).entries.find((each) => each.policy === policy);
+  function inPlaceOf({ hash, policy }: LineageEntry): Lineage | undefined {
+    const record = string(selectRecord.get(hash, policy)?.lineage);
+    return record === undefined ? undefined : decode(record, chunksOf(record));
+  }
 
   /** A chunk lives as long as any later one, so as a rule the first that needs no change ends the work. */
   function put({ hash, policy, lineage, permanent }: LineageEntry, check: "new_chunks" | "all_chunks"): void {
     const { record, chunks } = encode(lineage);
-    const [row] = writeRecord.all(hash, policy, record, permanent ? 1 : 0, Date.now(), hash);
+    writeRecord.run(hash, policy, record, permanent ? 1 : 0, Date.now(), hash);
+    if (chunks.length === 0) return;
+    // `RETURNING` would save this query, but doubles the cost of every write.
+    const row = selectRecord.get(hash, policy);
     // Rounded up, so that a chunk is renewed once a day and still outlives the record.
     const used = Math.ceil(Number(row?.used) / DAY_MS) * DAY_MS;
     for (const { id, previousId, text } of chunks) {
@@ -142,7 +149,7 @@ function storeOn({ db, read, write }: SqliteConnection): Store {
       writeEntries(entries, () => {
         const earlier = inPlaceOf(entries[0]);
         if (!earlier) for (const entry of entries) put(entry, "new_chunks");
-        return (earlier ?? entries[0]).lineage;
+        return earlier ?? entries[0].lineage;
       }),
     replace: (entries) =>
       writeEntries(entries, () => {
