@@ -17,7 +17,8 @@ const PLAY = [
 ];
 
 console.log("Real OpenCode runs the plugin on a small project with a failing test.");
-console.log("The model is scripted and its cache is simulated. The embedded rules choose each effort.\n");
+console.log("The model is scripted and its cache is simulated.");
+console.log("The built-in rules choose each effort, for a user whose own effort is high.\n");
 
 const upstream = await fakeOpenAI({ model: scripted({ [PROMPT]: PLAY.map(([, move]) => move) }) });
 const box = await sandbox();
@@ -29,7 +30,7 @@ try {
   );
   const host = opencode1(box, "1.19.5");
   host.configure({
-    plugin: [[ROOT, { classifier: "rules", upstreamBaseURL: upstream.baseUrl }]],
+    plugin: [[ROOT, { classifier: "rules", baseEffort: "high", upstreamBaseURL: upstream.baseUrl }]],
     model: "jev-router/gpt-6-astra",
   });
   const run = await host.run([PROMPT]);

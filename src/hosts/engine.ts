@@ -14,7 +14,7 @@ import { createGather } from "../routing/evidence/gather-evidence.ts";
 import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
-import { createPredictor } from "../routing/predictor.ts";
+import { createPredictor } from "../routing/prediction/predictor.ts";
 import { createRouter, type Router } from "../routing/router.ts";
 import { createUpstreamSupport, type UpstreamSupport } from "../routing/upstream-support.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -89,7 +89,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     notices,
   );
   const support = createUpstreamSupport(store);
-  const predictor = settings.predict && !classifier.local ? createPredictor(store) : undefined;
+  const predictor = settings.predict && !classifier.local ? createPredictor(store, classifier.id) : undefined;
   const gather = createGather(redactor);
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { TIERS } from "../auto/tiers.ts";
 import { CLASSIFIER_NAMES } from "../classifiers/registry.ts";
 import { ERROR_CATEGORIES } from "../routing/classifier.ts";
+import { TRIGGERS } from "../routing/evidence/trigger.ts";
 import { LINEAGE_STATUSES } from "../routing/lineage/find-lineage.ts";
 
 const KINDS = ["step", "side", "unroutable"] as const;
@@ -42,6 +43,8 @@ export const decisionRecord = z.object({
   cache_write_long_tokens: amount.optional(),
   output_tokens: amount,
   reasoning_tokens: amount,
+  trigger: z.enum(TRIGGERS).nullable().optional(),
+  own_effort: text.optional(),
 });
 
 export type DecisionRecord = z.infer<typeof decisionRecord>;

@@ -73,6 +73,8 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     cache_write_long_tokens: usage?.cache_write_long_tokens ?? null,
     output_tokens: usage?.output_tokens ?? null,
     reasoning_tokens: usage?.reasoning_tokens ?? null,
+    trigger: facts.trigger ?? null,
+    own_effort: label(facts.ownEffort),
   };
 }
 

@@ -3,6 +3,7 @@ import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
 import { effortInForce } from "./history.ts";
 import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
+import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
 
 /** The lineage that leaves a request as the client sent it. Updates that a thread holds cannot be taken back. */
@@ -27,7 +28,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
 }
 
 /** The lineage with the decision in it. */
-export function applyDecision(situation: Situation, { action, classification }: Decision): Lineage {
+export function applyDecision(situation: Situation, { action, classification, forecast }: Decision): Lineage {
   const { conversation, call, found, support } = situation;
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
@@ -42,7 +43,8 @@ export function applyDecision(situation: Situation, { action, classification }: 
   const updatesWork = !support.strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
   const lineage = {
     ...continuedLineage(situation, updatesWork),
-    ...(verdict && { verdict, predictable: true }),
+    ...(verdict && { verdict }),
+    ...(forecast && { verdicts: extendHistory(found.recorded?.verdicts, forecast, verdict) }),
   };
   if (action.kind === "keep" || !isEffort(action.effort)) return lineage;
 

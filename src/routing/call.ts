@@ -1,6 +1,6 @@
 import type { Classification } from "./classifier-client.ts";
 import type { Effort } from "./effort.ts";
-import type { ToolFailed } from "./evidence/gather-evidence.ts";
+import type { ToolFailed } from "./evidence/recent-calls.ts";
 
 /** What the user wants from the router for one request. */
 export type Intent =

@@ -1,12 +1,12 @@
 import { isOptedIn, isSide, pickedEffort } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
 import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
-import { effortQuestion, verdictOf } from "./effort-question.ts";
-import { type Gather, isRoutine } from "./evidence/gather-evidence.ts";
+import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
+import type { Gather } from "./evidence/gather-evidence.ts";
 import { answeredUpdates, callerChange, hasNewInput, ownEffort } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
-import type { Predictor } from "./predictor.ts";
+import type { Predictor } from "./prediction/predictor.ts";
 import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
 
 export interface Deciders {
@@ -26,7 +26,7 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const { conversation, call, settings, found, support } = situation;
+  const { conversation, call, settings, found, support, summary } = situation;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
@@ -57,7 +57,11 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     (allowed.length === 1 ? allowed[0] : undefined);
   if (pin) return { kind: "step", action: set(pin), source: "pinned" };
 
-  const ask = () => effortQuestion(gather(conversation, call.toolFailed), allowed, oncePerTurn);
+  const knownOwn = isEffort(own) ? own : model.defaultEffort;
+  const ask = (): EffortQuestion => ({
+    ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
+    local: { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn },
+  });
   if (settings.shadow) {
     const pendingClassification = classifier.askInBackground(ask());
     return { kind: "step", action: set(own), source: "shadow", pendingClassification };
@@ -68,33 +72,34 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   function runAt(wanted: Effort): Pick<Decision, "kind" | "action" | "reason"> {
     const bounded = clamp(wanted, allowed);
     const usable = allowed.filter((each) => !support.refusedEfforts.includes(each));
-    const effort = nearest(bounded, usable, isEffort(own) ? own : model.defaultEffort);
+    const effort = nearest(bounded, usable, knownOwn);
     const reason = effort === bounded ? undefined : "update_refused";
     return { kind: "step", action: effort ? set(effort) : KEEP, reason };
   }
 
   const question = ask();
-  const { lastVerdict } = found;
-  const guess =
-    isRoutine(question.state) && lastVerdict && allowed.includes(lastVerdict.effort)
-      ? lastVerdict
-      : undefined;
-  const trackRecord = guess && (await predictor?.trackRecord(classifier.id, model.id));
-  const scored = <C extends Classification | undefined>(classification: C): C => {
-    const next = verdictOf(classification);
-    if (guess && next) trackRecord?.score(guess, next.effort);
+  const mayGuess = !oncePerTurn && !call.signal.aborted && classifier.dependable();
+  const prediction = await predictor?.predict({
+    step: summary,
+    history: recorded?.verdicts,
+    allowed,
+    mayGuess,
+  });
+  const forecast = prediction?.forecast;
+  const learn = <C extends Classification | undefined>(classification: C): C => {
+    const verdict = verdictOf(classification);
+    if (verdict) prediction?.learn(verdict.effort);
     return classification;
   };
-  if (guess && trackRecord?.trusts(guess) && classifier.dependable()) {
-    call.signal.throwIfAborted();
-    const pendingClassification = classifier.askInBackground(question).then(scored);
-    return { ...runAt(guess.effort), source: "predicted", pendingClassification };
+  if (prediction?.effort) {
+    const pendingClassification = classifier.askInBackground(question).then(learn);
+    return { ...runAt(prediction.effort), source: "predicted", pendingClassification, forecast };
   }
 
   const prefetched = call.prefetched && (await waitForPrefetched(call.prefetched, call.signal));
-  const classification = scored(prefetched ?? (await classifier.ask(question, call.signal)));
+  const classification = learn(prefetched ?? (await classifier.ask(question, call.signal)));
   const verdict = verdictOf(classification);
-  if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification };
+  if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification, forecast };
 
   if (settings.fallback === "error") throw noVerdictError(model.id, classification);
   const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;

@@ -1,11 +1,12 @@
-import { isEffort, rank } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
 import { isUnderWay } from "./history.ts";
+import type { VerdictHistory } from "./lineage/lineage.ts";
 import { correctLineage, decisionEntries } from "./lineage/record-lineage.ts";
 import type { LineageEntry, ResilientStore } from "./lineage/store.ts";
 import { recordThreadReply } from "./lineage/threads.ts";
 import type { Notices } from "./notices.ts";
 import type { Attempt } from "./plainer-attempts.ts";
+import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Decision, Plan } from "./step.ts";
 import type { UpstreamSupport } from "./upstream-support.ts";
@@ -59,7 +60,12 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
     await recordThreadReply(store, conversation, lineage, reply.id);
   if (decision.source === "predicted")
-    void recordLateVerdict(store, decision, decisionEntries(conversation, found, lineage));
+    void recordLateVerdict(
+      store,
+      decision,
+      found.recorded?.verdicts,
+      decisionEntries(conversation, found, lineage),
+    );
 }
 
 /** What the accepted attempt left out was the cause of the refusals. */
@@ -110,16 +116,17 @@ export function noteDroppedThinking(notices: Notices, conversation: string): voi
   );
 }
 
-/** Leaves a predicted step's verdict for the next step, which waits if the guess was too low. */
+/** Leaves a predicted step's verdict for the next step, which waits if it comes first. */
 async function recordLateVerdict(
   store: ResilientStore,
-  { action, pendingClassification }: Decision,
+  { forecast, pendingClassification }: Decision,
+  earlier: VerdictHistory | undefined,
   entries: readonly LineageEntry[],
 ): Promise<void> {
   const verdict = verdictOf(await pendingClassification);
-  if (!verdict || action.kind !== "set" || !isEffort(action.effort)) return;
-  const predictable = rank(action.effort) >= rank(verdict.effort);
+  if (!verdict || !forecast) return;
+  const verdicts = extendHistory(earlier, forecast, verdict);
   await store.replace(
-    entries.map((entry) => ({ ...entry, lineage: { ...entry.lineage, verdict, predictable } })),
+    entries.map((entry) => ({ ...entry, lineage: { ...entry.lineage, verdict, verdicts } })),
   );
 }

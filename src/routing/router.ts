@@ -4,6 +4,7 @@ import { type Call, isOptedIn, pickedEffort } from "./call.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
+import { createSummarise } from "./evidence/summarise-step.ts";
 import type { Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
@@ -24,6 +25,7 @@ export interface Router extends Omit<Attempts, "first"> {
 export function createRouter(settings: RoutingSettings, parts: Deciders & Learners): Router {
   const { store, support, classifier } = parts;
   const { first, ...outcomes } = createAttempts(parts);
+  const summarise = createSummarise();
 
   async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Step<Sent> | undefined> {
     const conversation = await resumeThread(store, read);
@@ -33,7 +35,8 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
       findLineage(store, conversation, call, { keys, policy: policyOf(call) }),
       support.get(upstreamKey, keys.owner),
     ]);
-    const situation = { conversation, call, settings, found, upstreamKey, support: known };
+    const summary = summarise(conversation, call.toolFailed);
+    const situation = { conversation, call, settings, found, summary, upstreamKey, support: known };
 
     const decision = await decide(parts, situation);
     call.signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { effortInForce, statedEffort } from "./history.ts";
+import { effortInForce, ownEffort, statedEffort } from "./history.ts";
 import type { Attempt } from "./plainer-attempts.ts";
 import type { Plan, StepFacts } from "./step.ts";
 
@@ -28,6 +28,8 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     ...decision,
     model: conversation.model.id,
     effort,
+    trigger: decision.kind === "step" ? plan.summary.trigger : undefined,
+    ownEffort: decision.kind === "step" ? ownEffort(conversation, plan.call) : undefined,
     source: notApplied ? "held" : decision.source,
     reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
   };

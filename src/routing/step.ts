@@ -2,8 +2,11 @@ import { RejectedRequestError } from "../errors.ts";
 import type { Call } from "./call.ts";
 import type { Classification } from "./classifier-client.ts";
 import type { Conversation } from "./conversation.ts";
+import type { StepSummary } from "./evidence/summarise-step.ts";
+import type { Trigger } from "./evidence/trigger.ts";
 import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
+import type { Forecast } from "./prediction/verdict-history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
 import type { UpdateSupport } from "./upstream-support.ts";
 
@@ -13,6 +16,7 @@ export interface Situation<Sent = unknown> {
   readonly call: Call;
   readonly settings: RoutingSettings;
   readonly found: FoundLineage;
+  readonly summary: StepSummary;
   /** A digest of the upstream, model and credential, and what is known about them. */
   readonly upstreamKey: string;
   readonly support: UpdateSupport;
@@ -42,6 +46,7 @@ export interface Decision {
   readonly classification?: Classification | undefined;
   /** The answer that it did not wait for. */
   readonly pendingClassification?: Promise<Classification | undefined> | undefined;
+  readonly forecast?: Forecast | undefined;
 }
 
 /** What the log keeps about a request. It holds nothing of the request itself, so a long reply pins no memory. */
@@ -49,6 +54,8 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly model: string | undefined;
   /** The effort that governs the reply, if that is known. */
   readonly effort?: string | undefined;
+  readonly trigger?: Trigger | undefined;
+  readonly ownEffort?: string | undefined;
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */
   readonly baseEffort?: string | undefined;

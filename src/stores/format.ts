@@ -2,7 +2,7 @@ import type { Effort } from "../routing/effort.ts";
 import type { Lineage } from "../routing/lineage/lineage.ts";
 
 /** A lineage as stores keep it. This is a released format: its names never change. */
-interface StoredLineage extends Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking" | "predictable"> {
+interface StoredLineage extends Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking"> {
   /**
    * Every step stores all of its conversation's updates, so each is packed into one small number: ten times
    * its distance from the one before, plus its effort's code.
@@ -10,14 +10,13 @@ interface StoredLineage extends Omit<Lineage, "updates" | "addedUpdate" | "drops
   readonly updates: readonly number[];
   readonly added?: boolean | undefined;
   readonly lenient?: boolean | undefined;
-  readonly settled?: boolean | undefined;
 }
 
 /** Stored, so never renumbered. A new effort takes the next free digit, wherever it falls on the scale. */
 const CODES: Readonly<Record<Effort, number>> = { none: 0, low: 1, medium: 2, high: 3, xhigh: 4, max: 5 };
 const EFFORT_OF = new Map(Object.entries(CODES).map(([effort, code]) => [code, effort]));
 
-export function encode({ updates, addedUpdate, dropsThinking, predictable, ...rest }: Lineage): string {
+export function encode({ updates, addedUpdate, dropsThinking, ...rest }: Lineage): string {
   const stored: StoredLineage = {
     ...rest,
     updates: updates.map(
@@ -25,19 +24,18 @@ export function encode({ updates, addedUpdate, dropsThinking, predictable, ...re
     ),
     added: addedUpdate,
     lenient: dropsThinking,
-    settled: predictable,
   };
   return JSON.stringify(stored);
 }
 
 export function decode(text: string): Lineage {
-  const { updates: packed, added, lenient, settled, ...rest } = JSON.parse(text) as StoredLineage;
+  const { updates: packed, added, lenient, ...rest } = JSON.parse(text) as StoredLineage;
   let at = 0;
   const updates = packed.map((each) => {
     at += Math.floor(each / 10);
     return { at, effort: EFFORT_OF.get(each % 10) as Effort };
   });
-  return { ...rest, updates, addedUpdate: added, dropsThinking: lenient, predictable: settled };
+  return { ...rest, updates, addedUpdate: added, dropsThinking: lenient };
 }
 
 export function decodeValue(text: unknown): unknown {

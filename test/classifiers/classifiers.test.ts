@@ -123,28 +123,3 @@ describe("openai", () => {
     ]);
   });
 });
-
-describe("rules", () => {
-  const call = (name, command, rest) => ({
-    name,
-    arguments: JSON.stringify({ command }),
-    latest: true,
-    ...rest,
-  });
-  const earlierFailure = call("bash", "npm test", { latest: false, failed: true });
-
-  test.each([
-    ["a new prompt", { new_user_message: true, tool_calls: [call("glob")] }, "high"],
-    ["a failure", { tool_calls: [call("glob"), call("bash", "ls", { failed: true })] }, "high"],
-    ["an edit", { tool_calls: [call("apply_patch"), earlierFailure] }, "medium"],
-    ["a passing check", { tool_calls: [call("bash", "npm run test"), earlierFailure] }, "medium"],
-    ["reading after a failure", { tool_calls: [call("read"), earlierFailure] }, "high"],
-    ["bookkeeping", { tool_calls: [call("todowrite"), call("bash", "git status")] }, "low"],
-    ["reading", { tool_calls: [call("read"), call("glob")] }, "medium"],
-    ["a chain of commands", { tool_calls: [call("bash", "ls && ./deploy")] }, "high"],
-    ["an unknown tool", { tool_calls: [call("webfetch")] }, "high"],
-  ])("%s", async (_, evidence, effort) => {
-    const question = effortQuestion(state(evidence), ["low", "medium", "high", "xhigh"]);
-    expect((await rules.ask(question, signal)).choice).toBe(effort);
-  });
-});

@@ -1,13 +1,16 @@
 import { createRedactor } from "../../src/redaction/redactor.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
+import { createSummarise } from "../../src/routing/evidence/summarise-step.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { request, toolRound, user } from "../support/items.ts";
 
 const wire = createResponsesWire();
 
 /** What a classifier gets for these items. */
-export const gather = (input, redactor = createRedactor()) =>
-  createGather(redactor)(wire.read(Buffer.from(JSON.stringify(request(input)))));
+export function gather(input, redactor = createRedactor()) {
+  const conversation = wire.read(Buffer.from(JSON.stringify(request(input))));
+  return createGather(redactor)(conversation, createSummarise()(conversation));
+}
 
 export const gatherCall = (name, args, output, redactor = undefined) =>
   gather([user("go"), ...toolRound(1, output, name, args)], redactor).tool_calls[0];

@@ -1,14 +1,16 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { createRedactor } from "../../src/redaction/redactor.ts";
-import { symptomIn } from "../../src/routing/evidence/detect-failure.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
+import { createSummarise } from "../../src/routing/evidence/summarise-step.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { assistant, developer, request, toolRound, user } from "../support/items.ts";
 
 const redactor = createRedactor(() => ["the-routers-own"]);
-const gather = (input, toolFailed) =>
-  createGather(redactor)(createResponsesWire().read(Buffer.from(JSON.stringify(request(input)))), toolFailed);
+function gather(input, toolFailed) {
+  const conversation = createResponsesWire().read(Buffer.from(JSON.stringify(request(input))));
+  return createGather(redactor)(conversation, createSummarise()(conversation, toolFailed));
+}
 
 test("holds the typed request, the latest progress and the last eight calls", () => {
   const rounds = Array.from({ length: 300 }, (_, n) =>
@@ -46,8 +48,12 @@ test("a failure shows however many calls ran beside it", () => {
 });
 
 test("talk of failure in a file that was read is no failure", () => {
-  const text = "1: // gives exit code 1 after 3 failed logins";
-  const { tool_calls } = gather([user("go"), ...toolRound(1, text, "read"), ...toolRound(2, text, "bash")]);
+  const text = "Tests: 3 failed\nExit code 1";
+  const { tool_calls } = gather([
+    user("go"),
+    ...toolRound(1, text, "read"),
+    ...toolRound(2, text, "bash", { command: "./login" }),
+  ]);
   expect(tool_calls.map((call) => call.failed)).toEqual([true, false]);
 });
 
@@ -77,20 +83,6 @@ test("stays small, whatever the size of the history", () => {
   expect(text.length).toBeLessThan(14_000);
   expect(text).not.toMatch(/\\ud[89a-f]|\ufffd/);
 });
-
-test.each([
-  ["Process exited with code 3", true],
-  ['{"exit_code":3,"output":""}', true],
-  ["Exit code 3\nboom", true],
-  ['{"error":"Error: no such file"}', true],
-  ["Script failed\nWall time 0.0 seconds", true],
-  ["File not found: a.txt", true],
-  [`${"ok\n".repeat(5000)}Tests: 2 failed, 3 passed`, true],
-  ["Process exited with code 0", false],
-  ['{"error":null}', false],
-  ["Tests: 0 failed, 5 passed", false],
-  ["1: throw new Error('failed');", false],
-])("%j reads as failed: %s", (output, failed) => expect(symptomIn(output) !== undefined).toBe(failed));
 
 test("no part of a secret survives a cut, wherever it falls", () => {
   const secrets = fc.constantFrom(

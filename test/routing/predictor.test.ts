@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { simulate } from "../../scripts/bench/verdicts.ts";
+import { EFFORTS, rank } from "../../src/routing/effort.ts";
+import { createMemoryStore } from "../../src/stores/memory.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { json } from "../fakes/server.ts";
+import { bareRouter } from "../support/bare-router.ts";
 import { request, toolRound, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
 
@@ -27,7 +30,7 @@ async function trained(options) {
 
 test("waits at first, then sends at once and still asks once a step", async () => {
   const { lines, jev } = await trained();
-  expect(lines.map((line) => line.source).join()).toMatch(/^(?:jev,){8,15}predicted(?:,predicted)+$/);
+  expect(lines.map((line) => line.source).join()).toMatch(/^(?:jev,){11}predicted(?:,predicted)+$/);
   expect(lines.at(-1)).toMatchObject({
     effort: "medium",
     verdict: "medium",
@@ -49,37 +52,59 @@ test("prompts and failures wait", async () => {
   expect((await step()).source).toBe("predicted");
 });
 
-test("the record outlives a restart, for that classifier and model alone", async () => {
+test("what was learned outlives a restart, for that classifier alone", async () => {
   const { step, restart } = await trained();
   await restart();
   expect((await step()).source).toBe("predicted");
-  for (const _ of "ab") expect((await step(undefined, { model: "gpt-6-sol" })).source).toBe("jev");
   await restart({ jevModel: "another" });
-  for (const _ of "ab") expect((await step()).source).toBe("jev");
+  expect((await step()).source).toBe("jev");
 });
 
-test("after a guess that was too low, or a failed call, the next step waits", async () => {
-  const { step, jev } = await trained();
+test("a guess stays within bounds that have narrowed", async () => {
+  const { step, restart, jev } = await trained();
+  await restart({ minEffort: "high" });
   jev.choose = () => "high";
-  for (let n = 0; n < 20; n++) await step();
-  jev.choose = () => "medium";
-  expect(await step()).toMatchObject({ source: "predicted", effort: "high", verdict: "medium" });
-  for (let n = 0; n < 20; n++) await step();
-  jev.choose = () => "high";
-  expect(await step()).toMatchObject({ source: "predicted", effort: "medium", verdict: "high" });
-  expect((await step()).source).toBe("jev");
+  const lines = [];
+  for (let n = 0; n < 15; n++) lines.push(await step());
+  expect(lines.at(-1).source).toBe("predicted");
+  expect(lines.map((line) => line.effort)).not.toContain("medium");
+});
 
+test("after a failed call the next step waits", async () => {
+  const { step, jev } = await trained();
   jev.intercept = (_, response) => json(response, 422, {}) ?? true;
   expect(await step()).toMatchObject({ source: "predicted", fallback: "jev_error" });
   jev.intercept = undefined;
   expect((await step()).source).toBe("jev");
 });
 
-test("a classifier that turns erratic loses its trust within tens of steps", async () => {
-  const { step, jev, lines } = await trained();
-  jev.choose = () => (jev.calls.length % 2 ? "medium" : "low");
-  for (let n = 0; n < 40; n++) await step();
-  expect(new Set(lines.slice(-20).map((line) => line.source))).toEqual(new Set(["jev"]));
+test("a conversation whose guesses fell short waits on another replica too, and alone", async () => {
+  const store = createMemoryStore();
+  let guessed;
+  let fallsShort = false;
+  // A guessed step has gone out by the time that this answers, and one that waits has not.
+  const answer = async () => {
+    await sleep(0);
+    return { choice: fallsShort && guessed ? EFFORTS[rank(guessed) + 1] : "low", confidence: 0.9 };
+  };
+  const replicas = [1, 2].map(() => bareRouter({ answer, open: () => store }));
+  const inputs = { erratic: [user("a")], steady: [user("b")] };
+  async function step(replica, name) {
+    guessed = undefined;
+    inputs[name].push(...toolRound(`${name}${inputs[name].length}`));
+    const body = Buffer.from(JSON.stringify(request(inputs[name])));
+    const { facts } = await replicas[replica].route(createResponsesWire().read(body));
+    if (facts.source === "predicted") guessed = facts.effort;
+    await facts.pendingClassification;
+    await sleep(0);
+    return facts.source;
+  }
+
+  for (let n = 0; n < 20; n++) for (const replica of [0, 1]) await step(replica, "steady");
+  fallsShort = true;
+  for (let n = 0; n < 5; n++) await step(0, "erratic");
+  fallsShort = false;
+  expect([await step(1, "erratic"), await step(1, "steady")]).toEqual(["classifier", "predicted"]);
 });
 
 test("no step waits for an earlier call, and a late verdict alters nothing that was sent", async () => {
@@ -107,14 +132,4 @@ test("background calls are bounded, and end with the router", async () => {
   await vi.waitFor(() => expect(jev.calls).toHaveLength(32));
   await close();
   await vi.waitFor(() => expect(jev.calls.filter((call) => call.abandoned)).toHaveLength(32));
-});
-
-test("on simulated verdicts it halves the waits where it can, and holds back where it cannot", async () => {
-  const drifting = await simulate(0.975, 5000, 1);
-  expect(drifting.repeats).toBeCloseTo(0.9, 1);
-  expect(drifting.waited).toBeLessThanOrEqual(0.5);
-  expect(drifting.equal).toBeGreaterThanOrEqual(0.96);
-  const independent = await simulate(0, 5000, 2);
-  expect(independent.equal).toBeGreaterThanOrEqual(0.98);
-  expect(Math.max(drifting.below, independent.below)).toBeLessThanOrEqual(0.015);
 });

@@ -1,7 +1,7 @@
 import { UNMASKED } from "../../src/redaction/unmasked.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../src/routing/notices.ts";
-import { createPredictor } from "../../src/routing/predictor.ts";
+import { createPredictor } from "../../src/routing/prediction/predictor.ts";
 import { createRouter } from "../../src/routing/router.ts";
 import { createUpstreamSupport } from "../../src/routing/upstream-support.ts";
 import { readSettings } from "../../src/settings/settings.ts";
@@ -16,7 +16,7 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
   const ask = async (question) => ({ by: "jev", answer: await answer(question) });
   const router = createRouter(settings, {
     classifier: { name: "jev", id: "jev", ask, askInBackground: ask, dependable: () => true },
-    predictor: settings.predict ? createPredictor(store) : undefined,
+    predictor: settings.predict ? createPredictor(store, "jev") : undefined,
     gather: createGather(UNMASKED),
     support: createUpstreamSupport(store),
     store,

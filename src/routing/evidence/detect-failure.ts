@@ -1,29 +1,80 @@
-/** How tools and hosts open a report of their own failure. */
-const OPENINGS =
-  /^\s*(?:\{\s*"error"\s*:\s*["{]|(?:\w*error|fatal)\b[^\n]{0,12}:|script failed|file not found|unsupported call|apply_patch verification failed|tool execution aborted)/i;
+import { type CallFacts, onlyShowsText } from "./describe-call.ts";
+import { headAndTail } from "./head-and-tail.ts";
 
-const EXIT_CODE = /\b(?:exited with (?:exit )?code|exit[ _]code\\?"?:?)\s*(-?\d+)/i;
-
-/** Summaries of test runners and compilers, for hosts that show no exit code. */
-const SUMMARIES =
-  /\b[1-9]\d* (?:failed|failing)\b|^(?:FAIL(?:ED)?\b|not ok \d|Traceback \(most recent|npm (?:ERR!|error) |[#ℹ] fail [1-9])|\berror TS\d+:|: command not found$/m;
-
-/** Tools that show text and run nothing, so that talk of failure in their output is only talk. */
-const READERS = /^(?:read|read_file|grep|glob|list|ls|web_?fetch|web_?search|todo\w+|skill)$/i;
-
-/** Failures show at the start or the end, and an output may be megabytes long. */
-const REACH = 1000;
-
-/** `tool`: the tool reports its own failure. `command`: whatever it ran does. */
-export type Symptom = "tool" | "command";
-
-/** How an output reads as a failure, if it does. Wires rarely carry a flag for it. */
-export function symptomIn(output: string): Symptom | undefined {
-  const ends = output.length > 2 * REACH ? `${output.slice(0, REACH)}\n${output.slice(-REACH)}` : output;
-  if (OPENINGS.test(ends)) return "tool";
-  return Number(EXIT_CODE.exec(ends)?.[1] ?? 0) !== 0 || SUMMARIES.test(ends) ? "command" : undefined;
+/** What a tool's output says about how it ended. Wires rarely carry a flag for that. */
+export interface OutputFacts {
+  readonly chars: number;
+  /** The exit code that the output states. Of several commands, the highest. */
+  readonly exitCode: number | undefined;
+  /** The wire marks it as an error. */
+  readonly flagged: boolean;
+  /** It opens as a tool's report of its own failure. */
+  readonly toolError: boolean;
+  /** The shell or a basic program complains, as in "cat: x: No such file or directory". */
+  readonly shellError: boolean;
+  /** It reads like a failed test run, a compiler's error or a crash. */
+  readonly programError: boolean;
 }
 
-export function showsFailure(symptom: Symptom | undefined, tool: string): boolean {
-  return symptom === "tool" || (symptom === "command" && !READERS.test(tool));
+const anyLine = (...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), "m");
+
+const TOOL_ERROR =
+  /^\s*(?:\{\s*"error"\s*:\s*["{]|<tool_use_error>|(?:\w*error|fatal|enoent|eisdir|eacces)\b[^\n]{0,12}:|script failed|file not found|unsupported call|apply_patch verification failed|tool execution aborted|could not find (?:oldstring|the exact text|edits\[)|found (?:multiple matches|\d+ occurrences))/i;
+
+/** A host states one exit code on a line of its own, or one in a field for each command of a script. */
+const EXIT_LINE =
+  /^(?:(?:Process |Command )?exited with (?:exit )?code |exit code:? |<returncode>)-?(\d+)(?:\.?\r?$|<)/im;
+const EXIT_FIELD = /"exit_code": ?-?(\d+)/g;
+
+const SHELL_ERROR = anyLine(
+  /^(?:\/[\w/]{1,20}\/)?(?:(?:ba|z|da)?sh|cat|ls|cd|rm|cp|mv|mkdir|sed|awk|grep|rg|find|head|tail|nl|wc|jq): .{0,300}(?:No such file|not found|[Cc]an(?:no|')t |denied|[Ii]s a directory|[Nn]ot a directory|error|[Ii]nvalid|[Uu]nmatched|unterminated|unknown|unexpected|unrecognized|expression #|no matches)/,
+  /^(?:fatal: |error: (?:pathspec|failed to push|Your local changes)|CONFLICT \(|husky - .{0,40} failed)/,
+);
+
+const PROGRAM_ERROR = anyLine(
+  // Test runners
+  /(?<![\w.-])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|fail|failures?)(?![ \t]*[a-z]{3}|[\w-]|[:=] ?0)/,
+  /^[ \t]{0,8}(?:(?:--- )?FAIL(?:ED|URES)?\b|not ok \d|[#ℹ] fail [1-9]|Failed!)/,
+  /\b(?:Failures|Errors|Failed): +[1-9]|\b[1-9]\d* (?:errors?(?:,| in | generated|\.?$)|exceptions?,)|no tests ran/,
+  // Compilers, linters and build tools
+  /\berror(?: [A-Z]{2,4}\d+|\[\w+\]):|:\d+(?::\d+)?: (?:fatal )?error\b|^\S{1,200}\.go:\d+:\d+: |\([1-9]\d* errors?, /,
+  /^(?:npm (?:ERR!|error) |g?make(?:\[\d+\])?: \*\*\*|\W{0,3}(?:ELIFECYCLE|ERR_PNPM_))|BUILD FAIL(?:ED|URE)|[Ff]ailed with exit code [1-9]/,
+  // Crashes
+  /^(?:Traceback \(most recent|panic: |thread '.{1,200} panicked|Exception in thread|Segmentation fault|Node\.js v\d)/,
+  /^(?:E {3})?(?:[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?|ERROR|error): /,
+  /: (?:command not found|No such file or directory|Permission denied)$|: No module named |: can't open file |: error: /,
+);
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with the escape character.
+const COLOUR = /(?:\u001b|\\u001b)\[[\d;]*m/g;
+
+export function describeOutput(output: string, flagged = false): OutputFacts {
+  const ends = headAndTail(output).replace(COLOUR, "");
+  const line = EXIT_LINE.exec(ends);
+  const codes = (line ? [line] : [...ends.matchAll(EXIT_FIELD)]).map((match) => Number(match[1]));
+  // Some hosts wrap the output in JSON, which puts all of it on one line.
+  const lines = ends.includes('"output":') ? ends.replace(/"output": ?"|(?:\\r)?\\n/g, "\n") : ends;
+  return {
+    chars: output.length,
+    exitCode: codes.length > 0 ? Math.max(...codes) : undefined,
+    flagged,
+    toolError: TOOL_ERROR.test(ends),
+    shellError: SHELL_ERROR.test(lines),
+    programError: PROGRAM_ERROR.test(lines),
+  };
+}
+
+/** `hostSays` is whether the host saw a non-zero exit, if it knows. The first line that applies wins. */
+export function hasFailed(call: CallFacts, output: OutputFacts, hostSays: boolean | undefined): boolean {
+  const { exitCode, flagged, toolError, shellError, programError } = output;
+  const showsText = onlyShowsText(call.kinds);
+  if (call.programs === 0 && showsText) return hostSays ?? (flagged || toolError);
+
+  const readsAsFailed = shellError || (!showsText && (toolError || programError));
+  const exitedBadly = hostSays ?? (flagged || (exitCode === undefined ? undefined : exitCode !== 0));
+  if (exitedBadly === undefined) return readsAsFailed || toolError;
+  if (exitedBadly) return readsAsFailed || !call.isQuery || (exitCode ?? 1) > 1;
+  // `npm test | tail` exits with the code of `tail`. A poll or a script does not show what it ran.
+  return call.programs !== 1 && readsAsFailed;
 }

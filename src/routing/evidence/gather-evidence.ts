@@ -1,8 +1,9 @@
 import type { Conversation, Item } from "../conversation.ts";
-import { stepStart } from "../history.ts";
-import { showsFailure } from "./detect-failure.ts";
-import { createEventExcerpts, type EventExcerpt, type ExcerptsAt, MAX_CHARS } from "./event-excerpts.ts";
+import { excerptEvent, MAX_CHARS } from "./event-excerpts.ts";
+import type { FinishedCall } from "./recent-calls.ts";
 import type { Redactor } from "./redactor.ts";
+import { rememberItems } from "./remember-items.ts";
+import type { StepSummary } from "./summarise-step.ts";
 
 export interface ToolCall {
   readonly name: string;
@@ -24,19 +25,32 @@ export interface Evidence {
   readonly tool_calls: readonly ToolCall[];
 }
 
-/** What the host knows of a tool call's fate, which outranks any guess from its output. */
-export type ToolFailed = (callId: string) => boolean | undefined;
-
-export type Gather = (conversation: Conversation, toolFailed?: ToolFailed) => Evidence;
+export type Gather = (conversation: Conversation, step: StepSummary) => Evidence;
 
 const MAX_CALLS = 8;
-/** How many items back to look for tool calls. */
-const REACH = 200;
 
 export function createGather(redactor: Redactor): Gather {
-  const excerptsAt = createEventExcerpts(redactor);
+  const excerptsAt = rememberItems((event) => excerptEvent(event, redactor));
 
-  return (conversation, toolFailed) => {
+  function excerptCall(
+    conversation: Conversation,
+    { id, callAt, resultAt, failed, latest }: FinishedCall,
+  ): ToolCall {
+    const find = (type: "call" | "result", index: number) =>
+      excerptsAt(conversation, index).findLast((event) => event.type === type && event.id === id);
+    const call = callAt === undefined ? undefined : find("call", callAt);
+    const shown = find("result", resultAt)?.text ?? "";
+    const output = call?.showsCredentials ? redactor.withhold(shown) : shown;
+    return {
+      name: call?.type === "call" ? call.name : "",
+      arguments: call?.text ?? "",
+      output,
+      failed,
+      latest,
+    };
+  }
+
+  return (conversation, step) => {
     const { items } = conversation;
     const textAt = (index: number, type: "prompt" | "progress"): string | undefined =>
       index === -1
@@ -49,11 +63,11 @@ export function createGather(redactor: Redactor): Gather {
     const progress = items.findLastIndex(says("progress"));
     // After a compaction no typed prompt may be left, and then the summary, which comes first, is the task.
     const summary = prompt === -1 ? items.findIndex(says("progress")) : -1;
-    const calls = recentCalls(conversation, excerptsAt, redactor, toolFailed);
+    const calls = callsToShow(step.calls).map((call) => excerptCall(conversation, call));
     return {
       model: conversation.model.id,
-      new_user_message: prompt >= stepStart(items),
-      failures: summarise(calls),
+      new_user_message: step.trigger === "prompt",
+      failures: countFailures(calls),
       user_request: textAt(prompt, "prompt") ?? textAt(summary, "progress") ?? "",
       assistant_progress: textAt(progress, "progress") ?? "",
       tool_calls: calls,
@@ -61,43 +75,7 @@ export function createGather(redactor: Redactor): Gather {
   };
 }
 
-function recentCalls(
-  conversation: Conversation,
-  excerptsAt: ExcerptsAt,
-  redactor: Redactor,
-  toolFailed?: ToolFailed,
-): ToolCall[] {
-  const { items } = conversation;
-  const start = stepStart(items);
-  // One call may have several results. All of this step's are looked at, since any may be the failure.
-  const found = new Map<
-    string,
-    { results: EventExcerpt[]; latest: boolean; call?: EventExcerpt & { name: string } }
-  >();
-  let unmatched = 0;
-  for (let index = items.length - 1; index >= Math.max(0, items.length - REACH); index--) {
-    const wanted = index >= start || found.size < MAX_CALLS;
-    if (!wanted && unmatched === 0) break;
-    for (const excerpted of excerptsAt(conversation, index).toReversed()) {
-      const known = "id" in excerpted ? found.get(excerpted.id) : undefined;
-      if (excerpted.type === "result" && known) known.results.push(excerpted);
-      else if (excerpted.type === "result" && wanted) {
-        found.set(excerpted.id, { results: [excerpted], latest: index >= start });
-        unmatched++;
-      } else if (excerpted.type === "call" && known && !known.call) {
-        known.call = excerpted;
-        unmatched--;
-      }
-    }
-  }
-
-  const calls = [...found].map(([id, { results, latest, call }]): ToolCall => {
-    const name = call?.name ?? "";
-    const failed = toolFailed?.(id) ?? results.some(({ symptom }) => showsFailure(symptom, name));
-    const shown = results[0]?.text ?? "";
-    const output = call?.showsCredentials ? redactor.withhold(shown) : shown;
-    return { name, arguments: call?.text ?? "", output, failed, latest };
-  });
+function callsToShow(calls: readonly FinishedCall[]): FinishedCall[] {
   // A failure in a wide batch of parallel calls must show, so it takes the last place.
   const crowdedOut = calls.slice(MAX_CALLS - 1).find((call) => call.latest && call.failed);
   return crowdedOut ? [...calls.slice(0, MAX_CALLS - 1), crowdedOut] : calls.slice(0, MAX_CALLS);
@@ -108,21 +86,15 @@ export function promptOnlyEvidence(prompt: string, progress: string, redactor: R
   return {
     model: "not chosen yet",
     new_user_message: true,
-    failures: summarise([]),
+    failures: countFailures([]),
     user_request: redactor.excerpt(prompt, MAX_CHARS.prompt),
     assistant_progress: redactor.excerpt(progress, MAX_CHARS.progress),
     tool_calls: [],
   };
 }
 
-/** A step that answers tool results, with no new text from the user and no failure among them. */
-export function isRoutine({ new_user_message, tool_calls }: Evidence): boolean {
-  const latest = tool_calls.filter((call) => call.latest);
-  return !new_user_message && latest.length > 0 && !latest.some((call) => call.failed);
-}
-
 /** Counted here, because classifiers count badly. */
-function summarise(calls: readonly ToolCall[]): string {
+function countFailures(calls: readonly ToolCall[]): string {
   const failed = calls.filter((call) => call.failed);
   if (failed.length === 0) return "No recent tool call failed.";
   const latest = failed.some((call) => call.latest) ? "including the latest" : "but not the latest";

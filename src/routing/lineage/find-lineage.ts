@@ -2,7 +2,7 @@ import type { Call } from "../call.ts";
 import type { Conversation, Item } from "../conversation.ts";
 import { isUnderWay } from "../history.ts";
 import { type HistoryKeys, isOwnKey, keysToFind, lengthUnder } from "./history-keys.ts";
-import { inherited, type Lineage, type Verdict } from "./lineage.ts";
+import { inherited, type Lineage } from "./lineage.ts";
 import { type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
 
 export const LINEAGE_STATUSES = ["new", "preserved", "branched", "untracked"] as const;
@@ -35,8 +35,6 @@ export interface FoundLineage {
   /** How many of the items have gone out before, and so cannot take a new update among them. */
   readonly sent: number;
   readonly status: LineageStatus;
-  /** The verdict on the step just before, if this one may be guessed from it. */
-  readonly lastVerdict: Verdict | undefined;
   /** The store could not be read. A record built on that would win as the longest prefix, so none is made. */
   readonly readFailed: boolean;
 }
@@ -87,7 +85,6 @@ export async function findLineage(
         : lineage,
     sent,
     status,
-    lastVerdict: status === "preserved" && lineage?.predictable ? lineage.verdict : undefined,
     readFailed: !complete,
   };
 }

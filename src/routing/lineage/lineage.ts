@@ -1,4 +1,5 @@
 import type { Effort } from "../effort.ts";
+import type { Trigger } from "../evidence/trigger.ts";
 
 /** An effort that the router states before the client's item number `at`, or last. */
 export interface Update {
@@ -9,6 +10,22 @@ export interface Update {
 export interface Verdict {
   readonly effort: Effort;
   readonly confidence: number | null;
+}
+
+/** What the predictor remembers of one conversation. It is stored with the lineage, so it stays small. */
+export interface VerdictHistory {
+  /** The last few verdicts, newest first. */
+  readonly efforts: readonly Effort[];
+  /** How sure the newest was. */
+  readonly confidence: number | null;
+  /** What the step answered that got it. */
+  readonly lastTrigger?: Trigger | undefined;
+  /** The last verdict for each kind of step. */
+  readonly byTrigger: Readonly<Partial<Record<Trigger, Effort>>>;
+  /** Rises by one for each guess that fell short, and fades with each that did not. */
+  readonly shortfalls: number;
+  /** The latest step has no verdict, or none yet. */
+  readonly behind?: boolean | undefined;
 }
 
 /** How far a thread has come: what the router must know of the items that the upstream holds. */
@@ -34,8 +51,7 @@ export interface Lineage {
   readonly dropsThinking?: boolean | undefined;
   /** The conversation's latest verdict. */
   readonly verdict?: Verdict | undefined;
-  /** That verdict is this step's own and no guess fell short of it, so the next step may be guessed from it. */
-  readonly predictable?: boolean | undefined;
+  readonly verdicts?: VerdictHistory | undefined;
   /** Every request so far ran under shadow, at the user's own effort. */
   readonly onlyWatched?: boolean | undefined;
   /** The same history is to be decided again, because the classifier failed on it. */
@@ -55,8 +71,9 @@ export function inherited({
   requested,
   updates,
   verdict,
+  verdicts,
   dropsThinking,
   onlyWatched,
 }: Lineage): Lineage {
-  return { base, requested, updates, verdict, dropsThinking, onlyWatched };
+  return { base, requested, updates, verdict, verdicts, dropsThinking, onlyWatched };
 }
