@@ -4,6 +4,11 @@ export { duration as ms } from "../../src/format.ts";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+export const percent = (share) => (Number.isNaN(share) ? "none" : `${(100 * share).toFixed(1)}%`);
+
+/** The share of `list` that passes `test`. */
+export const shareOf = (list, test) => list.filter(test).length / list.length;
+
 export const ratio = (a, b) => (a / b).toFixed(1);
 
 /** Prints rows as a Markdown table, ready for docs/performance.md. */

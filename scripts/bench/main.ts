@@ -1,33 +1,18 @@
 import { cpus } from "node:os";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { program } from "../../test/hosts/programs.ts";
 import { sandbox } from "../../test/hosts/sandbox.ts";
 import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
+import { outputs } from "./outputs.ts";
 import { added, proxies } from "./proxy.ts";
 import { redaction } from "./redaction.ts";
 import { report } from "./report.ts";
-import { simulate } from "./verdicts.ts";
+import { traffic } from "./traffic.ts";
 
 // New conversations on every run, so that nothing can be tuned to them.
 let seed = Date.now() % 1e6;
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-
-async function prediction() {
-  const rows = [
-    [
-      "Persistence",
-      "Routine verdicts that repeat",
-      "Steps that wait",
-      "Effort equals the verdict",
-      "Effort below it",
-    ],
-  ];
-  for (const persistence of [0, 0.25, 0.5, 0.8, 0.9, 0.95, 0.975, 0.99]) {
-    rows.push([persistence, ...Object.values(await simulate(persistence, 20_000, seed++)).map(percent)]);
-  }
-  table("Prediction, on simulated verdicts", rows);
-}
 
 async function proxy(box) {
   let running = await proxies(box);
@@ -103,13 +88,21 @@ async function plugin(box) {
   console.log(`\nLoading and starting the plugin: ${ms(median(starts))}`);
 }
 
-const PARTS = { prediction, proxy, plugin, redaction, report };
-const chosen = process.argv.slice(2);
-console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
-const box = await sandbox();
-try {
-  for (const [name, part] of Object.entries(PARTS))
-    if (chosen.length === 0 || chosen.includes(name)) await part(box);
-} finally {
-  await box.close();
+async function timings(chosen) {
+  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
+  const box = await sandbox();
+  try {
+    for (const [name, part] of Object.entries({ proxy, plugin, redaction, report }))
+      if (chosen.length === 0 || chosen.includes(name)) await part(box);
+  } finally {
+    await box.close();
+  }
 }
+
+const { values, positionals } = parseArgs({
+  options: { traffic: { type: "string" }, outputs: { type: "string" } },
+  allowPositionals: true,
+});
+if (values.traffic) await traffic(values.traffic);
+if (values.outputs) outputs(values.outputs);
+if (positionals.length > 0 || !(values.traffic || values.outputs)) await timings(positionals);
