@@ -4,10 +4,9 @@ import { type Chunk, joinUpdates, type ReadChunk, type StoredUpdates, splitUpdat
 
 /** A lineage as stores keep it. This is a released format: its names never change. */
 type StoredLineage = StoredUpdates &
-  Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking" | "predictable"> & {
+  Omit<Lineage, "updates" | "addedUpdate" | "dropsThinking"> & {
     readonly added?: boolean | undefined;
     readonly lenient?: boolean | undefined;
-    readonly settled?: boolean | undefined;
   };
 
 export interface EncodedLineage {
@@ -16,13 +15,7 @@ export interface EncodedLineage {
   readonly chunks: readonly Chunk[];
 }
 
-export function encode({
-  updates,
-  addedUpdate,
-  dropsThinking,
-  predictable,
-  ...rest
-}: Lineage): EncodedLineage {
+export function encode({ updates, addedUpdate, dropsThinking, ...rest }: Lineage): EncodedLineage {
   const { stored, chunks } = splitUpdates(updates);
   // The updates come first, because `chunkNamedBy` and Redis's scripts look for the chunk's id there.
   const record: StoredLineage = {
@@ -30,7 +23,6 @@ export function encode({
     ...rest,
     added: addedUpdate,
     lenient: dropsThinking,
-    settled: predictable,
   };
   return { record: JSON.stringify(record), chunks };
 }
@@ -40,8 +32,8 @@ export function decode(record: string, readChunk: ReadChunk): Lineage | undefine
   const stored = parseFields(record) as StoredLineage | undefined;
   const all = stored && joinUpdates(stored, readChunk);
   if (!all) return undefined;
-  const { updates, chunk, tail, added, lenient, settled, ...rest } = stored;
-  return { ...rest, updates: all, addedUpdate: added, dropsThinking: lenient, predictable: settled };
+  const { updates, chunk, tail, added, lenient, ...rest } = stored;
+  return { ...rest, updates: all, addedUpdate: added, dropsThinking: lenient };
 }
 
 /** The id of the last chunk that a record depends on. */
