@@ -96,6 +96,8 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     output_tokens: usage?.output_tokens ?? null,
     reasoning_tokens: usage?.reasoning_tokens ?? null,
     host_cost_usd: hostCost(facts.model, usage, context.prices),
+    trigger: facts.trigger ?? null,
+    own_effort: label(facts.ownEffort),
   };
 }
 
