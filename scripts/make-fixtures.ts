@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { providerById } from "../src/catalogue/providers.ts";
+import { FAMILIES } from "../src/catalogue/families.ts";
 import { createEngine } from "../src/hosts/engine.ts";
 import { createSessionStates } from "../src/hosts/opencode/session-state.ts";
 import { readSettings } from "../src/settings/settings.ts";
@@ -37,7 +37,10 @@ const longConversations = {
 
 function read(name, body) {
   if (HTTP_WIRES[name]) return HTTP_WIRES[name].create().read(Buffer.from(JSON.stringify(body)));
-  return createOpenCode2Wire().read({ ...body, family: providerById(body.provider).family });
+  return createOpenCode2Wire().read({
+    ...body,
+    family: FAMILIES[body.provider === "anthropic" ? "claude" : "gpt"],
+  });
 }
 
 /** Routes each step of a conversation, at xhigh and low by turns. Every step adds two items. */

@@ -7,6 +7,7 @@ import { LINEAGE_STATUSES } from "../routing/lineage/find-lineage.ts";
 
 const KINDS = ["step", "side", "unroutable"] as const;
 const SOURCES = [...CLASSIFIER_NAMES, "predicted", "pinned", "repeat", "held", "fallback", "shadow"] as const;
+const ARMS = ["routed", "fixed"] as const;
 const FALLBACKS = ["jev_timeout", "jev_error", "jev_invalid_output", "jev_circuit_open"] as const;
 
 const text = z.string().nullable();
@@ -46,6 +47,11 @@ export const decisionRecord = z.object({
   host_cost_usd: amount.optional(),
   trigger: z.enum(TRIGGERS).nullable().optional(),
   own_effort: text.optional(),
+  agent: text.optional(),
+  parent_session: text.optional(),
+  arm: z.enum(ARMS).nullable().optional(),
+  compare_with: text.optional(),
+  compared_turn: text.optional(),
 });
 
 export type DecisionRecord = z.infer<typeof decisionRecord>;

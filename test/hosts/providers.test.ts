@@ -34,7 +34,9 @@ async function services(gpt) {
     const { "content-length": _, connection: __, ...sent } = headers;
     // OpenCode 2 sends these two `block_binding` with no beta header, so they must add it themselves.
     if (/^\/(?:github-copilot|vercel)\//.test(path) && target === claude)
-      sent["anthropic-beta"] = [sent["anthropic-beta"] ?? [], "thinking-binding-controls-2026-08-01"].flat().join(",");
+      sent["anthropic-beta"] = [sent["anthropic-beta"] ?? [], "thinking-binding-controls-2026-08-01"]
+        .flat()
+        .join(",");
     const reply = await fetch(`${target.url}${vertex ? "/v1/messages" : path}`, {
       method: "POST",
       headers: { ...sent, ...(vertex && { "anthropic-version": "vertex" }) },
@@ -191,7 +193,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
 
       const isClaude = model.includes("claude-opus");
       const expected = isClaude ? ["max", "max", "xhigh", "xhigh"] : ["max", "low", "xhigh", "low"];
-      expect(efforts()).toEqual(expected);      ).toEqual(expected);
+      expect(efforts()).toEqual(expected);
       expectCacheHits(all.steps());
       for (const { headers, body, error, dropped = [] } of all.steps()) {
         expect([error, dropped]).toEqual([undefined, []]);
