@@ -37,13 +37,23 @@ export async function post(service: Service, url: string, init: RequestInit): Pr
   return text;
 }
 
+/** `Retry-After` is a number of seconds or a date. A date is read by the service's clock, since ours may differ. */
+function retryDelay(headers: ServiceReply["headers"]): number {
+  const after = headers.get("retry-after") ?? "";
+  const now = Date.parse(headers.get("date") ?? "") || Date.now();
+  const asked = Number(headers.get("retry-after-ms")) || Number(after) * 1000 || Date.parse(after) - now;
+  return asked > 0 ? asked : RETRY_IN_MS;
+}
+
 function statusError({ status, headers }: ServiceReply, text: string): ClassifierError {
-  const retryInMs =
-    Number(headers.get("retry-after-ms")) || Number(headers.get("retry-after")) * 1000 || RETRY_IN_MS;
+  const retryInMs = retryDelay(headers);
   // A firewall answers in HTML when it dislikes a shell command in the evidence. The service answers in JSON.
   if (status === 403 && text.trimStart().startsWith("<"))
     return new ClassifierError("blocked", { content: true });
   if (status === 401 || status === 403) return new ClassifierError("auth");
+  // OpenAI reports an empty account as a 429, which no waiting will mend.
+  if (status === 402 || (status === 429 && text.includes('"insufficient_quota"')))
+    return new ClassifierError("http_4xx", { unpaid: true });
   if (status === 429) return new ClassifierError("rate_limit", { retryInMs });
   if (status === 408) return new ClassifierError("http_4xx", { retryInMs });
   if (status >= 500) return new ClassifierError("http_5xx", status === 501 ? {} : { retryInMs });

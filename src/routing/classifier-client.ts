@@ -17,18 +17,23 @@ export interface Classification {
   readonly answer?: Answer;
   readonly failure?: "timeout" | "error" | "invalid_output" | "circuit_open";
   readonly category?: ErrorCategory;
+  /** The failure was for lack of credit. */
+  readonly unpaid?: boolean;
   readonly latencyMs?: number;
   /** The part of that which held the step up, if not all of it. */
   readonly waitedMs?: number;
 }
 
-/** A classifier behind a deadline, retries and a circuit breaker. */
+/**
+ * A classifier behind a deadline, retries and a circuit breaker. `conversation` names where a question comes
+ * from, so that one conversation's failures are not taken for an outage.
+ */
 export interface ClassifierClient extends Omit<Classifier, "ask"> {
   /** Rejects only when `signal` aborts. */
-  ask(question: Question, signal: AbortSignal): Promise<Classification>;
+  ask(question: Question, signal: AbortSignal, conversation?: string): Promise<Classification>;
   /** Never rejects. Yields nothing if too many calls are out, or if the client closes first. */
-  askInBackground(question: Question): Promise<Classification | undefined>;
-  /** The last call succeeded, and there is room for another in the background. */
+  askInBackground(question: Question, conversation?: string): Promise<Classification | undefined>;
+  /** The classifier is answering, and there is room for another in the background. */
   dependable(): boolean;
   close(): void;
 }
@@ -39,9 +44,13 @@ export interface ClassifierLimits {
 }
 
 const MAX_BACKGROUND_CALLS = 32;
+/** A recovery is announced after this many answers in a row, over this long. Sooner, flapping would be told each time. */
+const STEADY_ANSWERS = 10;
+const STEADY_MS = 60_000;
 
-const TROUBLE: Record<ClassifierError["category"] | "timeout", string> = {
+const TROUBLE: Record<ClassifierError["category"] | "timeout" | "unpaid", string> = {
   auth: "rejected its key. Check that the key is current and belongs to that endpoint",
+  unpaid: "wants payment. Add credit to the account that its key belongs to",
   rate_limit: "is limiting requests",
   blocked: "refused the content of a step",
   http_4xx: "refused a request. If this persists, check its URL and model",
@@ -60,7 +69,8 @@ export function createClassifierClient(
   const { name, id, local } = classifier;
   const breaker = new CircuitBreaker();
   const background = new Set<AbortController>();
-  let lastFailed = false;
+  let answersInARow = 0;
+  let answeringSince = 0;
   let outage: ErrorCategory | undefined;
 
   async function withRetries(question: Question, signal: AbortSignal, deadline: number): Promise<Answer> {
@@ -77,7 +87,11 @@ export function createClassifierClient(
     }
   }
 
-  async function call(question: Question, signal: AbortSignal): Promise<Classification> {
+  async function call(
+    question: Question,
+    signal: AbortSignal,
+    conversation?: string,
+  ): Promise<Classification> {
     const started = performance.now();
     const limit = new AbortController();
     const stop = (): void => limit.abort();
@@ -85,36 +99,46 @@ export function createClassifierClient(
     signal.addEventListener("abort", stop);
     try {
       const answer = await withRetries(question, limit.signal, started + limits.timeoutMs);
-      breaker.succeeded();
-      lastFailed = false;
-      notices.clear(`${name} down`, `The ${name} classifier is answering again.`);
+      success(conversation);
       return { by: name, answer, latencyMs: performance.now() - started };
     } catch (error) {
       // Checked before the deadline is, so that a client which leaves at that very instant gets no fallback.
       signal.throwIfAborted();
-      return { ...failure(limit.signal.aborted ? "timeout" : error), latencyMs: performance.now() - started };
+      return {
+        ...failure(limit.signal.aborted ? "timeout" : error, conversation),
+        latencyMs: performance.now() - started,
+      };
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", stop);
     }
   }
 
-  function failure(error: unknown): Classification {
-    lastFailed = true;
+  function success(conversation: string | undefined): void {
+    breaker.succeeded(conversation);
+    if (answersInARow++ === 0) answeringSince = performance.now();
+    if (answersInARow >= STEADY_ANSWERS && performance.now() - answeringSince >= STEADY_MS)
+      notices.clear(`${name} down`, `The ${name} classifier is answering again.`);
+  }
+
+  function failure(error: unknown, conversation: string | undefined): Classification {
     const known = error instanceof ClassifierError ? error : undefined;
     const cause = error === "timeout" ? error : (known?.category ?? "unknown");
-    const trouble = `The ${name} classifier ${TROUBLE[cause]}.`;
+    const unpaid = known?.traits.unpaid;
+    const told = unpaid ? "unpaid" : cause;
+    const trouble = `The ${name} classifier ${TROUBLE[told]}.`;
     if (known?.traits.content) {
-      breaker.succeeded();
+      breaker.succeeded(conversation);
       notices.raise(`${name} refused ${cause}`, `${trouble} Such steps use the fallback.`);
     } else {
-      breaker.failed();
+      breaker.failed(conversation);
+      answersInARow = 0;
       outage = cause === "timeout" || cause === "invalid_output" ? undefined : cause;
-      notices.raise(`${name} down ${cause}`, `${trouble} Steps use the fallback until it recovers.`);
+      notices.raise(`${name} down ${told}`, `${trouble} Steps that get no answer use the fallback.`);
     }
     if (cause === "timeout") return { by: name, failure: "timeout" };
     if (cause === "invalid_output") return { by: name, failure: "invalid_output" };
-    return { by: name, failure: "error", category: cause };
+    return { by: name, failure: "error", category: cause, unpaid };
   }
 
   async function detached(
@@ -131,10 +155,15 @@ export function createClassifierClient(
     }
   }
 
-  async function ask(question: Question, signal: AbortSignal): Promise<Classification> {
+  async function ask(
+    question: Question,
+    signal: AbortSignal,
+    conversation?: string,
+  ): Promise<Classification> {
     signal.throwIfAborted();
-    if (!breaker.open) return call(question, signal);
-    if (breaker.claimProbe()) void detached((own) => call(question, own));
+    const permission = breaker.permission(conversation);
+    if (permission === "call") return call(question, signal, conversation);
+    if (permission === "probe") void detached((own) => call(question, own, conversation));
     return { by: name, failure: "circuit_open", category: outage };
   }
 
@@ -143,9 +172,11 @@ export function createClassifierClient(
     id,
     local,
     ask,
-    askInBackground: async (question) =>
-      background.size < MAX_BACKGROUND_CALLS ? detached((own) => ask(question, own)) : undefined,
-    dependable: () => !lastFailed && background.size < MAX_BACKGROUND_CALLS,
+    askInBackground: async (question, conversation) =>
+      background.size < MAX_BACKGROUND_CALLS
+        ? detached((own) => ask(question, own, conversation))
+        : undefined,
+    dependable: () => breaker.healthy && background.size < MAX_BACKGROUND_CALLS,
     close() {
       for (const controller of background) controller.abort();
     },

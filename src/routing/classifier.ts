@@ -40,6 +40,8 @@ interface ErrorTraits {
   readonly retryInMs?: number | undefined;
   /** The service works, but would not take this one request's content. */
   readonly content?: boolean;
+  /** The account has no credit left. */
+  readonly unpaid?: boolean;
 }
 
 /** Carries no text from the service, whose errors can quote the request. */

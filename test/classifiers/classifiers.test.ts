@@ -50,6 +50,20 @@ describe.each(Object.entries(CLASSIFIERS))("%s", (name, create) => {
   });
 });
 
+test.each([
+  [{ "retry-after": "7" }, 7000],
+  [{ "retry-after": "7", "retry-after-ms": "250" }, 250],
+  [{ "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT", date: "Sun, 06 Nov 1994 08:49:07 GMT" }, 30_000],
+  [{ "retry-after": new Date(Date.now() + 1e9).toUTCString() }, expect.closeTo(1e9, -7)],
+  [{ "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT" }, 100],
+  [{ "retry-after": "-5" }, 100],
+  [{ "retry-after": "soon" }, 100],
+])("the wait that a 429 asks for is read from its headers (%#)", async (headers, retryInMs) => {
+  const fetch = async () => new Response("{}", { status: 429, headers });
+  const asked = createDecisions({ baseUrl: "", fetch }).ask(effortQuestion(state(), ["low"]), signal);
+  await expect(asked).rejects.toMatchObject({ traits: { retryInMs } });
+});
+
 describe("jev", () => {
   test("takes evidence that trips the SDK or the service", async () => {
     const { send, jev } = await rig();
