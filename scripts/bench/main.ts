@@ -4,6 +4,7 @@ import { program } from "../../test/hosts/programs.ts";
 import { sandbox } from "../../test/hosts/sandbox.ts";
 import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
+import { memory } from "./memory.ts";
 import { added, proxies } from "./proxy.ts";
 import { redaction } from "./redaction.ts";
 import { report } from "./report.ts";
@@ -103,7 +104,7 @@ async function plugin(box) {
   console.log(`\nLoading and starting the plugin: ${ms(median(starts))}`);
 }
 
-const PARTS = { prediction, proxy, plugin, redaction, report };
+const PARTS = { prediction, proxy, memory, plugin, redaction, report };
 const chosen = process.argv.slice(2);
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
 const box = await sandbox();

@@ -123,3 +123,27 @@ test("HTTPS_PROXY carries both services, unless NO_PROXY names them", async () =
   await exempt.post(hello);
   expect([outside.asked.length, upstream.connections]).toEqual([2, before + 1]);
 });
+
+test("the proxy's token stays masked, however many client keys have passed", async () => {
+  const { post, jev } = await served({ JEV_PROXY_TOKEN: "plainword" });
+  const as = (key) => ({ headers: { authorization: `Bearer ${key}`, "x-jev-proxy-token": "plainword" } });
+  await Promise.all(Array.from({ length: 70 }, (_, n) => post(hello, as(`client-${n}`))));
+  await post(request([user("say plainword")]), as("last-client"));
+  expect(jev.calls.at(-1).state.user_request).toBe("say [redacted]");
+});
+
+test("Azure's api-key is a credential: masked, replaced under bearer, and a carrier of the token", async () => {
+  const { post, jev, restart } = await served({
+    JEV_PROXY_TOKEN: "proxy-token",
+    UPSTREAM_AUTH: "bearer",
+    UPSTREAM_API_KEY: "upstream-key",
+  });
+  const headers = { "api-key": "azureword", "x-jev-proxy-token": "proxy-token" };
+  const { sent } = await post(request([user("say azureword")]), { headers });
+  expect(jev.calls.at(-1).state.user_request).toBe("say [redacted]");
+  expect([sent.headers.authorization, sent.headers["api-key"]]).toEqual(["Bearer upstream-key", undefined]);
+
+  await restart({ env: { UPSTREAM_AUTH: "forward", UPSTREAM_API_KEY: "" } });
+  const carried = await post(hello, { headers: { "api-key": "proxy-token" } });
+  expect([carried.status, carried.sent.headers["api-key"]]).toEqual([200, undefined]);
+});

@@ -70,3 +70,17 @@ test("a client that leaves aborts the classifier, and later the upstream", async
   await closed;
   await vi.waitFor(() => expect(decisions().map((line) => line.outcome)).toEqual(["cancelled", "cancelled"]));
 });
+
+test("an error that is cut short keeps the upstream's status, and is cut too", async () => {
+  const { open, upstream } = await served();
+  for (const status of [400, 422, 429, 500])
+    for (const start of ['{"error":{"mess', ""]) {
+      upstream.intercept = (_, response) => {
+        response.writeHead(status, { "content-length": 500 }).flushHeaders();
+        response.write(start, () => response.socket.end());
+        return true;
+      };
+      const reply = await open(hello);
+      expect([reply.statusCode, await beforeCut(reply)]).toEqual([status, start]);
+    }
+});

@@ -1,6 +1,9 @@
-import { expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { checkClassifier } from "../../src/commands/doctor/checks.ts";
+import { ClassifierError } from "../../src/routing/classifier.ts";
 import { createClassifierClient } from "../../src/routing/classifier-client.ts";
 import { createNotices } from "../../src/routing/notices.ts";
+import { readSettings } from "../../src/settings/settings.ts";
 import { json } from "../fakes/server.ts";
 import { request, toolRound, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
@@ -26,6 +29,7 @@ test.each([
     "rate_limit",
     1,
   ],
+  ["an empty account", answering(402, {}), "jev_error", "http_4xx", 1],
   ["an overload", answering(529, {}), "jev_error", "http_5xx", 2],
   ["a redirect", answering(307, {}, { location: "/v1/systemone" }), "jev_error", "unknown", 1],
   ["a cut connection", (_, response) => response.destroy(), "jev_error", "connection", 2],
@@ -71,7 +75,7 @@ test("an outage costs two deadlines, and a background probe ends it", async () =
     10_000,
   );
   expect(lines.filter((line) => line.fallback === "jev_timeout")).toHaveLength(2);
-  expect(notices).toEqual([expect.stringContaining("in time"), expect.stringContaining("answering again")]);
+  expect(notices).toEqual([expect.stringContaining("in time")]);
 });
 
 test("many calls that fail together do not put off the first probe", async () => {
@@ -145,4 +149,91 @@ test("a client that leaves at the instant of the deadline gets no fallback", asy
     createNotices(vi.fn()),
   );
   await expect(classifier.ask({}, client.signal)).rejects.toMatchObject({ name: "AbortError" });
+});
+
+test.each([
+  [402, {}],
+  [429, { error: { code: "insufficient_quota" } }],
+])("a %i for an empty account says to add credit, and is not retried", async (status, body) => {
+  const { send, jev, notices } = await rig();
+  jev.intercept = answering(status, body);
+  await send(prompt("hello"));
+  expect([notices, jev.calls.length]).toEqual([[expect.stringContaining("Add credit")], 1]);
+  expect(notices[0]).not.toContain("URL");
+  const finding = await checkClassifier("jev", readSettings({ jevBaseUrl: jev.url }, {}));
+  expect(finding).toMatchObject({ status: "FAIL", fix: expect.stringContaining("Add credit") });
+});
+
+describe("with several conversations", () => {
+  /** A client on a stopped clock, whose classifier fails whenever `fails(conversation)` holds. */
+  function failingWhen(fails) {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => vi.useRealTimers());
+    const [calls, notices] = [[], []];
+    async function ask({ state }) {
+      calls.push(state.from);
+      if (fails(state.from)) throw new ClassifierError("http_5xx");
+      return { choice: "low", confidence: 1 };
+    }
+    const show = ({ message }) => notices.push(message);
+    const client = createClassifierClient(
+      { name: "jev", ask },
+      { timeoutMs: 1000, retries: 0 },
+      createNotices(show),
+    );
+    /** One step for each letter, which names its conversation. */
+    async function steps(letters, apartMs = 0) {
+      const outcomes = [];
+      for (const from of letters) {
+        vi.advanceTimersByTime(apartMs);
+        const question = { choices: { low: "" }, state: { from } };
+        outcomes.push((await client.ask(question, new AbortController().signal, from)).failure ?? "ok");
+        // Lets a probe end.
+        await new Promise(setImmediate);
+      }
+      return outcomes.join(" ");
+    }
+    return { client, steps, calls, notices };
+  }
+
+  test("one that always fails stops only its own calls, and nobody's predictions", async () => {
+    const { steps, client } = failingWhen((from) => from === "x");
+    expect(await steps("xxxxa")).toBe("error error circuit_open circuit_open ok");
+    await steps("xxxx", 40_000);
+    expect([client.dependable(), await steps("ab")]).toEqual([true, "ok ok"]);
+  });
+
+  test("several that have failed before do not add up to an outage", async () => {
+    const { steps } = failingWhen((from) => from !== "a");
+    expect(await steps("xayaxya")).toBe("error ok error ok error error ok");
+  });
+
+  test("an outage with one user costs two waits, and a probe ends it", async () => {
+    let down = true;
+    const { steps, client } = failingWhen(() => down);
+    expect(await steps("aaaaa", 5000)).toBe("error error circuit_open circuit_open circuit_open");
+    expect(client.dependable()).toBe(false);
+    down = false;
+    expect(await steps("aa", 30_000)).toBe("circuit_open ok");
+  });
+
+  test("an outage with many users costs two waits in all, and one probe ends it for all", async () => {
+    let down = true;
+    const { steps, calls } = failingWhen(() => down);
+    expect([await steps("abcd"), calls]).toEqual(["error error circuit_open circuit_open", ["a", "b"]]);
+    await steps("abab", 30_000);
+    down = false;
+    expect([await steps("c", 30_000), await steps("abcd")]).toEqual(["circuit_open", "ok ok ok ok"]);
+  });
+
+  test("flapping is told once, and recovery only after a steady minute", async () => {
+    let [count, flapping] = [0, true];
+    const { steps, notices } = failingWhen(() => flapping && count++ % 4 === 0);
+    await steps("a".repeat(41), 40_000);
+    flapping = false;
+    await steps("a".repeat(20), 1000);
+    expect(notices).toEqual([expect.stringContaining("is failing")]);
+    await steps("aa", 45_000);
+    expect(notices.slice(1)).toEqual([expect.stringContaining("answering again")]);
+  });
 });

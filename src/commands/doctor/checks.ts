@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type ClassifierName, classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
-import { dispatcherFor, lightFetch } from "../../hosts/proxy/network.ts";
+import { createConnectionPool, lightFetch } from "../../hosts/proxy/connection-pool.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { UNMASKED } from "../../redaction/unmasked.ts";
 import { createClassifierClient } from "../../routing/classifier-client.ts";
@@ -53,13 +53,13 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
       ? note("The built-in rules, as no Jev key is set.", "Set JEV_API_KEY to use Jev.")
       : ok("The built-in rules");
 
-  const dispatcher = dispatcherFor(url);
+  const pool = createConnectionPool(url);
   let trouble = "";
   const notices = createNotices(({ message }) => {
     trouble = message.slice(0, message.indexOf(". ") + 1);
   });
   const client = createClassifierClient(
-    await loadClassifier(name, settings, lightFetch(dispatcher)),
+    await loadClassifier(name, settings, lightFetch(pool)),
     { timeoutMs: settings.jevTimeoutMs, retries: settings.jevRetries },
     notices,
   );
@@ -72,12 +72,14 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
     answer,
     category,
     failure,
+    unpaid,
     latencyMs = 0,
   } = await client.ask(question, new AbortController().signal);
-  await dispatcher.destroy();
+  await pool.destroy();
 
   if (answer) return ok(`${name} at ${url} answered in ${Math.round(latencyMs)} ms`);
   if (category === "auth") return rejectedKey(name, url, settings);
+  if (unpaid) return fail(trouble, `Add credit to the account that the key for ${url} belongs to.`);
   const fix =
     failure === "timeout"
       ? "Check your network, or raise jevTimeoutMs."

@@ -1,8 +1,14 @@
-import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import type { Readable, Transform } from "node:stream";
+import { finished } from "node:stream/promises";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { RejectedRequestError } from "../../errors.ts";
+import type { Allowance } from "./request-memory.ts";
+
+const UNDECLARED_BYTES = 1 << 20;
+const USUAL_COMPRESSION_RATIO = 4;
+/** Memory for a declared length is set aside only once this share of it has come. */
+const SHARE_BEFORE_ALLOCATING = 1 / 32;
 
 const DECODERS: ReadonlyMap<string, () => Transform> = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -24,40 +30,71 @@ function tooLarge(limit: number): RejectedRequestError {
   );
 }
 
+function declaredLength({ headers }: IncomingMessage): number | undefined {
+  return headers["transfer-encoding"] ? undefined : Number(headers["content-length"] ?? 0);
+}
+
+/** A guess at the memory that a request will take, from its headers. Refuses one that says it is too large. */
+export function expectedBytes(request: IncomingMessage, limit: number): number {
+  const length = declaredLength(request);
+  if (length === undefined) return UNDECLARED_BYTES;
+  if (length > limit) throw tooLarge(limit);
+  return request.headers["content-encoding"] ? length * (1 + USUAL_COMPRESSION_RATIO) : length;
+}
+
 /** Leaves the stream alive when it refuses: destroying a request would take the answer's socket with it. */
-function collect(stream: Readable, limit: number): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const onData = (chunk: Buffer): void => {
+async function collect(
+  stream: Readable,
+  limit: number,
+  allowance: Allowance,
+  length?: number,
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  const refusal = Promise.withResolvers<never>();
+  let whole: Buffer | undefined;
+  let size = 0;
+
+  function onData(chunk: Buffer): void {
+    try {
+      if (size + chunk.length > limit) throw tooLarge(limit);
+      allowance.take(chunk.length);
+      if (whole) chunk.copy(whole, size);
+      else chunks.push(chunk);
       size += chunk.length;
-      if (size <= limit) return void chunks.push(chunk);
+      // With a known length the rest is copied as it arrives, so that the body is never held twice.
+      if (!whole && length && size >= length * SHARE_BEFORE_ALLOCATING) {
+        whole = Buffer.allocUnsafe(length);
+        Buffer.concat(chunks.splice(0)).copy(whole);
+      }
+    } catch (error) {
       stream.off("data", onData);
-      chunks.length = 0;
-      reject(tooLarge(limit));
-    };
-    stream.on("data", onData).on("error", reject);
-    stream.on("end", () => size <= limit && resolve(Buffer.concat(chunks.splice(0), size)));
-  });
+      refusal.reject(error);
+    }
+  }
+
+  try {
+    await Promise.race([finished(stream.on("data", onData)), refusal.promise]);
+    return whole ?? Buffer.concat(chunks, size);
+  } finally {
+    // A request lives as long as its reply, and its listeners would keep the body with it.
+    stream.off("data", onData);
+    chunks.length = 0;
+    whole = undefined;
+  }
 }
 
 /** The body as it was sent. */
-export async function receive(request: IncomingMessage, limit: number): Promise<Buffer> {
-  const length = Number(request.headers["content-length"]);
-  if (Number.isNaN(length)) return collect(request, limit);
-  if (length > limit) throw tooLarge(limit);
-  // Copied as it arrives, so that it is never held twice. Node ends the stream only once all of it has come.
-  const body = Buffer.allocUnsafe(length);
-  let size = 0;
-  request.on("data", (chunk: Buffer) => {
-    size += chunk.copy(body, size);
-  });
-  await once(request, "end");
-  return body;
+export function receive(request: IncomingMessage, limit: number, allowance: Allowance): Promise<Buffer> {
+  return collect(request, limit, allowance, declaredLength(request));
 }
 
 /** The body without its `content-encoding`. A bomb is stopped at `limit`, not measured afterwards. */
-export async function decode(raw: Buffer, encoding: string | undefined, limit: number): Promise<Buffer> {
+export async function decode(
+  raw: Buffer,
+  encoding: string | undefined,
+  limit: number,
+  allowance: Allowance,
+): Promise<Buffer> {
   if (!encoding || encoding.toLowerCase() === "identity") return raw;
   const decoder = decoderFor(encoding);
   if (!decoder)
@@ -67,7 +104,7 @@ export async function decode(raw: Buffer, encoding: string | undefined, limit: n
       415,
     );
   try {
-    return await collect(decoder.end(raw), limit);
+    return await collect(decoder.end(raw), limit, allowance);
   } catch (error) {
     throw error instanceof RejectedRequestError
       ? error

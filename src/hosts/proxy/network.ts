@@ -1,40 +1,43 @@
 import { connect } from "node:net";
 import { getProxyForUrl } from "proxy-from-env";
-import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
-import type { Service } from "../../classifiers/service.ts";
 import { isLoopback } from "../../settings/address.ts";
+import { SettingsError } from "../../settings/table.ts";
 
 /** Steps come 5 to 15 s apart, and Node's default of 4 or 5 s would make each pay for a new handshake. */
 export const KEEP_ALIVE_MS = 120_000;
 const PROBE_TIMEOUT_MS = 500;
 const PROBE_LIFE_MS = 2000;
+const DEFAULT_PORTS: Readonly<Record<string, number>> = { "http:": 80, "https:": 443, "socks5:": 1080 };
 
-/** The proxy that `HTTPS_PROXY` and `NO_PROXY` choose. Loopback never takes one: it may carry keys in clear. */
-function proxyFor(url: string): string | undefined {
-  return isLoopback(new URL(url).hostname) ? undefined : getProxyForUrl(url) || undefined;
+/**
+ * The proxy that `HTTPS_PROXY`, `ALL_PROXY` and `NO_PROXY` choose. Loopback never takes one: it may carry keys
+ * in clear.
+ */
+export function proxyFor(url: string): URL | undefined {
+  const value = isLoopback(new URL(url).hostname) ? "" : getProxyForUrl(url).trim();
+  if (!value) return undefined;
+  // The "h" asks that the proxy look names up, and undici always leaves that to it.
+  const proxy = URL.parse(value.replace(/^socks(?:5h)?:/i, "socks5:"));
+  if (proxy?.hostname && proxy.protocol in DEFAULT_PORTS && isPercentEncoded(proxy.username + proxy.password))
+    return proxy;
+  // The value is not shown, since it may hold a password.
+  const variable =
+    ["https_proxy", "HTTPS_PROXY", "all_proxy"].find((name) => process.env[name]) ?? "ALL_PROXY";
+  throw new SettingsError(
+    `${variable} must be an http://, https://, socks5:// or socks5h:// URL, with any password percent-encoded. Correct it, or list ${new URL(url).hostname} in NO_PROXY.`,
+  );
 }
 
-/** A connection pool for one service. */
-export function dispatcherFor(url: string): Dispatcher {
-  const uri = proxyFor(url);
-  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
-  return uri ? new ProxyAgent({ ...options, uri }) : new Agent(options);
-}
-
-/** A classifier call without undici's `fetch`, which costs more than all the rest of the call. */
-export function lightFetch(dispatcher: Dispatcher): Service["fetch"] {
-  return async (url, init) => {
-    const { statusCode, headers, body } = await request(url, { ...(init as object), dispatcher });
-    return { status: statusCode, headers: { get: (name) => headers[name]?.toString() ?? null }, body };
-  };
+function isPercentEncoded(text: string): boolean {
+  return !/%(?![\da-f]{2})/i.test(text);
 }
 
 /** Whether the first hop to `url` takes a TCP connection. It sends nothing, so it spends nothing. */
 export function createProbe(url: string): () => Promise<boolean> {
-  const { hostname, port, protocol } = new URL(proxyFor(url) ?? url);
+  const { hostname, port, protocol } = proxyFor(url) ?? new URL(url);
   const target = {
     host: hostname.replace(/^\[|\]$/g, ""),
-    port: Number(port || (protocol === "https:" ? 443 : 80)),
+    port: Number(port || DEFAULT_PORTS[protocol]),
   };
   let latest: { readonly at: number; readonly result: Promise<boolean> } | undefined;
 

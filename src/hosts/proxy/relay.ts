@@ -4,8 +4,9 @@ import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
 import { createRouterFetch } from "../fetch/create-router-fetch.ts";
 import type { Transport } from "../fetch/transport.ts";
-import { decode, receive } from "./body.ts";
+import { decode, expectedBytes, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
+import { type Allowance, createRequestMemory } from "./request-memory.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Answers one admitted request under `/v1`, by routing it or by passing it on as it is. */
@@ -13,12 +14,14 @@ export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) =>
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
   const routerFetch = createRouterFetch(engine, fetch);
+  const admit = createRequestMemory(settings.maxRequestBytes);
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {
     upstream: `${settings.upstreamBaseURL} ${settings.upstreamApiKey}`,
   };
 
-  return async (request, { pathname, search }, signal) => {
+  const relay: Relay = async (request, url, signal) => {
+    const { pathname } = url;
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
     if (!pathname.startsWith("/v1/") || /(?:\.|%2e){2}(?:%2f|%5c|;)/i.test(pathname)) {
       throw new RejectedRequestError(
@@ -35,10 +38,25 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       );
     }
 
+    const allowance = await admit(expectedBytes(request, settings.maxRequestBytes));
+    try {
+      return await forward(request, url, signal, allowance);
+    } finally {
+      allowance.release();
+    }
+  };
+
+  /** Resolves when the reply for the client begins. From then on nothing may refer to the request's body. */
+  async function forward(
+    request: IncomingMessage,
+    { pathname, search }: URL,
+    signal: AbortSignal,
+    allowance: Allowance,
+  ): Promise<Response> {
     const { method = "GET" } = request;
     const path = pathname.slice("/v1".length) + search;
     const headers = endToEnd(request.headers);
-    const raw = await receive(request, settings.maxRequestBytes);
+    const raw = await receive(request, settings.maxRequestBytes, allowance);
     // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
     if (method !== "POST" || routerFetch.endpointAt(pathname)?.basePath !== "/v1")
       return upstream.send({ method, path, headers, signal, body: [raw] });
@@ -53,8 +71,10 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
         signal: replacement?.signal ?? signal,
         readable: true,
       });
-    const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes);
+    const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };
     return routerFetch(settings.upstreamBaseURL + path, init, { transport, ...sharedAccount });
-  };
+  }
+
+  return relay;
 }

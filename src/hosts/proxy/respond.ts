@@ -15,6 +15,7 @@ export async function respond(response: ServerResponse, reply: Response, signal:
     response.end();
   } catch {
     // What has been written is still delivered, but the missing last chunk tells the client of the cut.
+    response.flushHeaders();
     response.socket?.destroySoon();
   }
 }

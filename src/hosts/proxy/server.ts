@@ -8,8 +8,9 @@ import { SettingsError } from "../../settings/table.ts";
 import type { RedisStore } from "../../stores/redis.ts";
 import { createEngine, type HostServices } from "../engine.ts";
 import { errorResponse } from "../fetch/error-response.ts";
+import { createConnectionPool, lightFetch } from "./connection-pool.ts";
 import { refuseBrowsers, takeToken } from "./guard.ts";
-import { createProbe, dispatcherFor, KEEP_ALIVE_MS, lightFetch } from "./network.ts";
+import { createProbe, KEEP_ALIVE_MS } from "./network.ts";
 import { createRelay } from "./relay.ts";
 import { respond } from "./respond.ts";
 import { createUpstream } from "./upstream.ts";
@@ -31,13 +32,15 @@ export async function startProxy(
 ): Promise<RunningProxy> {
   const upstream = createUpstream(settings);
   const reachable = createProbe(settings.upstreamBaseURL);
-  const dispatcher = dispatcherFor(classifierUrl(settings.classifier, settings) ?? settings.upstreamBaseURL);
+  const classifierPool = createConnectionPool(
+    classifierUrl(settings.classifier, settings) ?? settings.upstreamBaseURL,
+  );
   const store = await sharedStore(settings);
   const engine = await createEngine(settings, {
     ...host,
     store,
     secrets: [settings.token],
-    fetch: lightFetch(dispatcher),
+    fetch: lightFetch(classifierPool),
   });
   const relay = createRelay(settings, engine, upstream);
 
@@ -93,7 +96,7 @@ export async function startProxy(
     phase = "draining";
     await Promise.all(open);
     server.close().closeAllConnections();
-    await Promise.all([engine.close(), upstream.close(), dispatcher.destroy()]);
+    await Promise.all([engine.close(), upstream.close(), classifierPool.destroy()]);
   }
 
   try {

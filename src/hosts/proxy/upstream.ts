@@ -1,11 +1,11 @@
-import { pipeline, Readable } from "node:stream";
+import { pipeline, type Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { decoderFor } from "./body.ts";
+import { createConnectionPool, totalLength } from "./connection-pool.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
-import { dispatcherFor } from "./network.ts";
 
 export interface UpstreamRequest {
   readonly method: string;
@@ -24,7 +24,6 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
-const WORTH_A_WRITE = 64 << 10;
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);
 
 export function createUpstream(
@@ -33,7 +32,7 @@ export function createUpstream(
   const { upstreamBaseURL, upstreamApiKey, headerTimeoutMs, idleTimeoutMs } = settings;
   const { origin, hostname, pathname } = new URL(upstreamBaseURL);
   const prefix = pathname.replace(/\/$/, "");
-  const dispatcher = dispatcherFor(origin);
+  const pool = createConnectionPool(origin);
 
   async function send({
     method,
@@ -43,8 +42,7 @@ export function createUpstream(
     readable,
     ...request
   }: UpstreamRequest): Promise<Response> {
-    const length = body.reduce((sum, piece) => sum + piece.length, 0);
-    const headers: HeaderMap = { ...request.headers, "content-length": String(length) };
+    const headers: HeaderMap = { ...request.headers, "content-length": String(totalLength(body)) };
     if (readable) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
       for (const name of KEY_HEADERS) delete headers[name];
@@ -52,13 +50,12 @@ export function createUpstream(
         headers[name] = name === "authorization" ? `Bearer ${upstreamApiKey}` : upstreamApiKey;
     }
     try {
-      const reply = await dispatcher.request({
+      const reply = await pool.request({
         origin,
         path: prefix + path,
         method,
         headers,
-        // Each piece is a write of its own, which for small pieces costs more than one copy of them all.
-        body: length < body.length * WORTH_A_WRITE ? Buffer.concat(body) : Readable.from(body),
+        body,
         signal,
         headersTimeout: headerTimeoutMs,
         // undici does not count time during which a slow client has paused the read.
@@ -82,7 +79,7 @@ export function createUpstream(
     }
   }
 
-  return { send, close: () => dispatcher.destroy() };
+  return { send, close: () => pool.destroy() };
 }
 
 /** A maker takes its key only in its own header. A gateway for Messages takes one of two. */

@@ -1,0 +1,132 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createConnectionPool } from "../../src/hosts/proxy/connection-pool.ts";
+import { fakeOpenAI } from "../fakes/openai.ts";
+import { listen } from "../fakes/server.ts";
+import { trap } from "../fakes/trap.ts";
+import { request, user } from "../support/items.ts";
+import { closing, scratch } from "../support/scratch.ts";
+import { cli, served } from "../support/serve.ts";
+
+/** Gives a function that does as a NAT does: every connection that is open then is reset at its next use. */
+function forgetting({ server }) {
+  const sockets = [];
+  const forgotten = new Set();
+  server.on("connection", (socket) => sockets.push(socket));
+  const [handle] = server.listeners("request");
+  server.removeAllListeners("request").on("request", (incoming, response) => {
+    if (forgotten.has(incoming.socket)) incoming.socket.resetAndDestroy();
+    else handle(incoming, response);
+  });
+  return () => {
+    for (const socket of sockets) forgotten.add(socket);
+  };
+}
+
+/** A pool, and a server that gives each request to `answer` with its number. */
+async function pooled(answer) {
+  const bodies = [];
+  const fake = closing(await listen(({ raw }, response) => answer(response, bodies.push(raw))));
+  const pool = createConnectionPool(fake.url);
+  onTestFinished(() => pool.destroy());
+  async function send(body = [Buffer.from("hello")]) {
+    const text = await (
+      await pool.request({ origin: fake.url, path: "/", method: "POST", body })
+    ).body.text();
+    // The connection is free for another request a moment later.
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    return text;
+  }
+  return { fake, bodies, send };
+}
+
+test("forgotten connections cost neither the client nor the classifier a failure", async () => {
+  const { post, upstream, jev, decisions } = await served({ JEV_RETRIES: "0" });
+  const forgetters = [forgetting(upstream), forgetting(jev)];
+  expect((await post(request([user("one")]))).status).toBe(200);
+  await vi.waitFor(() => expect(decisions()).toHaveLength(1));
+  for (const forget of forgetters) forget();
+  expect((await post(request([user("two")]))).status).toBe(200);
+  await vi.waitFor(() => expect(decisions().map(({ source }) => source)).toEqual(["jev", "jev"]));
+  expect(upstream.requests).toHaveLength(2);
+});
+
+test("the second try takes a new connection and the whole body, and replies under way go on", async () => {
+  const slow = [];
+  const { fake, bodies, send } = await pooled((response, n) =>
+    n === 1 ? slow.push(response) : response.end("ok"),
+  );
+  const forget = forgetting(fake);
+  const underWay = send();
+  await vi.waitFor(() => expect(slow).toHaveLength(1));
+  await Promise.all([send(), send(), send()]);
+  forget();
+  const pieces = ["a", "b"].map((fill) => Buffer.alloc(1 << 20, fill));
+  expect([await send(pieces), bodies.at(-1).equals(Buffer.concat(pieces))]).toEqual(["ok", true]);
+  slow[0].end("late");
+  expect(await underWay).toBe("late");
+});
+
+const reset = (response) => response.socket.resetAndDestroy();
+
+test.each([
+  ["is reset twice is sent twice and no more", reset, 2],
+  ["is closed twice is sent twice and no more", (response) => response.socket.end(), 2],
+  ["has had a byte of reply is not sent again", (response) => response.socket.end("H"), 1],
+])("a request on a reused connection that %s", async (_, fail, times) => {
+  const { bodies, send } = await pooled((response, n) => (n === 1 ? response.end() : fail(response)));
+  await send();
+  await expect(send()).rejects.toThrow();
+  expect(bodies).toHaveLength(1 + times);
+});
+
+test("a request on a new connection is not sent again", async () => {
+  const { bodies, send } = await pooled(reset);
+  await expect(send()).rejects.toThrow();
+  expect(bodies).toHaveLength(1);
+});
+
+const REMOTE = {
+  UPSTREAM_BASE_URL: "https://upstream.invalid/v1",
+  UPSTREAM_AUTH: "forward",
+  JEV_CLASSIFIER: "rules",
+};
+
+test("ALL_PROXY may be socks5h, and the name is left for that proxy to look up", async () => {
+  const upstream = closing(await fakeOpenAI());
+  const outside = closing(await trap(scratch(), { "upstream.invalid": upstream }));
+  // Speaks just enough SOCKS to pass a connection by name on to the trap.
+  const socks = createServer(async (client) => {
+    const next = (socket) => new Promise((resolve) => socket.once("data", resolve));
+    await next(client.on("error", () => {}));
+    client.write(Buffer.from([5, 0]));
+    const name = (await next(client)).subarray(5, -2);
+    const tunnel = connect(new URL(outside.url).port, "127.0.0.1").on("error", () => {});
+    tunnel.write(`CONNECT ${name}:443 HTTP/1.1\r\n\r\n`);
+    await next(tunnel);
+    client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    client.pipe(tunnel).pipe(client);
+  });
+  await once(socks.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void socks.close());
+
+  const { NODE_EXTRA_CA_CERTS } = outside.env;
+  const ALL_PROXY = `socks5h://127.0.0.1:${socks.address().port}`;
+  const { post } = await served({ ...REMOTE, NODE_EXTRA_CA_CERTS, ALL_PROXY }, upstream);
+  expect((await post(request([user("hello")]))).status).toBe(200);
+  expect(outside.asked).toEqual(["upstream.invalid:443"]);
+});
+
+test.each([
+  ["ALL_PROXY", "socks4://me:hunter2@127.0.0.1:1"],
+  ["https_proxy", "http://me:hunter2#@127.0.0.1:1"],
+  ["HTTPS_PROXY", "http://me:hunter2%@127.0.0.1:1"],
+])("a %s that cannot be used is named, and its value is not shown", async (name, value) => {
+  const { code, stderr } = await cli([], { env: { ...REMOTE, JEV_PORT: "0", [name]: value } }).exited();
+  expect([code, JSON.parse(stderr).message]).toEqual([
+    1,
+    expect.stringMatching(`^${name} must be an http://`),
+  ]);
+  expect(stderr).not.toContain("hunter2");
+});
