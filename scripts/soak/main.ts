@@ -11,9 +11,10 @@ import { start } from "../../test/support/process.ts";
 import { redisServer } from "../../test/support/redis.ts";
 import { seeded } from "../bench/conversation.ts";
 import { median, table } from "../bench/figures.ts";
-import { agent, nextAttempt, send } from "./client.ts";
+import { agent, send } from "./client.ts";
+import { newConversation, nextStep } from "./conversation.ts";
 import { createOracle } from "./oracle.ts";
-import { JEV_KEY, TEXT, world } from "./world.ts";
+import { JEV_KEY, startServices, USERS } from "./services.ts";
 
 const { values: flags } = parseArgs({
   options: {
@@ -29,7 +30,7 @@ const WARM_AFTER = 50_000;
 
 const folder = mkdtempSync(join(tmpdir(), "jev-soak-"));
 const oracle = createOracle();
-const services = await world(oracle);
+const services = await startServices(oracle);
 const redis = flags.redis ? await redisServer(folder) : undefined;
 
 const outages = [];
@@ -67,20 +68,24 @@ let begun = 0;
 
 async function converse(number) {
   const random = seeded(Number(flags.seed) * 7919 + number * 104_729);
-  let talk;
-  for (let step = 0; begun < REQUESTS || faultsLeft > 0; step++) {
+  const user = USERS[number % USERS.length];
+  // Some clients name their conversations, and some do not.
+  const sendsSession = number % 3 === 0;
+  let conversation;
+  for (let count = 0; begun < REQUESTS || faultsLeft > 0; count++) {
     begun++;
-    if (!talk || talk.input.length > 80)
-      talk = { input: [{ role: "developer", content: TEXT }], verdict: "high" };
-    const id = `${number}-${step}`;
-    const attempt = nextAttempt(talk, id, random);
-    const proxy = [proxies[step % 2], proxies[0]].find(({ killed }) => !killed);
+    const id = `${number}-${count}`;
+    if (!conversation || conversation.input.length > 80)
+      conversation = newConversation(user, sendsSession && id);
+    const step = nextStep(conversation, id, random);
+    const proxy = [proxies[count % 2], proxies[0]].find(({ killed }) => !killed);
     const from = performance.now();
-    services.open.set(id, attempt);
-    const result = await send(proxy.url, id, attempt, () => oracle.leaving(id, attempt));
+    services.open.set(id, step);
+    const result = await send(proxy.url, step, () => oracle.clientLeaves(id));
     services.open.delete(id);
+    conversation.answered = result.status === 200 && !result.error;
     const outage = outages.find(({ kind, until }) => kind && until > from)?.kind;
-    oracle.ended(id, attempt, result, talk, { outage, killed: proxy.killed });
+    oracle.ended(step, result, conversation, { outage, killed: proxy.killed });
   }
 }
 
@@ -154,6 +159,7 @@ try {
   await Promise.all([services.close(), redis?.close()]);
 }
 
+oracle.finish(everStarted.length);
 for (const { child } of proxies) oracle.check(child.exitCode === 0, "3: a proxy did not stop cleanly");
 for (const { stderr } of everStarted) oracle.scan("stderr", stderr);
 oracle.check(proxies[0].stderr.includes("cannot be written"), "the disk never filled");
@@ -178,5 +184,5 @@ table("The proxy that is never killed, in each fifth of the run", [
   ["Memory, MB", ...memory],
   ["Descriptors", ...descriptors],
 ]);
-console.log(`\n${oracle.broken.length} checks failed.\n${oracle.broken.slice(0, 20).join("\n")}`);
-process.exitCode = oracle.broken.length > 0 ? 1 : 0;
+console.log(`\n${oracle.failures.length} checks failed.\n${oracle.failures.slice(0, 20).join("\n")}`);
+process.exitCode = oracle.failures.length > 0 ? 1 : 0;

@@ -1,88 +1,196 @@
-import { isUpdate } from "../../test/fakes/openai-rules.ts";
-import { CLIENT_KEY, JEV_KEY, replyFor, SECRET, TEXT } from "./world.ts";
+// A failed check starts with the number of the invariant that it breaks: see docs/how-it-works.md.
+import { effortOf, isUpdate, validationError } from "../../test/fakes/openai-rules.ts";
+import { forwarded, GATEWAYS, PLACINGS } from "./gateways.ts";
+import { CLIENT_KEY, JEV_KEY, replyFor, SECRET, TEXT } from "./services.ts";
 
-const OURS =
+const ROUTERS_UPDATES =
   /\{"type":"configuration_update","reasoning":\{"effort":"\w+"\}\},|,\{"type":"configuration_update","reasoning":\{"effort":"\w+"\}\}(?=\])/g;
 
-/** A request's updates, and its length in the client's items. Conversations here only grow. */
-function outline(body) {
+const isRoutersUpdate = (item) => isUpdate(item) && Object.keys(item)[0] === "type";
+
+/** How many of the client's items a request has, and after how many of them each of the router's updates stands. */
+function outline({ input }) {
   const updates = [];
-  for (const [index, item] of body.input.entries())
-    if (isUpdate(item)) updates.push(`${index - updates.length}:${item.reasoning.effort}`);
-  return { length: body.input.length - updates.length, updates };
+  for (const [index, item] of input.entries())
+    if (isRoutersUpdate(item)) updates.push({ at: index - updates.length, effort: item.reasoning.effort });
+  return { length: input.length - updates.length, updates };
 }
 
-function continues(next, earlier) {
-  const within = next.updates.filter((update) => Number.parseInt(update, 10) < earlier.length);
-  return (
-    earlier.updates.every((update, index) => next.updates[index] === update) &&
-    within.length <= earlier.updates.length
+const show = (updates) => updates.map(({ at, effort }) => `${at}:${effort}`).join(" ");
+
+/** Whether `next` starts with all of `earlier`, apart from updates that may give way. Conversations only grow. */
+function keepsPrefix(next, earlier, mayGiveWay) {
+  const within = next.updates.filter(
+    ({ at }) => at < earlier.length || earlier.updates.some((update) => update.at === at),
   );
+  const firstChange = earlier.updates.findIndex(
+    ({ at, effort }, index) => within[index]?.at !== at || within[index].effort !== effort,
+  );
+  if (firstChange === -1) return within.length === earlier.updates.length;
+  return earlier.updates.slice(firstChange).every(mayGiveWay);
 }
 
-/** Checks the five invariants on every request, and counts what it sees. */
+/** Checks the six invariants on every request, and counts what it sees. */
 export function createOracle() {
   const counts = {};
-  const broken = [];
-  const leftEarly = new Map();
+  const failures = [];
+  /** By request id: what the upstream saw of it, and its line in the log. The two arrive in either order. */
+  const observations = new Map();
+  const stripChecks = new Map();
   const count = (what) => Object.assign(counts, { [what]: (counts[what] ?? 0) + 1 });
-  const check = (holds, what, id) => holds || broken.push(`${what} (${id})`);
+
+  function check(holds, what, id) {
+    if (!holds) failures.push(id ? `${what} (${id})` : what);
+    return holds;
+  }
+
+  function observed(id) {
+    if (!observations.has(id)) observations.set(id, {});
+    return observations.get(id);
+  }
+
+  function checkHeaders(headers, user, id) {
+    const right =
+      headers.authorization === `Bearer ${user.key}` && !JSON.stringify(headers).includes("x-jev");
+    check(right, "4: wrong headers upstream", id);
+  }
+
+  function checkReply({ id, faults }, { status, text, error }, killed) {
+    check(error !== "hung", "3: a request hung", id);
+    const expected = Buffer.from(replyFor(id));
+    const injectedError = faults.upstream && status >= 500;
+    // No fault excuses a refusal, under whichever status it comes.
+    if (status && !injectedError) {
+      const unchanged = text.equals(error ? expected.subarray(0, text.length) : expected);
+      check(status === 200 && unchanged, `3: the client got a ${status} that is not the model's reply`, id);
+    }
+    const mayFail = killed || faults.client?.startsWith("leaves") || faults.upstream;
+    check(mayFail || !error, `3: the agent was stopped by ${error}`, id);
+    if (status !== 200 || error) count("ended by an injected fault");
+  }
+
+  function checkPrefix(step, conversation, outage) {
+    const { sent, refused } = observed(step.id);
+    // A refusal still counts if the client left before the plainer request went out.
+    conversation.refusedSinceLast ||= refused;
+    if (!sent) return;
+    const { last, lastSaved, refusedSinceLast } = conversation;
+    // Only an update with no reply: if it was refused, or if it stands last, where the step's own must go.
+    const mayGiveWay = ({ at }) =>
+      at >= step.replyEnd && (refusedSinceLast || (at === sent.length && sent.updates.at(-1)?.at === at));
+
+    if (last && !keepsPrefix(sent, last, mayGiveWay)) {
+      // Only what was first sent during an outage may be lost, unless the store cannot be read right now.
+      const lostInOutage =
+        outage === "read" || (last !== lastSaved && (!lastSaved || keepsPrefix(sent, lastSaved, mayGiveWay)));
+      const change = `[${show(last.updates)}] became [${show(sent.updates)}]`;
+      if (
+        check(lostInOutage, `1: a cache miss where the gateway ${step.user.gateway.kind}: ${change}`, step.id)
+      )
+        count("cache misses in a store outage");
+    } else if (last && !keepsPrefix(sent, last, () => false)) count("updates with no reply that gave way");
+
+    // A gateway may answer an update with a 500, so the router may take repeated ones for refusals.
+    Object.assign(conversation, { last: sent, refusedSinceLast: step.faults.upstream === "error" });
+    if (!outage) conversation.lastSaved = sent;
+  }
+
+  /** A repeat goes out as before, unless it is of an answered first request whose classifier failed. */
+  function checkRepeat(id, { line, sent, refused, repeats }) {
+    const earlier = observed(repeats);
+    if (!earlier.line || !sent) return;
+    if (earlier.first && earlier.line.fallback) {
+      check(line.source !== "repeat", "3: one classifier failure decided a first request for good", id);
+      count("first requests decided again");
+    } else if (!refused)
+      check(show(sent.updates) === show(earlier.sent.updates), "1: a repeat went out changed", id);
+  }
+
+  function checkLine(id, { line, ran, gateway, sentAfterLeaving }) {
+    // While the breaker is open no step waits, so a client cannot leave in time.
+    if (sentAfterLeaving)
+      check(line.fallback === "jev_circuit_open", "5: a generation began after its client left", id);
+    if (ran && line.outcome === "completed")
+      check(
+        line.effort === ran,
+        `6: the log says ${line.effort} and ${ran} ran, where the gateway ${gateway}`,
+        id,
+      );
+  }
 
   return {
     counts,
     count,
-    broken,
+    failures,
     check,
     classifierSaw({ raw, headers }) {
       check(!raw.includes("Soak5ecret") && !raw.includes(CLIENT_KEY), "4: a secret reached the classifier");
-      check(
-        raw.length < 20_000 && headers.authorization === `Bearer ${JEV_KEY}`,
-        "4: the classifier got too much",
-      );
+      check(raw.length < 20_000, "4: the classifier got too much");
+      check(headers.authorization === `Bearer ${JEV_KEY}`, "4: the classifier got the wrong key");
     },
-    upstreamSaw(id, attempt, { raw, headers }, body, validationError) {
-      if (leftEarly.has(id)) leftEarly.set(id, true);
-      check(
-        headers.authorization === `Bearer ${CLIENT_KEY}` && !JSON.stringify(headers).includes("x-jev"),
-        "4: wrong headers upstream",
-        id,
-      );
-      check(!validationError, `2: ${validationError?.message}`, id);
-      if (!attempt) return;
-      check(raw.toString().replace(OURS, "") === attempt.body, "2: the request changed", id);
-      attempt.sent = outline(body);
+    stripCheckSeen({ raw, headers }, user) {
+      count("checks for stripped updates");
+      stripChecks.set(user, (stripChecks.get(user) ?? 0) + 1);
+      checkHeaders(headers, user);
+      check(!raw.includes(TEXT), "4: the check for stripped updates holds a user's text");
     },
-    leaving: (id, attempt) => leftEarly.set(id, attempt.sent !== undefined),
-    /** A decision line. While the breaker is open no step waits, so a client cannot leave in time. */
-    logged({ turn_id: id, source, fallback }) {
-      count(`source ${source}`);
-      if (leftEarly.get(id))
-        check(fallback === "jev_circuit_open", "5: a generation began after its client left", id);
-      if (fallback === "jev_circuit_open") leftEarly.delete(id);
-    },
-    /** `outage`: what the store could not do at some time during the request. */
-    ended(id, attempt, { status, text, error }, talk, { outage, killed }) {
-      count("requests");
-      check(error !== "hung", "3: a request hung", id);
-      const expected = Buffer.from(replyFor(id));
-      if (status === 200)
-        check(text.equals(error ? expected.subarray(0, text.length) : expected), "2: the reply changed", id);
-      const excused = killed || attempt.client?.startsWith("leaves") || attempt.upstream;
-      if (!excused)
-        check(status === 200 && !error, `3: the agent was stopped by ${status ?? ""} ${error ?? ""}`, id);
-      if (status !== 200 || error) count("ended by an injected fault");
-
-      const { sent } = attempt;
-      if (!sent) return;
-      if (talk.last && !continues(sent, talk.last)) {
-        // Only what was first sent during an outage may be lost, unless the store cannot be read right now.
-        const excusable =
-          outage === "read" || (talk.last !== talk.safe && (!talk.safe || continues(sent, talk.safe)));
-        if (check(excusable, "1: the router caused a cache miss", id) === true)
-          count("cache misses in a store outage");
+    /** `step` is missing if its client has gone. */
+    upstreamSaw(id, step, { raw, headers }, body, refused) {
+      const seen = observed(id);
+      if (seen.left) seen.sentAfterLeaving = true;
+      const invalid = validationError(body);
+      check(!invalid, `2: ${invalid?.message}`, id);
+      if (!step) return;
+      const { user, statedEffort, refusal } = step;
+      checkHeaders(headers, user, id);
+      check(raw.toString().replace(ROUTERS_UPDATES, "") === step.body, "2: the request changed", id);
+      if (refused) {
+        seen.refused = true;
+        count(`refusals where the gateway ${user.gateway.kind}`);
+        count(`refusals as ${refusal.placing}`);
+        return;
       }
-      talk.last = sent;
-      if (!outage) talk.safe = sent;
+      check(!seen.sent, "3: a request that was not refused was sent again", id);
+      const ran = effortOf(forwarded(user.gateway, body));
+      Object.assign(seen, { sent: outline(body), ran, gateway: user.gateway.kind });
+      if (statedEffort && check(ran === statedEffort, `6: ${ran} ran in place of the user's effort`, id))
+        count("efforts that users stated");
+    },
+    clientLeaves(id) {
+      const seen = observed(id);
+      Object.assign(seen, { left: true, sentAfterLeaving: Boolean(seen.sent || seen.refused) });
+    },
+    logged(line) {
+      const { turn_id: id, source, fallback, effort, outcome } = line;
+      count(`source ${source}`);
+      observed(id).line = { source, fallback, effort, outcome };
+    },
+    /** `outage` is what the store could not do at some time during the request: "read" or "write". */
+    ended(step, result, conversation, { outage, killed }) {
+      count("requests");
+      checkReply(step, result, killed);
+      checkPrefix(step, conversation, outage);
+      const repeats = step.kind === "repeat" && !outage ? conversation.lastAnsweredId : undefined;
+      Object.assign(observed(step.id), { repeats, first: step.replyEnd === 0 });
+      conversation.lastAnsweredId = conversation.answered && !outage ? step.id : undefined;
+    },
+    /** The checks that need every log line. */
+    finish(proxiesStarted) {
+      for (const [id, seen] of observations) {
+        if (seen.line) checkLine(id, seen);
+        if (seen.line && seen.repeats) checkRepeat(id, seen);
+      }
+      // Proxies that meet a user at the same moment may each make the check.
+      for (const [{ name }, times] of stripChecks)
+        check(times <= proxiesStarted, `the weekly check for stripped updates was made ${times} times`, name);
+      const refusing = GATEWAYS.filter(({ kind }) => kind.startsWith("refuses"));
+      for (const what of [
+        ...refusing.map(({ kind }) => `refusals where the gateway ${kind}`),
+        ...Object.keys(PLACINGS).map((placing) => `refusals as ${placing}`),
+        "checks for stripped updates",
+        "efforts that users stated",
+      ])
+        check(what in counts, `the run was too short to have any ${what}`);
     },
     scan(name, text) {
       for (const leak of [TEXT, SECRET, JEV_KEY, CLIENT_KEY, "dummy-password"])
