@@ -59,7 +59,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
 
   const ask = () => effortQuestion(gather(conversation, call.toolFailed), allowed, oncePerTurn);
   if (settings.shadow) {
-    const pendingClassification = classifier.askInBackground(ask());
+    const pendingClassification = classifier.askInBackground(ask(), found.keys.owner);
     return { kind: "step", action: set(own), source: "shadow", pendingClassification };
   }
   if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
@@ -87,12 +87,14 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   };
   if (guess && trackRecord?.trusts(guess) && classifier.dependable()) {
     call.signal.throwIfAborted();
-    const pendingClassification = classifier.askInBackground(question).then(scored);
+    const pendingClassification = classifier.askInBackground(question, found.keys.owner).then(scored);
     return { ...runAt(guess.effort), source: "predicted", pendingClassification };
   }
 
   const prefetched = call.prefetched && (await waitForPrefetched(call.prefetched, call.signal));
-  const classification = scored(prefetched ?? (await classifier.ask(question, call.signal)));
+  const classification = scored(
+    prefetched ?? (await classifier.ask(question, call.signal, found.keys.owner)),
+  );
   const verdict = verdictOf(classification);
   if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification };
 
