@@ -65,7 +65,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     local: { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn },
   });
   if (settings.shadow) {
-    const pendingClassification = classifier.askInBackground(ask());
+    const pendingClassification = classifier.askInBackground(ask(), found.keys.owner);
     return { kind: "step", action: set(own), source: "shadow", pendingClassification };
   }
   if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
@@ -94,12 +94,12 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     return classification;
   };
   if (prediction?.effort) {
-    const pendingClassification = classifier.askInBackground(question).then(learn);
+    const pendingClassification = classifier.askInBackground(question, found.keys.owner).then(learn);
     return { ...runAt(prediction.effort), source: "predicted", pendingClassification, forecast };
   }
 
   const prefetched = call.prefetched && (await waitForPrefetched(call.prefetched, call.signal));
-  const classification = learn(prefetched ?? (await classifier.ask(question, call.signal)));
+  const classification = learn(prefetched ?? (await classifier.ask(question, call.signal, found.keys.owner)));
   const verdict = verdictOf(classification);
   if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification, forecast };
 
