@@ -49,6 +49,13 @@ export function plainerAttempts(plan: Plan): Attempt[] {
       lineage: { ...lineage, dropsThinking },
     });
   }
+  // If the correction after a refusal was never stored, the newest "answered" update is one that never ran.
+  const answered = answeredUpdates(conversation.items, lineage);
+  if (conversation.updateRule === "every_step" && answered.length > 1)
+    attempts.push({
+      kind: "without_newest_answered_update",
+      lineage: { ...lineage, updates: answered.slice(0, -1), addedUpdate: false },
+    });
   attempts.push({ kind: "original", lineage: original });
   if (conversation.canDropThinking)
     attempts.push({ kind: "drop_updates_and_thinking", lineage: { ...original, dropsThinking: true } });

@@ -5,6 +5,7 @@ import type { Plan, StepFacts } from "./step.ts";
 const REASONS: Record<Attempt["kind"], string | undefined> = {
   planned: undefined,
   without_new_updates: "update_refused",
+  without_newest_answered_update: "update_refused",
   without_borrowed_updates: undefined,
   drop_thinking: "record_lost",
   keep_thinking: undefined,

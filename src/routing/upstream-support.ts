@@ -128,7 +128,7 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
         // Another process may have made the check since this one read its result.
         const check = remembered.dueAt > Date.now() ? remembered : await readStripCheck(key);
         claimed = check.dueAt <= Date.now();
-        return claimed ? saveStripCheck(key, { ...check, dueAt: Date.now() + HOUR_MS }) : check;
+        return claimed ? { ...check, dueAt: Date.now() + HOUR_MS } : check;
       });
       await experience.stripCheck;
       return claimed;

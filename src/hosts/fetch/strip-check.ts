@@ -72,6 +72,7 @@ export function createStripChecker({ support, notices, closing }: Engine): Strip
         key,
         check(key, target).finally(() => running.delete(key)),
       );
-    return running.get(key);
+    // A check may have ended since this step was planned.
+    return running.get(key) ?? support.get(key, "").then(({ strips }) => strips);
   };
 }
