@@ -11,6 +11,9 @@ import type { DecisionRecord, ModelRecord } from "./record.ts";
 export interface RequestContext {
   readonly session?: string | undefined;
   readonly turn?: string | undefined;
+  readonly agent?: string | undefined;
+  /** For a subagent, the session that started it. */
+  readonly parentSession?: string | undefined;
   /** The model's prices in the host's catalogue. */
   readonly prices?: Prices | undefined;
 }
@@ -98,6 +101,8 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     host_cost_usd: hostCost(facts.model, usage, context.prices),
     trigger: facts.trigger ?? null,
     own_effort: label(facts.ownEffort),
+    agent: label(context.agent),
+    parent_session: label(context.parentSession),
   };
 }
 

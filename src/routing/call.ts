@@ -38,6 +38,10 @@ export interface Call {
   readonly bounds: EffortBounds;
   /** The client's id for the conversation, if it sends one. */
   readonly conversationId?: string | undefined;
+  /** For a subagent, the `conversationId` of the conversation that started it. */
+  readonly parentId?: string | undefined;
+  /** The user has set this request's effort or bounds by hand, with `/jev` or a header. */
+  readonly steered?: boolean | undefined;
   /** The client's credential, which tells users apart who send no id. Only a digest is kept. */
   readonly credential?: string | undefined;
   /** Tells upstreams, and accounts at one upstream, apart. Only a digest is kept. */
@@ -62,6 +66,11 @@ export function isOptedIn({ kind }: Intent): boolean {
 
 export function isSide({ kind }: Intent): boolean {
   return kind === "side" || kind === "not_routed_side";
+}
+
+/** The same request with routing turned off. An effort that the user picked still holds. */
+export function withoutRouting(intent: Intent): Intent {
+  return isSide(intent) ? { kind: "not_routed_side" } : { kind: "not_routed", effort: pickedEffort(intent) };
 }
 
 export function pickedEffort(intent: Intent): Effort | undefined {

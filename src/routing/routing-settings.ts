@@ -3,6 +3,7 @@ import type { Effort } from "./effort.ts";
 /** The user's settings that hold for every request. Effort bounds can vary, and so come with the call. */
 export interface RoutingSettings {
   readonly baseEffort: Effort | undefined;
+  readonly compareWith: Effort | undefined;
   readonly fallback: "fixed" | "previous" | "error";
   readonly fallbackEffort: Effort;
   readonly shadow: boolean;

@@ -15,6 +15,12 @@ export const SETTINGS = {
     kind: route,
     about: "Plugin only. Your own models that are routed whenever no effort is picked. Default: none.",
   },
+  enabled: {
+    kind: flag,
+    variable: "JEV_ENABLED",
+    default: true,
+    about: "false decides nothing and asks no classifier. Open conversations return to your own effort.",
+  },
   classifier: {
     kind: oneOf(CLASSIFIER_NAMES),
     variable: "JEV_CLASSIFIER",
@@ -92,6 +98,12 @@ export const SETTINGS = {
     variable: "JEV_SHADOW",
     default: false,
     about: "Log verdicts without waiting for or applying them.",
+  },
+  compareWith: {
+    kind: effort,
+    variable: "JEV_COMPARE_WITH",
+    about:
+      "Half of the turns, drawn at random, run wholly at this effort, for report to compare. Default: none.",
   },
   unroutable: {
     kind: oneOf(["pass", "reject"]),

@@ -80,8 +80,9 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
       ...context,
       ...(endpoint.countsTokens && { intent: { kind: "not_routed_side" } }),
     };
+    const { session, turn, agent, parentSession, prices } = call;
     const trace = engine.tracer.start(
-      { session: call.session, turn: call.turn, prices: call.prices },
+      { session, turn, agent, parentSession, prices },
       isSide(call.intent) ? "side" : "step",
     );
     if (endpoint.countsTokens) trace.discard();
