@@ -10,6 +10,8 @@ export interface Attempt {
     | "planned"
     /** Without the updates that no reply depends on. */
     | "without_new_updates"
+    /** Also without the newest update that a reply follows. */
+    | "without_newest_answered_update"
     /** Without asking for reasoning summaries. */
     | "without_summaries"
     /** Without the updates of an opening that may be another conversation's. */
