@@ -32,7 +32,8 @@ export interface PromptClassifier {
 }
 
 interface PromptClassifierParts {
-  readonly shadow: boolean;
+  /** False where the first step may ask no classifier, or may not wait for one. */
+  readonly asksAhead: boolean;
   readonly limits: AutoLimits;
   readonly tierClassifier: ClassifierClient;
   readonly effortClassifier: ClassifierClient;
@@ -41,7 +42,7 @@ interface PromptClassifierParts {
 }
 
 export function createPromptClassifier({
-  shadow,
+  asksAhead,
   limits,
   tierClassifier,
   effortClassifier,
@@ -70,7 +71,7 @@ export function createPromptClassifier({
     },
     effort({ text, earlier }, bounds, wholeTurn) {
       const allowed = between(bounds.min, bounds.max, EFFORTS);
-      if (shadow || allowed.length === 1 || effortClassifier.local) return undefined;
+      if (!asksAhead || allowed.length === 1 || effortClassifier.local) return undefined;
       const progress = earlier.findLast(({ by }) => by !== "user")?.text ?? "";
       return effortClassifier.askInBackground(
         effortQuestion(promptOnlyEvidence(text, progress, redactor), allowed, wholeTurn),

@@ -35,6 +35,7 @@ export interface HostServices extends DecisionObserver {
 /** The router with its classifier, store and log: all that the hosts share. */
 export interface Engine {
   readonly router: Router;
+  readonly enabled: boolean;
   /** The bounds of a request that has no narrower ones. */
   readonly bounds: EffortBounds;
   readonly support: UpstreamSupport;
@@ -104,9 +105,10 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
 
   return {
     router: createRouter(settings, { classifier, gather, predictor, store, support, notices }),
+    enabled: settings.enabled,
     bounds: { min: settings.minEffort, max: settings.maxEffort },
     promptClassifier: createPromptClassifier({
-      shadow: settings.shadow,
+      asksAhead: !settings.shadow && !settings.compareWith,
       limits: settings.auto,
       tierClassifier,
       effortClassifier: classifier,

@@ -103,6 +103,9 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     own_effort: label(facts.ownEffort),
     agent: label(context.agent),
     parent_session: label(context.parentSession),
+    arm: facts.stripped ? null : (facts.draw?.arm ?? null),
+    compare_with: facts.draw?.effort ?? null,
+    compared_turn: facts.draw?.turn ?? null,
   };
 }
 

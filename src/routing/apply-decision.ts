@@ -16,7 +16,7 @@ export function clientLineage({ conversation, found }: Situation): Lineage {
 
 /** The lineage that this request takes over from earlier ones, with nothing added. */
 export function continuedLineage(situation: Situation, updatesWork: boolean): Lineage {
-  const { conversation, call, found, settings } = situation;
+  const { conversation, call, found, settings, draw } = situation;
   const { recorded } = found;
   const onlyWatched = isOnlyWatched(settings.shadow, recorded);
   const summaries = call.wantsSummaries && conversation.lacksSummaries && !onlyWatched ? "asked" : undefined;
@@ -26,6 +26,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
     base: baseEffort({ ...situation, recorded, updatesWork }),
     requested: requestedEffort(conversation, call),
     onlyWatched: onlyWatched || undefined,
+    comparedTurn: draw?.turn,
     summaries: recorded?.summaries === "refused" ? "refused" : summaries,
   };
 }

@@ -168,6 +168,7 @@ function clientsOwnRefusal(plan: Plan, refused: Step["refused"]): number {
     ({ attempt }) => attempt.kind === "without_new_updates" || (attempt.kind === "original" && mayBeOriginal),
   );
   // The same error may name another index or request id.
-  const words = (index: number): string | undefined => refused[index]?.refusal.text.replace(/\w*\d\w*/g, "");
+  const words = (index: number): string | undefined =>
+    refused[index]?.refusal.text.replace(/\w+/g, (word) => (/\d/.test(word) ? "" : word));
   return plainest === -1 || words(plainest) === words(0) ? 0 : plainest;
 }

@@ -26,13 +26,15 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const { conversation, call, settings, found, support, summary } = situation;
+  const { conversation, call, settings, found, support, summary, draw } = situation;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
   const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
-  const allowed = between(call.bounds.min, call.bounds.max, model.efforts);
   const own = ownEffort(conversation, call);
+  // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
+  const floor = own === "none" && settings.floorIsDefault && !call.steered ? own : call.bounds.min;
+  const allowed = between(floor, call.bounds.max, model.efforts);
   const picked = pickedEffort(call.intent);
 
   if (!isOptedIn(call.intent) && (found.sent === 0 || call.hostDropsUpdates)) return undefined;
@@ -56,6 +58,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     (isOptedIn(call.intent) ? undefined : own) ??
     // A host with variants leaves an update of its own at each switch, also back to no variant.
     (call.hasVariants ? undefined : callerChange(conversation)) ??
+    (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined) ??
     (allowed.length === 1 ? allowed[0] : undefined);
   if (pin) return { kind: "step", action: set(pin), source: "pinned" };
 

@@ -1,6 +1,7 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
 import { type Attempts, createAttempts, type Step } from "./attempt.ts";
 import { type Call, isOptedIn, pickedEffort } from "./call.ts";
+import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
@@ -36,7 +37,8 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
       support.get(upstreamKey, keys.owner),
     ]);
     const summary = summarise(conversation, call.toolFailed);
-    const situation = { conversation, call, settings, found, summary, upstreamKey, support: known };
+    const request = { conversation, call, settings, found, summary, upstreamKey, support: known };
+    const situation = { ...request, draw: await drawTurn(store, request) };
 
     const decision = await decide(parts, situation);
     call.signal.throwIfAborted();
@@ -47,7 +49,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
   function policyOf({ intent, bounds }: Call): string {
     const notRouted = isOptedIn(intent) ? undefined : true;
     const policy = [classifier.id, pickedEffort(intent), notRouted, bounds.min, bounds.max, settings.shadow];
-    return digest(JSON.stringify(policy));
+    return digest(JSON.stringify(policy), settings.compareWith ?? "");
   }
 
   async function record<Sent>(situation: Situation<Sent>, decision: Decision): Promise<Plan<Sent>> {

@@ -33,6 +33,7 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     effort,
     trigger: decision.kind === "step" ? plan.summary.trigger : undefined,
     ownEffort: decision.kind === "step" ? ownEffort(conversation, plan.call) : undefined,
+    draw: plan.draw,
     source: notApplied ? "held" : decision.source,
     reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
   };

@@ -2,6 +2,7 @@ import { RejectedRequestError } from "../errors.ts";
 import type { Call } from "./call.ts";
 import type { Classification } from "./classifier-client.ts";
 import type { Conversation } from "./conversation.ts";
+import type { Effort } from "./effort.ts";
 import type { StepSummary } from "./evidence/summarise-step.ts";
 import type { Trigger } from "./evidence/trigger.ts";
 import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
@@ -20,6 +21,17 @@ export interface Situation<Sent = unknown> {
   /** A digest of the upstream, model and credential, and what is known about them. */
   readonly upstreamKey: string;
   readonly support: UpdateSupport;
+  readonly draw: Draw | undefined;
+}
+
+/** A turn's place in the comparison that `compareWith` runs. */
+export interface Draw {
+  /** `<conversation>.<turn>`, both digests. A subagent's steps have their parent's. */
+  readonly turn: string;
+  /** The effort of the fixed arm. */
+  readonly effort: Effort;
+  /** None if the user steered this step or no update reaches the model, which leaves its turn out. */
+  readonly arm: "routed" | "fixed" | undefined;
 }
 
 /** Where a step's effort came from. */
@@ -56,6 +68,7 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly effort?: string | undefined;
   readonly trigger?: Trigger | undefined;
   readonly ownEffort?: string | undefined;
+  readonly draw?: Draw | undefined;
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */
   readonly baseEffort?: string | undefined;

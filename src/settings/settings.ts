@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
-import { EFFORTS, rank } from "../routing/effort.ts";
+import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, route, url, word } from "./kinds.ts";
@@ -78,8 +78,7 @@ export const SETTINGS = {
   minEffort: {
     kind: effort,
     variable: "JEV_MIN_EFFORT",
-    default: "low",
-    about: "The lowest effort to choose.",
+    about: "The lowest effort to choose. Default: low, or none where that is your own effort.",
   },
   maxEffort: {
     kind: effort,
@@ -137,6 +136,8 @@ export interface Settings extends Omit<Given, "auto"> {
   readonly classifier: NonNullable<Given["classifier"]>;
   /** `rules` runs only because no key was given. */
   readonly keyless: boolean;
+  readonly minEffort: Effort;
+  readonly floorIsDefault: boolean;
   readonly jevBaseUrl: string;
   readonly decisionsLogPath: string | false;
   readonly stateDir: string;
@@ -156,7 +157,8 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     if (service && !service.apiKey && !isLoopback(new URL(service.baseUrl).hostname))
       throw new SettingsError(service.missingKey);
   }
-  if (rank(given.minEffort) > rank(given.maxEffort)) {
+  const minEffort = given.minEffort ?? "low";
+  if (rank(minEffort) > rank(given.maxEffort)) {
     throw new SettingsError("minEffort (JEV_MIN_EFFORT) must not be above maxEffort (JEV_MAX_EFFORT).");
   }
   return {
@@ -164,6 +166,8 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     classifier,
     auto,
     keyless: classifier === "rules" && !given.classifier,
+    minEffort,
+    floorIsDefault: !given.minEffort,
     jevBaseUrl,
     stateDir,
     decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),

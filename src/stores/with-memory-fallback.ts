@@ -8,6 +8,9 @@ import { supervise } from "./supervise.ts";
 /** More than memory holds. */
 const MAX_UNSAVED = 60_000;
 
+/** In place of a write's number: the entry is to be saved only if its place is still free. */
+const IF_FREE = 0;
+
 const placeOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
 const placeOfValue = (key: string): string => `value ${key}`;
 
@@ -53,6 +56,8 @@ export function withMemoryFallback(
 
   /** Brings memory and the store into line on one history, and returns its entries. */
   function reconcile(hash: string, stored: readonly LineageEntry[]): LineageEntry[] {
+    // Another process has decided the same request since, so the client retried there.
+    for (const entry of stored) if (unsaved.peek(placeOf(entry)) === IF_FREE) unsaved.delete(placeOf(entry));
     const newer = unsaved.size > 0 ? memory.find([hash]).filter((each) => unsaved.has(placeOf(each))) : [];
     const others = stored.filter(({ policy }) => !newer.some((each) => each.policy === policy));
     memory.replace(others.toReversed());
@@ -85,7 +90,10 @@ export function withMemoryFallback(
       }
       if (first.permanent) return undefined;
       const lineage = memory.add(entries);
-      if (lineage === first.lineage) markUnsaved(entries.map(placeOf));
+      if (lineage === first.lineage) {
+        markUnsaved(entries.map(placeOf));
+        unsaved.set(placeOf(first), IF_FREE);
+      }
       return lineage;
     },
     async overwrite(entries) {

@@ -284,7 +284,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
         ? { [`signed/anthropic.${OPUS}`]: "SigV4" }
         : {
             [`vercel/openai/${ASTRA}`]: "Vercel's own",
-            "github-copilot/claude-opus-5.5": "Chat Completions",
+            "github-copilot/claude-opus-5.5": "other than its maker's own",
           }),
     };
     async function play() {

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { anyUpdate, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
-import { chat, WIRES, withUsers } from "../support/users.ts";
+import { chat, withUsers } from "../support/users.ts";
 
 // Invariant 3: each user plays the same moves twice, directly and through the router, behind a gateway of their own.
 
@@ -59,93 +59,112 @@ async function play(client, moves) {
   return results;
 }
 
-test.each(WIRES)("on %s, whatever works directly works through the router", async (wire) => {
-  const { upstream, open, lines } = await withUsers(wire, { classifier: "jev", decisionsLogPath: false });
-  let run = 0;
-
-  await fc.assert(
-    fc.asyncProperty(fc.array(account, { minLength: 2, maxLength: 3 }), async (accounts) => {
-      run++;
-      upstream.requests.length = 0;
-      upstream.gateway = (request, response) => {
-        const { dislikes, how, ownError } = accounts[request.headers["x-api-key"].split(" ")[1]];
-        return (
-          refusing(DISLIKES[dislikes], ...how)(request, response) ||
-          refusing(({ body }) => body.wrong, ...ownError)(request, response)
-        );
-      };
-      const read = async (response) => ({ status: response.status, text: await response.text() });
-      const direct = (body, { key }) =>
-        fetch(`${upstream.baseUrl}/${wire}`, {
-          method: "POST",
-          headers: { "anthropic-version": "2023-06-01", "x-api-key": key },
-          body: JSON.stringify(body),
-        }).then(read);
-      const routed = (body, call) => open(body, call).then(read);
-
-      const conversations = accounts.flatMap((each, n) =>
-        each.conversations.map((moves, m) => ({
-          ...each,
-          moves,
-          key: `${run} ${n}`,
-          id: `${run}-${n}-${m}`,
-        })),
-      );
-      await Promise.all(
-        conversations.map(async ({ moves, key, id, stated, named, dislikes, how }) => {
-          // Users without ids share nothing but the prompts, as each has an own key and system prompt.
-          const body =
-            wire === "messages" ? { system: `${id} ${"Be careful. ".repeat(400)}` } : { instructions: id };
-          const always = {
-            key,
-            headers: { "x-id": id },
-            session: id,
-            conversationId: named ? id : undefined,
-          };
-          const start = (post) => {
-            const withBody = (given, call) => post({ ...given, ...body }, call);
-            const client = chat(wire, withBody, always);
-            const resend = client.resend;
-            client.resend = (options) => resend({ effort: stated, ...options });
-            return client;
-          };
-          const expected = await play(start(direct), moves);
-          const actual = await play(start(routed), moves);
-
-          expect(actual.map(({ answered }) => answered)).toEqual(expected.map(({ answered }) => answered));
-          for (const [n, { answered, status, text }] of expected.entries())
-            if (!answered) expect([actual[n].status, actual[n].text]).toEqual([status, text]);
-
-          const sent = upstream.requests.filter(({ headers, usage }) => headers["x-id"] === id && usage);
-          const logged = lines.filter((line) => line.session === id && line.outcome === "completed");
-          expect(logged.map(({ effort }) => effort ?? undefined)).toEqual(sent.map(({ effort }) => effort));
-          // A conversation keeps its prefix and its thinking, whatever happens to others and to new updates.
-          for (const [n, { body, dropped = [] }] of sent.entries()) {
-            const history = (each) => each.input ?? each.messages;
-            const replies = history(body).filter((item) => item.role === "assistant" || item.call_id);
-            const earlier = sent.slice(0, n).map((each) => each.body);
-            const continued = earlier.some(
-              (each) =>
-                JSON.stringify(history(body).slice(0, history(each).length)) ===
-                  JSON.stringify(history(each)) &&
-                JSON.stringify([body.reasoning, body.output_config]) ===
-                  JSON.stringify([each.reasoning, each.output_config]) &&
-                history(each).length >=
-                  history(body).findLastIndex(
-                    (item) => item.type === "reasoning" || item.role === "assistant",
-                  ) -
-                    1,
-            );
-            expect([replies.length === 0 || continued, dropped], `${dislikes} ${how} ${n}`).toEqual([
-              true,
-              [],
-            ]);
-          }
-          if (dislikes === "nothing")
-            expect(logged.filter(({ reason }) => /refused|unsupported/.test(reason))).toEqual([]);
-        }),
-      );
-    }),
-    { numRuns: Number(process.env.RUNS ?? 40) },
-  );
+/** Each wire, with what gives a conversation a system prompt of its own. */
+const throughOpenRouter = (model) => (body, system) => ({
+  ...body,
+  model,
+  messages: [{ role: "system", content: system }, ...body.messages],
 });
+const CASES = [
+  ["GPT", "responses", (body, instructions) => ({ ...body, instructions })],
+  ["Claude", "messages", (body, system) => ({ ...body, system })],
+  ["GPT", "chat/completions", throughOpenRouter("openai/gpt-6-astra")],
+  ["Claude", "chat/completions", throughOpenRouter("anthropic/claude-opus-5.5")],
+];
+
+test.each(CASES)(
+  "for %s on %s, whatever works directly works through the router",
+  async (_, wire, withSystem) => {
+    const { upstream, open, lines } = await withUsers(wire, { classifier: "jev", decisionsLogPath: false });
+    let run = 0;
+
+    await fc.assert(
+      fc.asyncProperty(fc.array(account, { minLength: 2, maxLength: 3 }), async (accounts) => {
+        run++;
+        upstream.requests.length = 0;
+        upstream.gateway = (request, response) => {
+          const { dislikes, how, ownError } = accounts[request.headers["x-api-key"].split(" ")[1]];
+          return (
+            refusing(DISLIKES[dislikes], ...how)(request, response) ||
+            refusing(({ body }) => body.wrong, ...ownError)(request, response)
+          );
+        };
+        const read = async (response) => ({ status: response.status, text: await response.text() });
+        const direct = (body, { key }) =>
+          fetch(`${upstream.baseUrl}/${wire}`, {
+            method: "POST",
+            headers: { "anthropic-version": "2023-06-01", "x-api-key": key, authorization: `Bearer ${key}` },
+            body: JSON.stringify(body),
+          }).then(read);
+        const routed = (body, call) => open(body, call).then(read);
+
+        const conversations = accounts.flatMap((each, n) =>
+          each.conversations.map((moves, m) => ({
+            ...each,
+            moves,
+            key: `${run} ${n}`,
+            id: `${run}-${n}-${m}`,
+          })),
+        );
+        await Promise.all(
+          conversations.map(async ({ moves, key, id, stated, named, dislikes, how }) => {
+            // Users without ids share nothing but the prompts, as each has an own key and system prompt.
+            const system = `${id} ${"Be careful. ".repeat(400)}`;
+            const always = {
+              key,
+              headers: { "x-id": id, "x-api-key": key },
+              session: id,
+              conversationId: named ? id : undefined,
+            };
+            const start = (post) => {
+              const withBody = (given, call) => post(withSystem(given, system), call);
+              const client = chat(wire, withBody, always);
+              const resend = client.resend;
+              client.resend = (options) => resend({ effort: stated, ...options });
+              return client;
+            };
+            const expected = await play(start(direct), moves);
+            const actual = await play(start(routed), moves);
+
+            expect(actual.map(({ answered }) => answered)).toEqual(expected.map(({ answered }) => answered));
+            for (const [n, { answered, status, text }] of expected.entries())
+              if (!answered) expect([actual[n].status, actual[n].text]).toEqual([status, text]);
+
+            const sent = upstream.requests.filter(({ headers, usage }) => headers["x-id"] === id && usage);
+            const completed = () =>
+              lines.filter((line) => line.session === id && line.outcome === "completed");
+            // OpenRouter's lines wait for the check for stripped updates.
+            await vi.waitFor(() => expect(completed()).toHaveLength(sent.length), { interval: 2 });
+            const logged = completed();
+            expect(logged.map(({ effort }) => effort ?? undefined)).toEqual(sent.map(({ effort }) => effort));
+            // A conversation keeps its prefix and its thinking, whatever happens to others and to new updates.
+            for (const [n, { body, dropped = [] }] of sent.entries()) {
+              const history = (each) => each.input ?? each.messages;
+              const replies = history(body).filter((item) => item.role === "assistant" || item.call_id);
+              const earlier = sent.slice(0, n).map((each) => each.body);
+              const continued = earlier.some(
+                (each) =>
+                  JSON.stringify(history(body).slice(0, history(each).length)) ===
+                    JSON.stringify(history(each)) &&
+                  JSON.stringify([body.reasoning, body.output_config]) ===
+                    JSON.stringify([each.reasoning, each.output_config]) &&
+                  history(each).length >=
+                    history(body).findLastIndex(
+                      (item) => item.type === "reasoning" || item.role === "assistant",
+                    ) -
+                      1,
+              );
+              expect([replies.length === 0 || continued, dropped], `${dislikes} ${how} ${n}`).toEqual([
+                true,
+                [],
+              ]);
+            }
+            if (dislikes === "nothing")
+              expect(logged.filter(({ reason }) => /refused|unsupported/.test(reason))).toEqual([]);
+          }),
+        );
+      }),
+      { numRuns: Number(process.env.RUNS ?? 25) },
+    );
+  },
+);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { bareRouter } from "../support/bare-router.ts";
 import { BASE } from "../support/claude.ts";
@@ -90,4 +91,75 @@ test("a store that fails is read again before Claude's thinking is given up", as
     ]);
   }
   expect(r.notices).toEqual([]);
+});
+
+test("the same request is decided anew once shadow is turned off", async () => {
+  const { user, restart } = await withUsers("responses", { shadow: true });
+  const client = user();
+  await client.say("max");
+  await restart({ shadow: false });
+  expect((await client.resend()).sent.effort).toBe("max");
+});
+
+const asClaude = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
+const hello = [{ role: "user", content: "hello" }];
+
+test("a client that leaves while it is decided leaves no record", async () => {
+  const left = new AbortController();
+  const { route } = bareRouter({ answer: () => left.abort() ?? { choice: "max" } });
+  await expect(route(asClaude(hello), { signal: left.signal })).rejects.toThrow();
+  expect((await route(asClaude(hello))).facts.source).toBe("classifier");
+});
+
+test("a resend is watched for a refusal as closely as an upstream's first update", async () => {
+  const { route } = bareRouter({ answer: () => ({ choice: "max" }) });
+  const other = [{ role: "user", content: "other" }];
+  const risks = [];
+  for (const messages of [hello, other, other]) risks.push((await route(asClaude(messages))).refusalRisk);
+  expect(risks).toEqual(["high", "low", "high"]);
+});
+
+test("a plainer request whose reply has not begun proves nothing", async () => {
+  const notices = [];
+  const { router, defaults } = bareRouter({
+    answer: () => ({ choice: "max" }),
+    show: (n) => notices.push(n),
+  });
+  const first = await router.route(asClaude(hello), defaults);
+  const { step } = await router.refused(first, { cause: "unknown", text: "No." });
+  await router.accepted(step, { begun: false });
+  expect(notices).toEqual([]);
+  await router.accepted(step, { begun: true });
+  expect(notices).toHaveLength(1);
+});
+
+test("after a write outage, another replica's answer to the same request wins", async () => {
+  const shared = createMemoryStore();
+  let full = true;
+  const failing = {
+    ...shared,
+    add: (entries) => (full ? Promise.reject(new Error("full")) : shared.add(entries)),
+  };
+  const read = () =>
+    createResponsesWire().read(Buffer.from(JSON.stringify({ model: "gpt-6-astra", input: hello })));
+  const one = bareRouter({ answer: () => ({ choice: "max" }), open: () => failing });
+  const two = bareRouter({ answer: () => ({ choice: "low" }), open: () => shared });
+  await one.route(read());
+  await two.route(read());
+  full = false;
+  expect((await one.route(read())).facts.effort).toBe("low");
+});
+
+test("a thread's record is read again after the store has stalled", async () => {
+  const shared = createMemoryStore();
+  const thread = (given, messages) =>
+    createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages, thread: given })));
+  const first = bareRouter({ answer: () => ({ choice: "max" }), open: () => shared });
+  const step = await first.router.route(thread({ type: "create" }, hello), first.defaults);
+  await first.router.accepted(step, { begun: true, id: "msg_1" });
+
+  const find = vi.fn(shared.find).mockRejectedValueOnce(new Error("stalled"));
+  const second = bareRouter({ answer: () => ({ choice: "low" }), open: () => ({ ...shared, find }) });
+  const next = await second.route(thread({ type: "continue", previous_message_id: "msg_1" }, hello));
+  expect(next.facts).toMatchObject({ effort: "low", previousEffort: "max" });
 });

@@ -90,6 +90,28 @@ describe.each(WIRES)("on %s", (wire) => {
     ]);
   });
 
+  test("where updates have worked, two refused efforts are not taken for a refusal of all", async () => {
+    const { user, upstream, notices } = await withUsers(wire);
+    await user().say("low");
+    upstream.gateway = refusing((request) => effortIs("max")(request) || effortIs("xhigh")(request));
+    await user().say("max");
+    await user().say("xhigh");
+    expect(notices.map((notice) => /refused to change \S+ to (\w+)/.exec(notice)?.[1])).toEqual([
+      "max",
+      "xhigh",
+    ]);
+  });
+
+  test("a side request that is sent plainer leaves the conversation's record alone", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ conversationId: "one" });
+    await client.say("max");
+    upstream.gateway = refusing(anyUpdate);
+    await client.resend({ intent: { kind: "side" } });
+    upstream.gateway = undefined;
+    expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
+  });
+
   test("one effort that is refused twice does not turn routing off", async () => {
     const { user, upstream } = await withUsers(wire);
     upstream.gateway = refusing(effortIs("max"));

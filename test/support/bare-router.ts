@@ -35,5 +35,5 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
     if (step) await router.accepted(step, { begun: true });
     return step;
   }
-  return { route, store, close: store.close };
+  return { route, router, defaults, store, close: store.close };
 }

@@ -25,9 +25,21 @@ export const SPELLINGS = {
       return id ? [{ role: "user", content: [{ type: "tool_result", tool_use_id: id, content: "ok" }] }] : [];
     },
   },
+  "chat/completions": {
+    body: (messages) => ({
+      model: "openai/gpt-6-astra",
+      tools: [{ type: "function", function: { name: "read" } }],
+      messages,
+    }),
+    effort: (effort) => ({ reasoning: { effort } }),
+    replyIn: ({ choices }) => choices && [choices[0].message],
+    resultsFor: ({ tool_calls = [] }) =>
+      tool_calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content: "ok" })),
+  },
 };
 
-export const WIRES = Object.keys(SPELLINGS);
+/** The makers' own wires. */
+export const WIRES = ["responses", "messages"];
 
 export const lookOnce = () => scripted({ look: [{ tool: "read", args: {} }] });
 

@@ -4,11 +4,14 @@ import { describe, expect, test } from "vitest";
 import { createChatCompletionsWire } from "../../src/wires/chat-completions/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
+import { anyUpdate } from "../fakes/gateway.ts";
 import { chunk, PROCESSING } from "../fakes/openrouter.ts";
 import { isUpdate, updateMessage } from "../fakes/openrouter-rules.ts";
 import { scripted } from "../fakes/script.ts";
+import { json } from "../fakes/server.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { rig } from "../support/rig.ts";
+import { withUsers } from "../support/users.ts";
 
 const GPT = "openai/gpt-6-astra";
 const CLAUDE = "anthropic/claude-opus-5.5";
@@ -336,3 +339,13 @@ test.each([
     );
   },
 );
+
+test("a 404 for want of an endpoint that takes updates never reaches the client", async () => {
+  const { user, upstream } = await withUsers("chat/completions");
+  upstream.gateway = (request, response) => {
+    if (!anyUpdate(request)) return false;
+    json(response, 404, { error: { code: 404, message: "No endpoints found that support this request." } });
+    return true;
+  };
+  expect((await user().say("max")).line).toMatchObject({ reason: "update_refused", outcome: "completed" });
+});

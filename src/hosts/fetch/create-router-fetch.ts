@@ -2,7 +2,7 @@ import { UserFacingError } from "../../errors.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
 import type { Step } from "../../routing/attempt.ts";
-import { type Call, isSide } from "../../routing/call.ts";
+import { type Call, isSide, withoutRouting } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import { failOpen } from "../../routing/fail-open.ts";
 import { mayHaveLostRecord, noteDroppedThinking } from "../../routing/keep-what-worked.ts";
@@ -14,6 +14,7 @@ import { credentialsIn } from "./credentials.ts";
 import { describeRequest } from "./describe-request.ts";
 import { errorResponse } from "./error-response.ts";
 import { sendAttempts } from "./send-attempts.ts";
+import { steer } from "./steering-headers.ts";
 import { createStripChecker } from "./strip-check.ts";
 import { type Fetch, fetchTransport, replacementFor, type Transport } from "./transport.ts";
 import { watchReply } from "./watch-reply.ts";
@@ -71,26 +72,30 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
 
     const credentials = credentialsIn(headers);
     for (const key of credentials) engine.maskClientKey(key);
-    const call: Call & RequestContext = {
-      signal: init.signal ?? new AbortController().signal,
-      bounds: engine.bounds,
-      credential: credentials[0],
-      upstream: `${url.origin}${endpoint.basePath} ${credentials[0]}`,
-      ...describeRequest(headers),
-      ...context,
-      ...(endpoint.countsTokens && { intent: { kind: "not_routed_side" } }),
-    };
-    const { session, turn, agent, parentSession, prices } = call;
+    const signal = init.signal ?? new AbortController().signal;
+    const described = describeRequest(headers);
+    const { session, turn, agent, parentSession, prices, intent } = { ...described, ...context };
     const trace = engine.tracer.start(
       { session, turn, agent, parentSession, prices },
-      isSide(call.intent) ? "side" : "step",
+      isSide(intent) ? "side" : "step",
     );
     if (endpoint.countsTokens) trace.discard();
     try {
+      const call: Call = {
+        signal,
+        credential: credentials[0],
+        upstream: `${url.origin}${endpoint.basePath} ${credentials[0]}`,
+        ...described,
+        ...(engine.enabled
+          ? steer(headers, intent, engine.bounds)
+          : { intent: withoutRouting(intent), bounds: engine.bounds }),
+        ...context,
+        ...(endpoint.countsTokens && { intent: { kind: "not_routed_side" } }),
+      };
       return await route({ ...endpoint, url, headers, body, call, transport, context }, trace);
     } catch (error) {
-      trace.fail(error, call.signal);
-      if (error instanceof UserFacingError && !call.signal.aborted)
+      trace.fail(error, signal);
+      if (error instanceof UserFacingError && !signal.aborted)
         return errorResponse(error, endpoint.wire.rejectionStatus);
       throw error;
     }

@@ -12,11 +12,15 @@ const SESSION_HEADERS = [
   "x-session-affinity",
 ];
 
+const PARENT_HEADERS = ["x-opencode-parent-session-id", "x-parent-session-id"];
+
 /** Subagents of Codex and Claude Code share their parent's session id, and differ in these. */
 const AGENT_HEADERS = ["thread-id", "x-claude-code-agent-id"];
 
 /** What a client's headers say about its request. */
-export function describeRequest(headers: Headers): RequestContext & Pick<Call, "intent" | "conversationId"> {
+export function describeRequest(
+  headers: Headers,
+): RequestContext & Pick<Call, "intent" | "conversationId" | "parentId"> {
   const first = (names: readonly string[]): string | undefined =>
     names.map((name) => headers.get(name)).find(Boolean) ?? undefined;
   const metadata = headers.get("x-codex-turn-metadata");
@@ -25,10 +29,18 @@ export function describeRequest(headers: Headers): RequestContext & Pick<Call, "
   const side =
     codex?.request_kind === "compaction" ||
     /^(?:compaction|auxiliary)$/.test(headers.get("x-claude-code-request-class") ?? "");
+  const idOf = (agent: string | null | undefined): string | undefined =>
+    session && [session, agent].join(" ").trim();
+  const parentSession = first(PARENT_HEADERS);
+  const parentThread = headers.get("x-codex-parent-thread-id");
+  const sharesSession = parentThread !== null || headers.has("x-claude-code-agent-id");
   return {
     session,
+    parentSession,
+    agent: sharesSession || parentSession ? "subagent" : undefined,
+    parentId: sharesSession ? idOf(parentThread) : parentSession,
     turn: first(["x-jev-turn-id", "x-claude-code-prompt-id"]) ?? string(codex?.turn_id),
-    conversationId: session && [session, first(AGENT_HEADERS)].join(" ").trim(),
+    conversationId: idOf(first(AGENT_HEADERS)),
     intent: { kind: side ? "side" : "route" },
   };
 }

@@ -48,11 +48,16 @@ export function createStripChecker({ support, notices, closing }: Engine): Strip
 
   async function check(key: string, target: CheckTarget): Promise<boolean | undefined> {
     const strips = (await support.claimStripCheck(key)) ? await stripsUpdates(target, closing) : undefined;
-    if (strips === undefined) return undefined;
+    // Another process may have made the check.
+    if (strips === undefined) return knownToStrip(key);
     await support.noteStripCheck(key, strips);
     if (strips) warn(key, target);
     else notices.clear(`strips ${key}`, `Effort updates reach ${target.model} again.`);
     return strips;
+  }
+
+  async function knownToStrip(key: string): Promise<true | undefined> {
+    return (await support.get(key, "")).strips || undefined;
   }
 
   function warn(key: string, { url, model }: CheckTarget): void {
@@ -73,6 +78,6 @@ export function createStripChecker({ support, notices, closing }: Engine): Strip
         check(key, target).finally(() => running.delete(key)),
       );
     // A check may have ended since this step was planned.
-    return running.get(key) ?? support.get(key, "").then(({ strips }) => strips);
+    return running.get(key) ?? knownToStrip(key);
   };
 }

@@ -47,6 +47,6 @@ export function routabilityOf(model: ModelDescription): Routability {
 
   const wire = options.useCompletionUrls ? wireOfPackage("@ai-sdk/openai-compatible") : wireOfPackage(name);
   if ("families" in wire && wire.families.includes(known.family.name)) return { routable: true, ...known };
-  const through = "speaks" in wire ? wire.speaks : "an API that is not its maker's own";
+  const through = "speaks" in wire ? wire.speaks : "an API other than its maker's own";
   return { routable: false, why: `it is reached through ${through}, which carries no effort updates` };
 }

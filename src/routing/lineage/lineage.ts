@@ -61,6 +61,8 @@ export interface Lineage {
    * the same. After that it is decided again, or one failure would decide every later "hi".
    */
   readonly fallback?: "unanswered" | "answered" | undefined;
+  /** Under `compareWith`, the turn that this history is in. */
+  readonly comparedTurn?: string | undefined;
   /** Present in the record that is kept under a thread reply's id. */
   readonly thread?: ThreadPosition | undefined;
 }
@@ -72,6 +74,7 @@ export function isOnlyWatched(shadow: boolean, recorded: Lineage | undefined): b
 
 /** What a longer history, or a branch, takes over from a record. */
 export function inherited(lineage: Lineage): Lineage {
-  const { base, requested, updates, verdict, verdicts, dropsThinking, onlyWatched, summaries } = lineage;
-  return { base, requested, updates, verdict, verdicts, dropsThinking, onlyWatched, summaries };
+  const { base, requested, updates, verdict, verdicts } = lineage;
+  const { dropsThinking, onlyWatched, summaries, comparedTurn } = lineage;
+  return { base, requested, updates, verdict, verdicts, dropsThinking, onlyWatched, summaries, comparedTurn };
 }

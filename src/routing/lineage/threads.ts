@@ -18,7 +18,9 @@ export async function resumeThread<Sent>(
   const { history } = conversation;
   if (history.kind !== "after_reply") return conversation;
   const hash = replyHash(history.replyId);
-  const { entries, complete } = await store.find([hash]);
+  const first = await store.find([hash]);
+  // Without its record the thread goes untouched for good, so a store that stalls gets a second chance.
+  const { entries, complete } = first.complete || first.entries.length > 0 ? first : await store.find([hash]);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) return history.resume(position, hash);
   const reason = complete ? "unknown_thread" : "store_unavailable";
