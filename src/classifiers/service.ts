@@ -51,7 +51,7 @@ function statusError({ status, headers }: ServiceReply, text: string): Classifie
   if (status === 403 && text.trimStart().startsWith("<"))
     return new ClassifierError("blocked", { content: true });
   if (status === 401 || status === 403) return new ClassifierError("auth");
-  // OpenAI reports an empty account as a 429, which no waiting will mend.
+  // OpenAI reports an empty account as a 429, which no waiting will fix.
   if (status === 402 || (status === 429 && text.includes('"insufficient_quota"')))
     return new ClassifierError("http_4xx", { unpaid: true });
   if (status === 429) return new ClassifierError("rate_limit", { retryInMs });

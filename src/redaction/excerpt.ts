@@ -16,7 +16,7 @@ export function excerpt(text: string, limit: number, findSecrets: FindSecrets): 
     text.length <= limit
       ? part(0, text.length)
       : `${part(0, boundary(text, half))} […] ${part(boundary(text, text.length - half), text.length)}`;
-  // A copy through UTF-8 mends lone surrogates, and lets go of the large string that slices point into.
+  // A copy through UTF-8 replaces lone surrogates, and lets go of the large string that slices point into.
   return Buffer.from(kept).toString();
 }
 

@@ -78,7 +78,7 @@ function isPunctuatedPassword(unbroken: string): boolean {
   );
 }
 
-/** Words divide a candidate into stretches, and each stretch is judged by its best run of pieces. */
+/** Words divide a candidate into stretches, and each stretch is scored by its best run of pieces. */
 function randomParts(candidate: string): Range[] {
   const found = rangesOf(UUID, candidate);
   const symbolWeight = MIXED_CASE.test(candidate) ? WEIGHTS.symbol : WEIGHTS.separator;

@@ -5,7 +5,7 @@ export type StoreFailure =
   | "removed"
   /** Another process holds its lock. */
   | "locked"
-  /** Waiting will not mend it. */
+  /** Waiting will not fix it. */
   | "damaged"
   | "other";
 

@@ -11,33 +11,35 @@ const blocks = [...read("README.md").matchAll(/```\w+\n([\s\S]*?)```/g)].map(([,
 
 /** What a clone would hold, uncommitted work included. */
 function clone(target) {
-  const files = execFileSync("git", ["ls-files", "-co", "--exclude-standard", "src", "package*.json"], {
-    cwd: ROOT,
-  });
+  const files = execFileSync(
+    "git",
+    ["ls-files", "-co", "--exclude-standard", "bin", "src", "*.ts", "package*.json"],
+    {
+      cwd: ROOT,
+    },
+  );
   for (const file of files.toString().trim().split("\n")) cpSync(join(ROOT, file), join(target, file));
 }
 
-test("the README's first steps lead to a routed request and its log line", async () => {
+test("the README's three commands lead to a routed request on the user's own model", async () => {
   const { box, host, upstream, jev } = closing(await stage("1.19.5"));
-  const [install, config, use] = blocks;
-  const checkout = join(box.home, "opencode-jev-router");
+  const [install, init, use] = blocks[0].split("\n");
+  const checkout = join(box.project, "jev-router");
   clone(checkout);
-  box.write(".config/opencode/opencode.json", config.replace("/path/to/opencode-jev-router", checkout));
   box.write("bin/opencode", `#!/bin/sh\nexec "${host.binary}" "$@"\n`, 0o755);
-  const script = use
-    .replace("JEV_API_KEY=…", `JEV_API_KEY=${jev.key}`)
-    .replace("OPENAI_API_KEY=…", "OPENAI_API_KEY=dummy");
+  const env = { JEV_API_KEY: jev.key, OPENAI_API_KEY: "dummy" };
+  const run = (line) => box.start("sh", ["-ec", line], { env }).exited();
+  const configure = (config) =>
+    box.write(".config/opencode/opencode.json", { model: "openai/gpt-6-astra", ...config });
 
-  const skipped = await box.start("sh", ["-ec", script]).exited();
-  expect(skipped.output).toContain(`Run "npm ci --omit=dev" in ${checkout}`);
+  configure({ plugin: [checkout], model: "jev-router/gpt-6-astra" });
+  expect((await run(use)).output).toContain(`Run "npm ci --omit=dev" in ${checkout}`);
 
-  execFileSync("sh", ["-ec", install.replace(/^git clone .*\n/, "")], { cwd: box.home, stdio: "ignore" });
-  const { stdout, code } = await box.start("sh", ["-ec", script]).exited();
-  expect(code).toBe(0);
-  const lines = stdout.split("\n").filter((line) => line.startsWith("{"));
-  expect(lines.map((line) => JSON.parse(line))).toContainEqual(
-    expect.objectContaining({ effort: "high", source: "jev" }),
-  );
+  configure();
+  execFileSync("sh", ["-ec", install.replace(/^git clone .*&& /, "")], { cwd: box.project, stdio: "ignore" });
+  expect(await run(`${init} --yes`)).toMatchObject({ code: 0 });
+  expect(await run(use)).toMatchObject({ code: 0 });
+  expect(box.log()).toContainEqual(expect.objectContaining({ effort: "high", source: "jev" }));
   expect(upstream.steps()).toMatchObject([{ effort: "high", headers: { host: "api.openai.com" } }]);
 });
 

@@ -41,7 +41,7 @@ async function host({ providerID = "jev-router", id = "gpt-6-astra", model = {},
     const event = { sessionID: "s", model: { providerID, id, variant }, messages: [...history], options: {} };
     await requests.revise(event, kind, await describeRequest({}, runtime, catalogue, event, kind));
     const first = event.messages.find(({ role }) => role === "system")?.content[0];
-    const base = first ? first.previous : Object.values(event.options)[0];
+    const base = first ? first.previous : (event.options.reasoningEffort ?? event.options.effort);
     return `${base ?? "-"}: ${event.messages.map(({ role, content }) => content[0].effort ?? role).join(" ")}`;
   }
   const emit = (type, data) =>
@@ -90,9 +90,16 @@ test("a recovery that fails changes nothing, and the user's own error comes last
   h.answer();
   const planned = await h.prompt("max", jev);
   const sent = [];
-  for (const message of ["Own fault.", "Own fault.", "bound to a different conversation", "Own fault."])
+  for (const message of [
+    "Own fault.",
+    "Own fault.",
+    "Own fault.",
+    "bound to a different conversation",
+    "Own fault.",
+  ])
     if (await h.fail(refusal(message))) sent.push(await h.build(jev));
-  expect(sent).toEqual(["-: user low assistant user", "-: user assistant user", planned]);
+  // Without the new update, without summaries, as the user wrote it, and as planned to show their own error.
+  expect(sent).toEqual(["-: user low assistant user", planned, "-: user assistant user", planned]);
   expect([await h.build(jev), h.notices, h.jev.calls.length]).toEqual([planned, [], 2]);
 });
 

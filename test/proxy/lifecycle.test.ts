@@ -43,7 +43,7 @@ test(".env is read as people save it, under the environment", async () => {
   await cli([], { cwd, env: { JEV_PORT: "0" } }).printed(/sending to http:\/\/localhost:1\/x,/);
   copyFileSync(join(ROOT, ".env.example"), join(cwd, ".env"));
   const [line] = await cli([], { cwd, env: { JEV_PORT: "0" } }).printed(/Listening[^"]*/);
-  expect(line).toContain("sending to http://127.0.0.1:8317/v1, judged by rules");
+  expect(line).toContain("sending to http://127.0.0.1:8317/v1, with the effort chosen by rules");
 });
 
 test("readiness follows the upstream's port, and asks it nothing", async () => {

@@ -131,7 +131,7 @@ describe("the base effort", () => {
   });
 });
 
-describe("controls", () => {
+describe("settings", () => {
   test("a retry repeats the decision, also after a restart", async () => {
     const { send, jev, restart } = await rig();
     const first = await send(request(opening));

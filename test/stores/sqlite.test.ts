@@ -223,7 +223,7 @@ test.each([
   ["a chunk is lost", "DELETE FROM chunk WHERE previous IS NULL"],
   ["a chunk is garbled", "UPDATE chunk SET text = 'x y' WHERE previous IS NULL"],
   ["a record is garbled", "UPDATE lineage SET lineage = 'x' WHERE hash = 'long'"],
-])("when %s, the record before it is found, and restoring mends it", (_, sql) => {
+])("when %s, the record before it is found, and restoring repairs it", (_, sql) => {
   const path = join(scratch(), "state.db");
   const store = closing(openSqliteStore(path));
   const [short, long] = [longEntry("short", 10), longEntry("long", 200)];

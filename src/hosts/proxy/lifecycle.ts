@@ -20,10 +20,14 @@ export async function serve(): Promise<void> {
     stopOnSignals(proxy, settings);
     const { upstreamBaseURL: upstream, classifier } = settings;
     const chooser = [classifier, classifierUrl(classifier, settings)].filter(Boolean).join(" at ");
-    announce("listening", `Listening on ${proxy.url}/v1, sending to ${upstream}, judged by ${chooser}.`, {
-      url: proxy.url,
-      upstream,
-    });
+    announce(
+      "listening",
+      `Listening on ${proxy.url}/v1, sending to ${upstream}, with the effort chosen by ${chooser}.`,
+      {
+        url: proxy.url,
+        upstream,
+      },
+    );
   } catch (error) {
     announce(
       "startup_failed",
