@@ -2,7 +2,7 @@ import type { Question } from "./classifier.ts";
 import type { Classification } from "./classifier-client.ts";
 import { type Effort, isEffort } from "./effort.ts";
 import type { Evidence } from "./evidence/gather-evidence.ts";
-import type { StepSummary } from "./evidence/summarise-step.ts";
+import type { StepEvidence } from "./evidence/summarise-step.ts";
 import type { Verdict } from "./lineage/lineage.ts";
 
 /** A classifier reads literally, so each effort is a situation that can be recognised and not a degree. */
@@ -41,7 +41,7 @@ const TURN_INSTRUCTIONS =
 
 /** What only a classifier in this process reads. A remote one is sent the question's `state` and no more. */
 export interface LocalFacts {
-  readonly step: StepSummary;
+  readonly step: StepEvidence;
   readonly ownEffort: Effort;
   /** The answer will govern every step of the turn. */
   readonly wholeTurn: boolean;

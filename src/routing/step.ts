@@ -3,7 +3,7 @@ import type { Call } from "./call.ts";
 import type { Classification } from "./classifier-client.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Effort } from "./effort.ts";
-import type { StepSummary } from "./evidence/summarise-step.ts";
+import type { StepEvidence } from "./evidence/summarise-step.ts";
 import type { Trigger } from "./evidence/trigger.ts";
 import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
@@ -17,7 +17,7 @@ export interface Situation<Sent = unknown> {
   readonly call: Call;
   readonly settings: RoutingSettings;
   readonly found: FoundLineage;
-  readonly summary: StepSummary;
+  readonly summary: StepEvidence;
   /** A digest of the upstream, model and credential, and what is known about them. */
   readonly upstreamKey: string;
   readonly support: UpdateSupport;

@@ -92,7 +92,7 @@ test.each([
   expect(nameToLookUp(name, "gpt-6-sol")).toBe(expected);
 });
 
-test("no spelling changes a model, and the id in the log gives the same prices", () => {
+test("no spelling changes a model, and the id in the log gives the same prices", async () => {
   const spelling = fc.record({
     listed: fc.constantFrom(...LISTED),
     namespace: fc.constantFrom(
@@ -110,7 +110,7 @@ test("no spelling changes a model, and the id in the log gives the same prices",
     effort: fc.constantFrom(undefined, "low", "max"),
     upper: fc.boolean(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(spelling, ({ listed, namespace, separator, date, tier, tag, effort, upper }) => {
       const id = listed.id.replace(/(?<=\d)[.-](?=\d)/, separator);
       const name = `${namespace}${id}${date}${tier}${tag}${effort ? `(${effort})` : ""}`;
@@ -125,13 +125,13 @@ test("no spelling changes a model, and the id in the log gives the same prices",
   );
 });
 
-test("any name gives nothing, or a plain id that names itself", () => {
+test("any name gives nothing, or a plain id that names itself", async () => {
   const piece = fc.oneof(
     fc.constantFrom(..."-.:@/()_", "5", "6", "-pro", "-fast"),
     fc.string({ maxLength: 3 }),
   );
   const start = fc.constantFrom("gpt-6", "gpt-", "claude-opus-5", "claude-", "");
-  fc.assert(
+  await fc.assert(
     fc.property(start, fc.array(piece, { maxLength: 6 }), (first, pieces) => {
       const id = modelOf(first + pieces.join(""))?.id;
       if (id) expect([id, modelOf(id)?.id]).toEqual([expect.stringMatching(/^[a-z\d.-]+$/), id]);

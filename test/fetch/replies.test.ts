@@ -42,7 +42,7 @@ describe("a reply", () => {
     expect(await send(request(opening))).toMatchObject({ text: delta, line: { outcome: "failed" } });
   });
 
-  test("yields its usage in any format and any chunks", () => {
+  test("yields its usage in any format and any chunks", async () => {
     const texts = fc.constantFrom(
       delta + completed,
       (delta + completed).trimEnd(),
@@ -50,7 +50,7 @@ describe("a reply", () => {
       `: ping\n\n${(delta + completed).replace(/^event.*\n/gm, "")}data: [DONE]\n\n`,
       `\n${JSON.stringify({ status: "completed", output: ["é😀"], usage }, null, 2)}`,
     );
-    fc.assert(
+    await fc.assert(
       fc.property(texts, fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }), (text, sizes) => {
         const reader = createReplyReader(createResponsesWire());
         const bytes = Buffer.from(text);
@@ -63,9 +63,9 @@ describe("a reply", () => {
     );
   });
 
-  test("yields what JSON.parse finds in it, whatever surrounds that and however it is chunked", () => {
+  test("yields what JSON.parse finds in it, whatever surrounds that and however it is chunked", async () => {
     const chunks = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 });
-    fc.assert(
+    await fc.assert(
       fc.property(
         fc.jsonValue({ stringUnit: "binary" }),
         fc.nat(),

@@ -34,9 +34,9 @@ test.each([
   ["a tiny change", "a tiny change"],
 ])("masks only the value in %j", (text, sent) => expect(redact(text)).toBe(sent));
 
-test("a word that is found in a simpler copy is found at its place in the original", () => {
+test("a word that is found in a simpler copy is found at its place in the original", async () => {
   const noise = fc.array(fc.constantFrom("\n", "\r\n", "\u001b[1m", "12: ", "+", '"', " ", "é", "a.ts:3:"));
-  fc.assert(
+  await fc.assert(
     fc.property(noise, noise, fc.nat(2), (before, after, depth) => {
       let text = `${before.join("")} walrus ${after.join("")}`;
       for (let n = 0; n < depth; n++) text = JSON.stringify({ output: text });
@@ -49,9 +49,9 @@ test("a word that is found in a simpler copy is found at its place in the origin
   );
 });
 
-test("masking only ever takes text out, whatever the text", () => {
+test("masking only ever takes text out, whatever the text", async () => {
   const scrap = fc.tuple(fc.constantFrom(...FORMS, ...EVIDENCE), fc.nat(30), fc.nat(90));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(scrap), (scraps) => {
       const text = scraps.map(([whole, start, end]) => whole.slice(start, end)).join("");
       let at = 0;

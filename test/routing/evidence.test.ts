@@ -84,14 +84,14 @@ test("stays small, whatever the size of the history", () => {
   expect(text).not.toMatch(/\\ud[89a-f]|\ufffd/);
 });
 
-test("no part of a secret survives a cut, wherever it falls", () => {
+test("no part of a secret survives a cut, wherever it falls", async () => {
   const secrets = fc.constantFrom(
     `sk-${"Z".repeat(40)}`,
     `password = "${"Z ".repeat(30)}"`,
     `-----BEGIN RSA PRIVATE KEY-----\n${`${"Z".repeat(64)}\n`.repeat(100)}-----END RSA PRIVATE KEY-----`,
   );
   const padding = fc.oneof(fc.nat(150), fc.nat(9000));
-  fc.assert(
+  await fc.assert(
     fc.property(secrets, padding, padding, (secret, before, after) => {
       const kept = redactor.excerpt(`${".".repeat(before)} ${secret} ${".".repeat(after)}`, 200);
       expect(kept).not.toContain("Z");

@@ -93,7 +93,7 @@ describe("a call's kind", () => {
     expect(shell(megabyte).kind).toBe("other");
   });
 
-  test("any text has one, however it nests", () => {
+  test("any text has one, however it nests", async () => {
     const piece = fc.constantFrom(
       ..."$( ) ` ' \" \\ | && ; { f() <<a coproc [[ env ls tools.a cmd:".split(" "),
       "\n",
@@ -101,7 +101,7 @@ describe("a call's kind", () => {
       "bash -c ",
     );
     const text = fc.tuple(fc.array(piece, { maxLength: 12 }), fc.constantFrom(1, 2, 3000));
-    fc.assert(
+    await fc.assert(
       fc.property(text, ([pieces, times]) => {
         const repeated = pieces.join("").repeat(times);
         expect(TRIGGERS).toEqual(
@@ -112,8 +112,8 @@ describe("a call's kind", () => {
     );
   });
 
-  test("what is quoted never changes it", () => {
-    fc.assert(
+  test("what is quoted never changes it", async () => {
+    await fc.assert(
       fc.property(fc.string(), (text) => {
         const command = `git commit -m '${text.replaceAll("'", "")}'`;
         expect([shell(command).kind, script(command).kind]).toEqual(["bookkeeping", "bookkeeping"]);

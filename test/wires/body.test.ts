@@ -18,13 +18,15 @@ function scanned(bytes) {
   return { input, ...Object.fromEntries(settings) };
 }
 
-test("reads what JSON.parse reads", () => {
-  fc.assert(fc.property(texts, (text) => void expect(scanned(Buffer.from(text))).toEqual(JSON.parse(text))));
+test("reads what JSON.parse reads", async () => {
+  await fc.assert(
+    fc.property(texts, (text) => void expect(scanned(Buffer.from(text))).toEqual(JSON.parse(text))),
+  );
 });
 
-test("refuses what JSON.parse refuses", () => {
+test("refuses what JSON.parse refuses", async () => {
   const noise = fc.constantFrom("", ...'"\\,:[]{} 1x\n');
-  fc.assert(
+  await fc.assert(
     fc.property(texts, fc.nat(), fc.nat(2), noise, (text, place, removed, added) => {
       scanned(Buffer.from(text));
       const at = place % text.length;
@@ -73,14 +75,14 @@ test.each([
   ).toBe(expected);
 });
 
-test("a reader with a memory sees what a new one sees", () => {
+test("a reader with a memory sees what a new one sees", async () => {
   const edit = fc.record({
     at: fc.nat(),
     drop: fc.nat(3),
     add: fc.nat(9),
     model: fc.constantFrom("gpt-6-sol", "gpt-6-luna"),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(edit, { maxLength: 20 }), (edits) => {
       const wire = createResponsesWire();
       let input = [];

@@ -201,7 +201,7 @@ test.each([
   expect([sent.raw.toString(), line.reason]).toEqual([body, reason]);
 });
 
-test("the request-level effort is set or removed wherever the client has it, and the rest stays", () => {
+test("the request-level effort is set or removed wherever the client has it, and the rest stays", async () => {
   const members = fc.shuffledSubarray(
     [["model", GPT], ["messages", hi], ["user", 'a,"b"'], ["reasoning"], ["reasoning_effort"]],
     { minLength: 5 },
@@ -214,7 +214,7 @@ test("the request-level effort is set or removed wherever the client has it, and
     { effort: "low", exclude: true },
   );
   const [shorthand, base] = [fc.constantFrom(undefined, null, "low"), fc.constantFrom("", "low", "max")];
-  fc.assert(
+  await fc.assert(
     fc.property(
       members,
       reasoning,
@@ -261,7 +261,7 @@ test("Claude's hash ignores the system prompt's text and the reasoning, but noth
   ).toBe(6);
 });
 
-test("any JSON in a message is read without a fault", () => {
+test("any JSON in a message is read without a fault", async () => {
   const value = fc.jsonValue({ maxDepth: 2 });
   const names = ["content", "tool_calls", "tool_call_id", "reasoning_details", "configuration_update"];
   const role = fc.constantFrom("system", "user", "assistant", "tool", 7);
@@ -269,7 +269,7 @@ test("any JSON in a message is read without a fault", () => {
     { role, ...Object.fromEntries(names.map((name) => [name, value])) },
     { requiredKeys: [] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(message, { minLength: 1 }), (messages) => {
       const { items, events } = read({ model: CLAUDE, messages });
       expect(new Set(items.map(({ hash }) => hash)).size).toBe(messages.length);

@@ -3,7 +3,7 @@ import { excerptEvent, MAX_CHARS } from "./event-excerpts.ts";
 import type { FinishedCall } from "./recent-calls.ts";
 import type { Redactor } from "./redactor.ts";
 import { rememberItems } from "./remember-items.ts";
-import type { StepSummary } from "./summarise-step.ts";
+import type { StepEvidence } from "./summarise-step.ts";
 
 export interface ToolCall {
   readonly name: string;
@@ -25,7 +25,7 @@ export interface Evidence {
   readonly tool_calls: readonly ToolCall[];
 }
 
-export type Gather = (conversation: Conversation, step: StepSummary) => Evidence;
+export type Gather = (conversation: Conversation, step: StepEvidence) => Evidence;
 
 const MAX_CALLS = 8;
 

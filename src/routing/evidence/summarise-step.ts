@@ -5,7 +5,7 @@ import { rememberItems } from "./remember-items.ts";
 import { dominant, type Trigger } from "./trigger.ts";
 
 /** What is known of a step at once, for the rules, the predictor and the log. No remote classifier gets it. */
-export interface StepSummary {
+export interface StepEvidence {
   readonly trigger: Trigger;
   /** The length of the tool output that the step answers. */
   readonly outputChars: number;
@@ -17,7 +17,7 @@ export interface StepSummary {
   readonly calls: readonly FinishedCall[];
 }
 
-export type Summarise = (conversation: Conversation, toolFailed?: ToolFailed) => StepSummary;
+export type Summarise = (conversation: Conversation, toolFailed?: ToolFailed) => StepEvidence;
 
 /** One failure is how work begins, and a second is common. */
 const STUCK_AFTER_FAILURES = 3;

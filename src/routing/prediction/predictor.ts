@@ -1,6 +1,6 @@
 import { fields } from "../../values.ts";
 import type { Effort } from "../effort.ts";
-import type { StepSummary } from "../evidence/summarise-step.ts";
+import type { StepEvidence } from "../evidence/summarise-step.ts";
 import type { VerdictHistory } from "../lineage/lineage.ts";
 import type { KeyValueStore } from "../lineage/store.ts";
 import { bestGuess, canAfford, charge, countStep, EMPTY_LEDGER, type Ledger } from "./budgets.ts";
@@ -8,7 +8,7 @@ import { estimate, train, type Weights } from "./regression.ts";
 import { type Forecast, mayBeGuessed } from "./verdict-history.ts";
 
 export interface PredictionInput {
-  readonly step: StepSummary;
+  readonly step: StepEvidence;
   readonly history: VerdictHistory | undefined;
   readonly allowed: readonly Effort[];
   /** False if the step has to wait, however sure the predictor is. */

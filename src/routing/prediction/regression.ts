@@ -1,5 +1,5 @@
 import { type Effort, rank } from "../effort.ts";
-import type { StepSummary } from "../evidence/summarise-step.ts";
+import type { StepEvidence } from "../evidence/summarise-step.ts";
 import type { VerdictHistory } from "../lineage/lineage.ts";
 
 // A multinomial logistic regression, trained one step at a time with AdaGrad.
@@ -31,7 +31,7 @@ const FIRST_WEIGHTS: Readonly<Record<string, number>> = {
 };
 
 /** What speaks for or against `effort` being the verdict. Features that name no effort are shared by all. */
-function featuresOf(effort: Effort, step: StepSummary, history: VerdictHistory): Outcome["features"] {
+function featuresOf(effort: Effort, step: StepEvidence, history: VerdictHistory): Outcome["features"] {
   const { trigger, outputChars, calls } = step;
   const { efforts, confidence, byTrigger, lastTrigger } = history;
   const [last] = efforts;
@@ -58,7 +58,7 @@ function featuresOf(effort: Effort, step: StepSummary, history: VerdictHistory):
 export function estimate(
   weights: Weights,
   allowed: readonly Effort[],
-  step: StepSummary,
+  step: StepEvidence,
   history: VerdictHistory,
 ): Outcome[] {
   const scored = allowed.map((effort) => {

@@ -8,14 +8,14 @@ import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
 import { parse } from "../json.ts";
 import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
 import { texts } from "../text.ts";
-import { type ChatMessage, describe, events } from "./items.ts";
+import { type ChatItem, describe, events } from "./items.ts";
 import { claudeChatRules } from "./rules.ts";
 import { requestEffortIn, writeRequest } from "./write.ts";
 
-type ChatItem = ChatMessage & Item & { readonly isSystemPrompt: boolean };
+type ChatItem = ChatItem & Item & { readonly isSystemPrompt: boolean };
 
 export function createRequestReader(): HttpWire["read"] {
-  const readBody = createBodyReader<ChatMessage, ChatItem>({
+  const readBody = createBodyReader<ChatItem, ChatItem>({
     name: "messages",
     // Claude's updates outlive a change of model, as its signatures do.
     seed: (model, { knownAs }) =>
