@@ -4,13 +4,13 @@ import { valueEnd } from "../json.ts";
 import { blocks, signedDigest } from "../messages/items.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
 
-export interface ChatItem extends Omit<Item, "hash"> {
+export interface MessageFacts extends Omit<Item, "hash"> {
   /** A digest of what the model reads in this message, apart from reasoning. */
   readonly contentDigest: string;
   readonly thinks: boolean;
 }
 
-export function describe(message: Fields): ChatItem {
+export function describe(message: Fields): MessageFacts {
   return {
     ...kindOf(message),
     contentDigest: signedDigest(asRead(message)),

@@ -8,11 +8,11 @@ import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
 import { parse } from "../json.ts";
 import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
 import { texts } from "../text.ts";
-import { type ChatItem, describe, events } from "./items.ts";
+import { describe, events, type MessageFacts } from "./items.ts";
 import { claudeChatRules } from "./rules.ts";
 import { requestEffortIn, writeRequest } from "./write.ts";
 
-type ChatItem = ChatItem & Item & { readonly isSystemPrompt: boolean };
+type ChatItem = MessageFacts & Item & { readonly isSystemPrompt: boolean };
 
 export function createRequestReader(): HttpWire["read"] {
   const readBody = createBodyReader<ChatItem, ChatItem>({
