@@ -15,7 +15,7 @@ import { requestEffortIn, writeRequest } from "./write.ts";
 type ChatItem = MessageFacts & Item & { readonly isSystemPrompt: boolean };
 
 export function createRequestReader(): HttpWire["read"] {
-  const readBody = createBodyReader<ChatItem, ChatItem>({
+  const readBody = createBodyReader<MessageFacts, ChatItem>({
     name: "messages",
     // Claude's updates outlive a change of model, as its signatures do.
     seed: (model, { knownAs }) =>

@@ -3,7 +3,7 @@ import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
 import { type Edit, insertElement, parse, removeMember, type Span, setMember, splice } from "../json.ts";
-import type { ChatItem } from "./items.ts";
+import type { MessageFacts } from "./items.ts";
 
 function updateMessage(effort: string): object {
   return { role: "system", content: "", configuration_update: { reasoning: { effort } } };
@@ -15,7 +15,7 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
 
 export function writeRequest(
   bytes: Buffer,
-  body: Body<ChatItem>,
+  body: Body<MessageFacts>,
   { base, updates, dropsThinking }: Lineage,
 ): EditedRequest {
   const { top, history } = body;
