@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+
 import { padColumns } from "../../src/format.ts";
 
 export { duration as ms } from "../../src/format.ts";
@@ -18,4 +20,9 @@ export function table(title, rows) {
   const rule = head.map((cell) => "-".repeat(cell.length));
   const lines = [head, rule, ...body].map((row) => `| ${row.join(" | ")} |`);
   console.log(["", title, "", ...lines].join("\n"));
+}
+
+/** A running process's peak resident memory in MB, on Linux. Not `maxRSS`, which a child inherits from its parent. */
+export function peakMemory(pid) {
+  return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
 }

@@ -1,11 +1,10 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { sse } from "../../test/fakes/server.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
 import { conversation, SIZES } from "./conversation.ts";
-import { table } from "./figures.ts";
+import { peakMemory, table } from "./figures.ts";
 
 const STREAMS = 256;
 const LIMIT_MB = 350;
@@ -35,9 +34,7 @@ async function peakMemory(box, path, bodies) {
     );
     for (const response of streaming) response.end(sse({ type: "response.completed", response: {} }));
     await Promise.all(replies.map((reply) => once(reply.resume(), "end")));
-    // Not `maxRSS`, which a child inherits from its parent, and this process holds all the bodies.
-    const status = readFileSync(`/proc/${proxy.child.pid}/status`, "utf8");
-    return (Number(/VmHWM:\s+(\d+)/.exec(status)[1]) * 1024) / 1e6;
+    return peakMemory(proxy.child.pid);
   } finally {
     await proxy.stop();
     services.close().closeAllConnections();

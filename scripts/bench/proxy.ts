@@ -4,12 +4,10 @@ import { join } from "node:path";
 import { chunk } from "../../test/fakes/openrouter.ts";
 import { sse } from "../../test/fakes/server.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
-import { median } from "./figures.ts";
+import { median, peakMemory } from "./figures.ts";
 
 const RIVALS = join(import.meta.dirname, "rivals.ts");
 const COMMANDS = { pipe: [RIVALS, "pipe"], baseline: [RIVALS, "baseline"], ours: [join(ROOT, "bin/cli.js")] };
-const REPORT_PEAK =
-  'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
 
 const choice = (delta, finish_reason) => ({
   id: "gen-1",
@@ -65,7 +63,7 @@ export async function proxies(box) {
   const running = {};
 
   async function launch(name) {
-    const started = box.start(process.execPath, ["--import", REPORT_PEAK, ...COMMANDS[name]], { env });
+    const started = box.start(process.execPath, COMMANDS[name], { env });
     running[name] = { started, url: (await started.printed(/"url":"([^"]+)"/))[1] };
     // Or the harness's own reading of our decision lines would count against us.
     started.child.stdout.removeAllListeners("data").resume();
@@ -84,8 +82,10 @@ export async function proxies(box) {
   }
 
   async function stop(name) {
-    await running[name].started.stop("SIGTERM");
-    return Number(/peak (\d+)/.exec((await running[name].started.exited()).stderr)[1]) / 1024;
+    const { started } = running[name];
+    const peak = peakMemory(started.child.pid);
+    await started.stop("SIGTERM");
+    return peak;
   }
 
   return {

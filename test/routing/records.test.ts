@@ -163,3 +163,15 @@ test("a thread's record is read again after the store has stalled", async () => 
   const next = await second.route(thread({ type: "continue", previous_message_id: "msg_1" }, hello));
   expect(next.facts).toMatchObject({ effort: "low", previousEffort: "max" });
 });
+
+test("a branch inside a reply's results continues the record that the reply was given under", async () => {
+  const { user } = await withUsers("messages");
+  const client = user({ conversationId: "one" });
+  await client.say("low look");
+  await client.say();
+  const [prompt, reply, result] = client.history;
+  client.history = [prompt];
+  await client.resend({ pin: "max" });
+  client.history = [prompt, reply, { ...result, content: [{ ...result.content[0], content: "another" }] }];
+  expect(updatesIn((await client.resend()).sent.body)).toEqual(["low"]);
+});

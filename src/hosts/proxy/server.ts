@@ -28,7 +28,7 @@ const LINGER_MS = 5000;
 
 export async function startProxy(
   settings: ProxySettings,
-  host: Omit<HostServices, "fetch" | "store">,
+  host: Omit<HostServices, "fetch">,
 ): Promise<RunningProxy> {
   const upstream = createUpstream(settings);
   const reachable = createProbe(settings.upstreamBaseURL);
@@ -37,11 +37,13 @@ export async function startProxy(
   );
   const store = await sharedStore(settings);
   const engine = await createEngine(settings, {
-    ...host,
     store,
+    ...host,
     secrets: [settings.token],
     fetch: lightFetch(classifierPool),
   });
+  // Opens the database, which the first request would otherwise wait for.
+  if (!store) await engine.store.read("");
   const relay = createRelay(settings, engine, upstream);
 
   let phase: "starting" | "serving" | "draining" = "starting";
