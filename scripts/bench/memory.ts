@@ -10,7 +10,7 @@ const STREAMS = 256;
 const LIMIT_MB = 350;
 
 /** A proxy's peak resident memory in MB, when all `bodies` are sent at once and no reply ends before the last begins. */
-async function peakMemory(box, path, bodies) {
+async function peakWhileStreaming(box, path, bodies) {
   const streaming = [];
   const services = createServer(async (incoming, response) => {
     await once(incoming.resume(), "end");
@@ -48,7 +48,10 @@ export async function memory(box) {
   const bodies = Array.from({ length: STREAMS }, (_, n) =>
     Buffer.from(text.replace("module 0", `module ${n}`)),
   );
-  const peaks = [await peakMemory(box, "/v1/responses", bodies), await peakMemory(box, "/v1/files", bodies)];
+  const peaks = [
+    await peakWhileStreaming(box, "/v1/responses", bodies),
+    await peakWhileStreaming(box, "/v1/files", bodies),
+  ];
   table(`Peak resident memory with ${STREAMS} streaming replies to requests of 2 MB, all sent at once`, [
     ["Routed", "Relayed", "Limit"],
     [...peaks, LIMIT_MB].map((megabytes) => `${Math.round(megabytes)} MB`),
