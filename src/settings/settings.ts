@@ -24,7 +24,7 @@ export const SETTINGS = {
   classifier: {
     kind: oneOf(CLASSIFIER_NAMES),
     variable: "JEV_CLASSIFIER",
-    about: "Who classifies each step. Default: jev given a Jev key or URL, else rules.",
+    about: "Who chooses the effort. Default: jev given a Jev key or URL, else rules.",
   },
   jevApiKey: {
     kind: key,
@@ -34,7 +34,7 @@ export const SETTINGS = {
   jevBaseUrl: {
     kind: url,
     variable: "JEV_BASE_URL",
-    about: `Any System One server. Default: ${TYPESAFE_URL}.`,
+    about: `A service that offers Jev, or another with its API. Default: ${TYPESAFE_URL}.`,
   },
   jevModel: { kind: word, variable: "JEV_MODEL", about: "Default: the name that Jev has at that server." },
   openaiApiKey: { kind: key, variable: "OPENAI_API_KEY", about: "The key for the openai classifier." },
@@ -61,13 +61,13 @@ export const SETTINGS = {
     variable: "JEV_FALLBACK",
     default: "fixed",
     about:
-      "Without a verdict: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
+      "When the classifier gives no answer: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
   },
   fallbackEffort: {
     kind: effort,
     variable: "JEV_FALLBACK_EFFORT",
     default: "high",
-    about: "The effort without a verdict.",
+    about: "The effort when the classifier gives no answer.",
   },
   baseEffort: {
     kind: effort,
@@ -96,7 +96,7 @@ export const SETTINGS = {
     kind: flag,
     variable: "JEV_SHADOW",
     default: false,
-    about: "Log verdicts without waiting for or applying them.",
+    about: "Only log what the classifier would choose, and change nothing.",
   },
   compareWith: {
     kind: effort,
