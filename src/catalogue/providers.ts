@@ -72,7 +72,7 @@ export interface UpstreamHints {
 
 /** The provider that a request goes to. Its address is the best witness, then its key, then the host's word. */
 export function providerAt({ hostname }: URL, { provider, credential }: UpstreamHints): Provider | undefined {
-  const key = credential?.replace(/^bearer\s+/i, "");
+  const key = withoutScheme(credential);
   return (
     makerAt(hostname) ??
     PROVIDERS.find(({ gatewayHosts }) => isAmong(hostname, gatewayHosts)) ??
@@ -84,4 +84,9 @@ export function providerAt({ hostname }: URL, { provider, credential }: Upstream
 /** AWS's Signature Version 4 covers the body, so any edit would have the request refused. */
 export function isSigned({ credential }: UpstreamHints): boolean {
   return credential?.startsWith("AWS4-HMAC-SHA256") === true;
+}
+
+/** The key in a header's value, without any "Bearer". */
+export function withoutScheme(value: string | string[] | null | undefined): string | undefined {
+  return value?.toString().replace(/^bearer\s+/i, "");
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { continuedLineage } from "./apply-decision.ts";
-import { answeredUpdates } from "./history.ts";
+import { hasAnsweredUpdates } from "./history.ts";
 import { type AcceptedReply, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
@@ -90,7 +90,8 @@ export function createAttempts(learners: Learners): Attempts {
       const count = (failures.get(key) ?? 0) + 1;
       // If it fails without our updates too, they were not the cause, and the count starts again.
       const cleared =
-        attempt.kind === "original" || (attempt.kind !== "planned" && !hasAnsweredUpdates(plan));
+        attempt.kind === "original" ||
+        (attempt.kind !== "planned" && !hasAnsweredUpdates(plan.conversation.items, plan.lineage));
       failures.set(key, cleared || count > SUSPICIOUS_FAILURES_IF_PROVEN ? 0 : count);
       return undefined;
     },
@@ -113,10 +114,6 @@ function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Step["refused
   return { edit, facts: stepFacts(plan, attempt), refusalRisk, plan, attempt, refused };
 }
 
-function hasAnsweredUpdates({ conversation, lineage }: Plan): boolean {
-  return answeredUpdates(conversation.items, lineage).length > 0;
-}
-
 function untried(plan: Plan, refused: Step["refused"], attempts: readonly Attempt[]): Attempt | undefined {
   const tried = new Set(refused.map(({ attempt }) => fingerprint(plan, attempt)));
   return attempts.find((attempt) => !tried.has(fingerprint(plan, attempt)));
@@ -132,7 +129,7 @@ function nextAttempt(plan: Plan, refused: Step["refused"]): Attempt | undefined 
   );
   const cause = refused.at(-1)?.refusal.cause;
   // A passing fault is no reason to give up updates that replies depend on.
-  if (cause === "server" && hasAnsweredUpdates(plan))
+  if (cause === "server" && hasAnsweredUpdates(plan.conversation.items, plan.lineage))
     return untried(
       plan,
       refused,
@@ -150,11 +147,15 @@ function nextAttempt(plan: Plan, refused: Step["refused"]): Attempt | undefined 
 function afterFailures(plan: Plan, failed: number): Attempt | undefined {
   const { accepted } = plan.support;
   if (failed < (accepted ? SUSPICIOUS_FAILURES_IF_PROVEN : SUSPICIOUS_FAILURES)) return undefined;
-  const mayGiveUpAll = !hasAnsweredUpdates(plan) || (!accepted && failed >= SUSPICIOUS_FAILURES_IF_PROVEN);
+  const mayGiveUpAll =
+    !hasAnsweredUpdates(plan.conversation.items, plan.lineage) ||
+    (!accepted && failed >= SUSPICIOUS_FAILURES_IF_PROVEN);
   const attempts = plainerAttempts(plan);
   const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
   const original = mayGiveUpAll ? attempts.find(({ kind }) => kind === "original") : undefined;
-  return hasAnsweredUpdates(plan) ? (original ?? withoutNew) : (withoutNew ?? original);
+  return hasAnsweredUpdates(plan.conversation.items, plan.lineage)
+    ? (original ?? withoutNew)
+    : (withoutNew ?? original);
 }
 
 /**
@@ -163,7 +164,8 @@ function afterFailures(plan: Plan, failed: number): Attempt | undefined {
  * answered update do not count, since they can fail for that alone.
  */
 function clientsOwnRefusal(plan: Plan, refused: Step["refused"]): number {
-  const mayBeOriginal = !hasAnsweredUpdates(plan) && !plan.lineage.dropsThinking;
+  const mayBeOriginal =
+    !hasAnsweredUpdates(plan.conversation.items, plan.lineage) && !plan.lineage.dropsThinking;
   const plainest = refused.findLastIndex(
     ({ attempt }) => attempt.kind === "without_new_updates" || (attempt.kind === "original" && mayBeOriginal),
   );

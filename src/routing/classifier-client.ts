@@ -33,8 +33,8 @@ export interface ClassifierClient extends Omit<Classifier, "ask"> {
   ask(question: Question, signal: AbortSignal, conversation?: string): Promise<Classification>;
   /** Never rejects. Yields nothing if too many calls are out, or if the client closes first. */
   askInBackground(question: Question, conversation?: string): Promise<Classification | undefined>;
-  /** The classifier is answering, and there is room for another in the background. */
-  dependable(): boolean;
+  /** The classifier is answering, and there is room for another call in the background. */
+  canAskInBackground(): boolean;
   close(): void;
 }
 
@@ -176,7 +176,7 @@ export function createClassifierClient(
       background.size < MAX_BACKGROUND_CALLS
         ? detached((own) => ask(question, own, conversation))
         : undefined,
-    dependable: () => breaker.healthy && background.size < MAX_BACKGROUND_CALLS,
+    canAskInBackground: () => breaker.healthy && background.size < MAX_BACKGROUND_CALLS,
     close() {
       for (const controller of background) controller.abort();
     },

@@ -3,7 +3,7 @@ import { type Classification, type ClassifierClient, waitForPrefetched } from ".
 import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
-import { answeredUpdates, callerChange, hasNewInput, ownEffort } from "./history.ts";
+import { callerChange, hasAnsweredUpdates, hasNewInput, ownEffort } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
@@ -37,12 +37,13 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   const allowed = between(floor, call.bounds.max, model.efforts);
   const picked = pickedEffort(call.intent);
 
-  if (!isOptedIn(call.intent) && (found.sent === 0 || call.hostDropsUpdates)) return undefined;
+  // A history that the upstream holds may end in an update from before routing was turned off.
+  const mayHoldUpdates = found.sent > 0 || (conversation.history.kind === "hidden" && !call.hasVariants);
+  if (!isOptedIn(call.intent) && (!mayHoldUpdates || call.hostDropsUpdates)) return undefined;
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (purpose.kind === "side" || isSide(call.intent)) return { kind: "side", action: REPLAY };
 
-  const hasAnsweredUpdates = recorded !== undefined && answeredUpdates(items, recorded).length > 0;
-  if (call.hostDropsUpdates || (support.refusesAll && !hasAnsweredUpdates)) {
+  if (call.hostDropsUpdates || (support.refusesAll && !(recorded && hasAnsweredUpdates(items, recorded)))) {
     const source = picked ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
   }
@@ -60,9 +61,11 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     (call.hasVariants ? undefined : callerChange(conversation)) ??
     (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined) ??
     (allowed.length === 1 ? allowed[0] : undefined);
+  const knownOwn = isEffort(own) ? own : model.defaultEffort;
+  // An effort that the client's own request states is always sent, so that the client sees any refusal of it.
+  if (isEffort(pin) && pin !== own) return { ...runAt(pin, model.efforts), source: "pinned" };
   if (pin) return { kind: "step", action: set(pin), source: "pinned" };
 
-  const knownOwn = isEffort(own) ? own : model.defaultEffort;
   const ask = (): EffortQuestion => ({
     ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
     local: { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn },
@@ -74,16 +77,16 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
 
   /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
-  function runAt(wanted: Effort): Pick<Decision, "kind" | "action" | "reason"> {
-    const bounded = clamp(wanted, allowed);
-    const usable = allowed.filter((each) => !support.refusedEfforts.includes(each));
+  function runAt(wanted: Effort, range = allowed): Pick<Decision, "kind" | "action" | "reason"> {
+    const bounded = clamp(wanted, range);
+    const usable = range.filter((each) => !support.refusedEfforts.includes(each));
     const effort = nearest(bounded, usable, knownOwn);
     const reason = effort === bounded ? undefined : "update_refused";
     return { kind: "step", action: effort ? set(effort) : KEEP, reason };
   }
 
   const question = ask();
-  const mayGuess = !oncePerTurn && !call.signal.aborted && classifier.dependable();
+  const mayGuess = !oncePerTurn && !call.signal.aborted && classifier.canAskInBackground();
   const prediction = await predictor?.predict({
     step: summary,
     history: recorded?.verdicts,

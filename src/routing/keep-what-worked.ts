@@ -1,3 +1,4 @@
+import { isSide } from "./call.ts";
 import { verdictOf } from "./effort-question.ts";
 import type { Lineage, VerdictHistory } from "./lineage/lineage.ts";
 import { correctLineage, decisionEntries } from "./lineage/record-lineage.ts";
@@ -36,7 +37,7 @@ interface Acceptance {
 export async function keepWhatWorked(learners: Learners, acceptance: Acceptance): Promise<void> {
   const { store, support, notices } = learners;
   const { plan, attempt, reply } = acceptance;
-  const { conversation, found, decision, upstreamKey } = plan;
+  const { conversation, call, found, decision, upstreamKey } = plan;
   const wasFallback = attempt.lineage.fallback === "unanswered";
   const lineage: Lineage = wasFallback ? { ...attempt.lineage, fallback: "answered" } : attempt.lineage;
 
@@ -50,10 +51,10 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
     if (added)
       notices.clear(`refused ${upstreamKey} ${added}`, `The upstream accepts ${added} effort again.`);
   }
-  if (reply.begun) blame(learners, acceptance);
-
-  // No later request continues a side request, so it has no record to correct.
-  if ((attempt.kind !== "planned" || wasFallback) && decision.kind !== "side")
+  // No later request continues a side request, which may even be for another model, so it changes no record.
+  const isSideRequest = isSide(call.intent) || conversation.purpose.kind === "side";
+  if (reply.begun && !isSideRequest) blame(learners, acceptance);
+  if ((attempt.kind !== "planned" || wasFallback) && !isSideRequest)
     await correctLineage(store, conversation, found, lineage);
   if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
     await recordThreadReply(store, conversation, lineage, reply.id);
@@ -122,7 +123,11 @@ async function recordLateVerdict(
   entries: readonly LineageEntry[],
 ): Promise<void> {
   const verdict = verdictOf(await pendingClassification);
-  if (!verdict || !forecast) return;
+  const [own] = entries;
+  if (!verdict || !forecast || !own) return;
+  // Writing a record makes it the newest, which is wrong if the request was sent again under other settings.
+  const [newest] = (await store.find([own.hash])).entries;
+  if (newest?.policy !== own.policy) return;
   const verdicts = extendHistory(earlier, forecast, verdict);
   await store.replace(
     entries.map((entry) => ({ ...entry, lineage: { ...entry.lineage, verdict, verdicts } })),

@@ -34,6 +34,7 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   const { conversation, found, lineage } = plan;
   const noSummaries = { summaries: lineage.summaries && "refused" } as const;
   const original = { ...clientLineage(plan), ...noSummaries };
+  const dropsThinkingBefore = conversation.items.length;
   const attempts: Attempt[] = [];
 
   const withoutNew = withoutNewUpdates(plan);
@@ -48,7 +49,7 @@ export function plainerAttempts(plan: Plan): Attempt[] {
     const dropsThinking = !lineage.dropsThinking;
     attempts.push({
       kind: dropsThinking ? "drop_thinking" : "keep_thinking",
-      lineage: { ...lineage, dropsThinking },
+      lineage: { ...lineage, dropsThinking, dropsThinkingBefore },
     });
   }
   // If the correction after a refusal was never stored, the newest "answered" update is one that never ran.
@@ -60,7 +61,10 @@ export function plainerAttempts(plan: Plan): Attempt[] {
     });
   attempts.push({ kind: "original", lineage: original });
   if (conversation.canDropThinking)
-    attempts.push({ kind: "drop_updates_and_thinking", lineage: { ...original, dropsThinking: true } });
+    attempts.push({
+      kind: "drop_updates_and_thinking",
+      lineage: { ...original, dropsThinking: true, dropsThinkingBefore },
+    });
   if (conversation.history.kind === "after_reply")
     attempts.push({ kind: "update_headers", lineage: original });
   return attempts;
@@ -91,7 +95,7 @@ export function fingerprint({ conversation }: Plan, { kind, lineage }: Attempt):
   return JSON.stringify([
     lineage.base,
     updates,
-    dropsThinking,
+    dropsThinking && (lineage.dropsThinkingBefore ?? true),
     lineage.summaries === "asked",
     kind === "update_headers",
   ]);

@@ -93,7 +93,11 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
         !refusal.ofAllUpdates && (refusal.owner === owner || !acceptedEfforts.has(refusal.effort));
       return {
         accepted: acceptedEfforts.size > 0,
-        refusesAll: acceptedEfforts.size === 0 && experience.refusesAllUntil > Date.now(),
+        // Where updates have worked, such a refusal speaks only for the conversation that it happened in.
+        refusesAll:
+          acceptedEfforts.size === 0
+            ? experience.refusesAllUntil > Date.now()
+            : recentRefusals(experience).some((each) => each.ofAllUpdates && each.owner === owner),
         refusedEfforts: recentRefusals(experience)
           .filter(applies)
           .map(({ effort }) => effort),

@@ -1,10 +1,10 @@
+import { DAY_MS } from "../routing/lineage/store.ts";
 import { isLoopback } from "./address.ts";
 import { integer, key, oneOf, storeUrl, word } from "./kinds.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
 const CLIPROXYAPI_URL = "http://127.0.0.1:8317/v1";
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export const PROXY_SETTINGS = {
   host: { kind: word, variable: "JEV_HOST", default: "127.0.0.1", about: "The address to listen on." },

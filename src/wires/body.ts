@@ -85,7 +85,8 @@ export function createBodyReader<Draft, T extends object>(
       return elements(bytes, start, visit, match?.request.history[known - 1]?.end);
     });
 
-    const model = hints.modelInPath ?? settings.get("model");
+    // A stored prompt names its own model, which the router cannot see.
+    const model = hints.modelInPath ?? settings.get("model") ?? (settings.has("prompt") && "unknown");
     if (typeof model !== "string" || model === "") {
       throw new MalformedRequestError("missing_model", 'The request body must name a "model", as a string.');
     }

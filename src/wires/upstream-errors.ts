@@ -49,3 +49,8 @@ export function isRefusingNotFound(text: string): boolean {
 export function isRefusalStatus(status: number | undefined): boolean {
   return status === 400 || status === 422;
 }
+
+/** Some gateways answer an update with a 500 or a 502. Unavailable, timed out and overloaded say nothing about it. */
+export function mayBeFaultOfRequest(status: number): boolean {
+  return status >= 500 && ![503, 504, 529].includes(status);
+}

@@ -175,7 +175,7 @@ describe("the host's error", () => {
     [{ status: 200, response: { body: '{"type":"error"}' } }, false, "refused"],
     [{ status: 200, message: "ended unexpectedly" }, true, "refused"],
     [{ status: 200, message: "ended unexpectedly" }, false, "failed"],
-    [refusal("Down.", 503), false, "failed"],
+    [refusal("Down.", 502), false, "failed"],
     [refusal("Key.", 401), false, "other"],
     [{ message: "No route to host" }, false, "other"],
   ])("%j, with a JSON reply: %s, is %s", (error, json, kind) =>

@@ -200,7 +200,7 @@ describe("with several conversations", () => {
     const { steps, client } = failingWhen((from) => from === "x");
     expect(await steps("xxxxa")).toBe("error error circuit_open circuit_open ok");
     await steps("xxxx", 40_000);
-    expect([client.dependable(), await steps("ab")]).toEqual([true, "ok ok"]);
+    expect([client.canAskInBackground(), await steps("ab")]).toEqual([true, "ok ok"]);
   });
 
   test("several that have failed before do not add up to an outage", async () => {
@@ -212,7 +212,7 @@ describe("with several conversations", () => {
     let down = true;
     const { steps, client } = failingWhen(() => down);
     expect(await steps("aaaaa", 5000)).toBe("error error circuit_open circuit_open circuit_open");
-    expect(client.dependable()).toBe(false);
+    expect(client.canAskInBackground()).toBe(false);
     down = false;
     expect(await steps("aa", 30_000)).toBe("circuit_open ok");
   });

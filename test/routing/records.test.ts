@@ -175,3 +175,50 @@ test("a branch inside a reply's results continues the record that the reply was 
   client.history = [prompt, reply, { ...result, content: [{ ...result.content[0], content: "another" }] }];
   expect(updatesIn((await client.resend()).sent.body)).toEqual(["low"]);
 });
+
+test("a token count on a model that refuses updates leaves the conversation's record alone", async () => {
+  const { user, upstream } = await withUsers("messages");
+  const client = user();
+  await client.say("max");
+  upstream.gateway = refusing(anyUpdate);
+  await client.resend({ path: "messages/count_tokens", body: { model: "claude-haiku-4-5" } });
+  upstream.gateway = undefined;
+  expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
+});
+
+test("compacted conversations share nothing through the host's opening question", async () => {
+  const { user } = await withUsers("messages");
+  const compacted = (summary, { effort, ...call }) => {
+    const client = user({ hasVariants: true, conversationId: summary, ...call });
+    client.history = [
+      { role: "user", content: "What did we do so far?" },
+      { role: "assistant", content: summary },
+      { role: "user", content: "<system-reminder>Go on.</system-reminder>" },
+    ];
+    return client.resend({ effort });
+  };
+  await compacted("A", { pin: "low", effort: "low" });
+  expect((await compacted("B", { pin: "max", effort: "max" })).sent.effort).toBe("max");
+  expect((await compacted("C", { intent: { kind: "not_routed" }, effort: "high" })).sent.effort).toBe("high");
+});
+
+test.each(["responses", "messages"])("on %s a resend at another own effort is decided anew", async (wire) => {
+  const { user } = await withUsers(wire, { classifier: "rules" });
+  const client = user({ conversationId: "one" });
+  await client.say("Fix it.", { effort: "low" });
+  expect((await client.resend({ effort: "xhigh" })).line).toMatchObject({ effort: "xhigh", source: "rules" });
+});
+
+test("with routing off, a history that the upstream holds returns to the user's own effort", async () => {
+  const { send, restart } = await withUsers("responses");
+  const ask = (content, rest) => send({ model: "gpt-6-astra", input: [{ role: "user", content }], ...rest });
+  const previous_response_id = JSON.parse((await ask("low")).text).id;
+  await restart({ enabled: false });
+  expect((await ask("more", { previous_response_id })).sent.effort).toBe("medium");
+});
+
+test("a request that leaves its model to a stored prompt goes out untouched", async () => {
+  const { send } = await withUsers("responses");
+  const body = { prompt: { id: "pmpt_1" }, input: "hello" };
+  expect((await send(body)).sent.body).toEqual(body);
+});

@@ -112,6 +112,38 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
   });
 
+  test("a pinned effort that is refused gives way to the nearest, and is not sent at every step", async () => {
+    const { user, upstream } = await withUsers(wire);
+    upstream.gateway = refusing(effortIs("max"));
+    const client = user();
+    await client.say("low");
+    await client.say("go", { pin: "max" });
+    const { line } = await client.say("go", { pin: "max" });
+    expect(line).toMatchObject({ effort: "xhigh", source: "pinned", reason: "update_refused" });
+    expect(upstream.requests.filter(({ refused }) => refused)).toHaveLength(1);
+  });
+
+  test("a conversation is not sent twice at every step once a gateway has begun to refuse updates", async () => {
+    const { user, upstream } = await withUsers(wire);
+    await user({ conversationId: "earlier" }).say("low");
+    upstream.gateway = refusing(anyUpdate, 400, WORDINGS[6]);
+    const client = user({ conversationId: "later" });
+    for (const prompt of ["low one", "max two", "low three"]) await client.say(prompt);
+    expect(upstream.requests.filter(({ refused }) => refused)).toHaveLength(1);
+  });
+
+  test.each([503, 504, 529])("an outage with %i after a restart costs no answered update", async (status) => {
+    const { user, upstream, restart } = await withUsers(wire);
+    const client = user();
+    await client.say("max");
+    await restart();
+    upstream.gateway = (_, response) => Boolean(json(response, status, {}) ?? true);
+    await client.say("low");
+    for (const _ of "abcd") await client.resend();
+    upstream.gateway = undefined;
+    expect(updatesIn((await client.resend()).sent.body)).toEqual(["max", "low"]);
+  });
+
   test("one effort that is refused twice does not turn routing off", async () => {
     const { user, upstream } = await withUsers(wire);
     upstream.gateway = refusing(effortIs("max"));

@@ -15,7 +15,7 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
   const store = withMemoryFallback(open, "the store", notices);
   const ask = async (question) => ({ by: "jev", answer: await answer(question) });
   const router = createRouter(settings, {
-    classifier: { name: "jev", id: "jev", ask, askInBackground: ask, dependable: () => true },
+    classifier: { name: "jev", id: "jev", ask, askInBackground: ask, canAskInBackground: () => true },
     predictor: settings.predict ? createPredictor(store, "jev") : undefined,
     gather: createGather(UNMASKED),
     support: createUpstreamSupport(store),

@@ -97,7 +97,7 @@ test("on Claude, a picked variant leaves the request-level effort as it was", as
   expectCacheHits(upstream.requests);
 });
 
-test("with its record gone, a Claude conversation goes on without its reasoning", async () => {
+test("with its record gone, a Claude conversation goes on without its earlier reasoning", async () => {
   const { user, stateDir, restart, upstream, notices } = await openRouter(CLAUDE);
   await user.say("low");
   await restart({ stateDir: join(stateDir, "empty") });
@@ -106,7 +106,8 @@ test("with its record gone, a Claude conversation goes on without its reasoning"
     line: { reason: "record_lost", effort: "max" },
   });
   await user.result();
-  expect((await user.say("low")).sent.raw.toString()).not.toContain("Thought");
+  const replies = (await user.say("low")).sent.body.messages.filter(({ role }) => role === "assistant");
+  expect(replies.map((reply) => "reasoning_details" in reply)).toEqual([false, true, true]);
   expect([upstream.requests.filter(({ error }) => error).length, notices.length]).toEqual([1, 1]);
   expectCacheHits(upstream.requests.slice(2));
 });

@@ -1,8 +1,4 @@
-import { KEY_HEADERS } from "../../catalogue/providers.ts";
-
-export function withoutScheme(value: string | string[] | null | undefined): string | undefined {
-  return value?.toString().replace(/^bearer\s+/i, "");
-}
+import { KEY_HEADERS, withoutScheme } from "../../catalogue/providers.ts";
 
 /** The keys that a request carries. Some clients send two. */
 export function credentialsIn(headers: Headers): string[] {

@@ -7,6 +7,7 @@ import {
   isRefusalStatus,
   isRefusingNotFound,
   mayBeError,
+  mayBeFaultOfRequest,
   readRefusal,
   replyIdIn,
 } from "../../wires/upstream-errors.ts";
@@ -18,7 +19,7 @@ export type ReplyOutcome =
   | { readonly kind: "refused"; readonly refusal: Refusal }
   /** A 5xx, or a success that ended before it began. */
   | { readonly kind: "failed" }
-  /** Nothing to do with the request's content, such as a 401 or a 429. */
+  /** Nothing to do with the request's content, such as a 401, a 429 or a 503. */
   | { readonly kind: "other" };
 
 /** A reply of which the start has been read. `body` still yields all of it. */
@@ -48,7 +49,7 @@ export async function inspectReply(
 ): Promise<InspectedReply> {
   const { ok, status } = response;
   if (!ok && !isRefusalStatus(status) && status !== 404)
-    return { response, body: undefined, outcome: { kind: status >= 500 ? "failed" : "other" } };
+    return { response, body: undefined, outcome: { kind: mayBeFaultOfRequest(status) ? "failed" : "other" } };
 
   const start = createStartReader(needsId === true);
   const limit = needsId && ok ? MAX_JSON_BYTES : MAX_ERROR_BYTES;

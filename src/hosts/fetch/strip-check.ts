@@ -28,7 +28,8 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
     const check = target.wire.stripCheck(target.model, { modelInPath: modelInPath(target.url) });
     const request = replacementFor(check, target.headers, signal);
     const { outcome } = await inspectReply(await target.transport(request), { waitMs: TIMEOUT_MS });
-    if (outcome.kind === "refused") return outcome.refusal.cause === "client" ? undefined : false;
+    if (outcome.kind === "refused")
+      return ["client", "server"].includes(outcome.refusal.cause) ? undefined : false;
     return outcome.kind === "accepted" && outcome.reply.begun ? true : undefined;
   } catch {
     return undefined;

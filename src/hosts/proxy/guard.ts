@@ -1,10 +1,9 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
-import { KEY_HEADERS } from "../../catalogue/providers.ts";
+import { KEY_HEADERS, withoutScheme } from "../../catalogue/providers.ts";
 import { RejectedRequestError } from "../../errors.ts";
 import { isLoopback } from "../../settings/address.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import { withoutScheme } from "../fetch/credentials.ts";
 
 /** The last leaves the usual ones free for an upstream credential that is to be forwarded. */
 const TOKEN_HEADERS = [...KEY_HEADERS, "x-jev-proxy-token"];

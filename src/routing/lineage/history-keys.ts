@@ -51,12 +51,15 @@ export function keysToFind(conversation: Conversation, call: Call, keys: History
 
   const borrowFrom = firstBorrowable(conversation, call);
   const previous = previousRequestEnd(items);
+  // What comes before this is the host's own text, such as the question with which it opens every summary.
+  const firstOwnItem = items.findIndex(({ kind }) => kind === "user" || kind === "model");
   for (const [index, item] of items.slice(0, openingLength).entries()) {
+    if (index < firstOwnItem) continue;
     if (index >= borrowFrom) addShared(item);
     if (index < previous) addOwn(item);
   }
   // The conversation's own previous request beats a longer history of another's that got the same reply.
-  items.slice(previous, openingLength).forEach(addOwn);
+  items.slice(Math.max(previous, firstOwnItem), openingLength).forEach(addOwn);
   items.slice(openingLength).forEach(addShared);
   return found;
 }

@@ -49,6 +49,8 @@ export interface Lineage {
   readonly addedUpdate?: boolean | undefined;
   /** Some thinking no longer matches its history, so every request asks the upstream to drop that thinking. */
   readonly dropsThinking?: boolean | undefined;
+  /** The length of the history when that began. Thinking from there on matches, and a wire may keep it. */
+  readonly dropsThinkingBefore?: number | undefined;
   /** Whether the router asks for reasoning summaries. Some accounts are refused them, and are not asked again. */
   readonly summaries?: "asked" | "refused" | undefined;
   /** The conversation's latest verdict. */
@@ -74,7 +76,6 @@ export function isOnlyWatched(shadow: boolean, recorded: Lineage | undefined): b
 
 /** What a longer history, or a branch, takes over from a record. */
 export function inherited(lineage: Lineage): Lineage {
-  const { base, requested, updates, verdict, verdicts } = lineage;
-  const { dropsThinking, onlyWatched, summaries, comparedTurn } = lineage;
-  return { base, requested, updates, verdict, verdicts, dropsThinking, onlyWatched, summaries, comparedTurn };
+  const { addedUpdate: _added, fallback: _fallback, thread: _thread, ...carriedOn } = lineage;
+  return carriedOn;
 }

@@ -16,11 +16,11 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
 export function writeRequest(
   bytes: Buffer,
   body: Body<MessageFacts>,
-  { base, updates, dropsThinking }: Lineage,
+  { base, updates, dropsThinking, dropsThinkingBefore }: Lineage,
 ): EditedRequest {
   const { top, history } = body;
   const messages = top.values.get("messages") ?? top;
-  const thinking = dropsThinking ? history.filter(({ thinks }) => thinks) : [];
+  const thinking = dropsThinking ? history.slice(0, dropsThinkingBefore).filter(({ thinks }) => thinks) : [];
   const edits = [
     ...updates.map(({ at, effort }) =>
       insertElement(messages, history, at, JSON.stringify(updateMessage(effort))),
@@ -42,7 +42,7 @@ function setEffort(bytes: Buffer, { top, settings }: Body<object>, effort: strin
   return [...edits, setMember(top, "reasoning", JSON.stringify({ effort, ...rest }))];
 }
 
-/** This form cannot ask for mismatched thinking to be dropped. Claude accepts a history with none at all. */
+/** This form cannot ask for mismatched thinking to be dropped. Claude accepts a history whose earlier part has none. */
 function removeThinking(bytes: Buffer, { start, end }: Span): Edit {
   const { reasoning: _, reasoning_details: __, ...rest } = fields(parse(bytes, { start, end }));
   return { start, end, text: JSON.stringify(rest) };

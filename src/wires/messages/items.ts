@@ -53,8 +53,10 @@ function kindOf(message: Fields): Omit<Item, "hash"> {
     const compacts = blocks(message.content).some(({ type }) => type === "compaction");
     return { kind: "model", speaks: "progress", compacts };
   }
-  if (message.role === "user")
-    return userEvents(message).length > 0 ? { kind: "user", speaks: "prompt" } : { kind: "result" };
+  if (message.role === "user") {
+    if (userEvents(message).length > 0) return { kind: "user", speaks: "prompt" };
+    return { kind: blocks(message.content).some(({ type }) => type === "tool_result") ? "result" : "other" };
+  }
   const effort = string(fields(message.output_config).effort);
   return effort ? { kind: "update", effort } : { kind: "other" };
 }

@@ -35,7 +35,7 @@ export function writeRequest(
   const change = (name: string, members: object): void =>
     void edits.push(setMember(top, name, JSON.stringify({ ...fields(settings.get(name)), ...members })));
 
-  // Only a plugin's variant makes these differ: it is a pin there, and must not cost the cache.
+  // A variant in OpenCode changes the request-level effort. Putting it back keeps the cache.
   if (base !== (requestEffortIn(body) ?? "")) change("output_config", { effort: base || undefined });
   const thinking = {
     ...(summaries === "asked" && { display: "summarized" }),

@@ -1,5 +1,5 @@
 import { fields, string } from "../../../values.ts";
-import { isRefusalStatus, readRefusal } from "../../../wires/upstream-errors.ts";
+import { isRefusalStatus, mayBeFaultOfRequest, readRefusal } from "../../../wires/upstream-errors.ts";
 import type { ReplyOutcome } from "../../fetch/inspect-reply.ts";
 
 /**
@@ -13,5 +13,5 @@ export function readFailure(error: unknown, jsonReply: boolean): Exclude<ReplyOu
   const status = Number(given ?? /"status":\s*(\d+)/.exec(body ?? "")?.[1] ?? 200);
   if (isRefusalStatus(status) || (status === 200 && (body !== undefined || jsonReply)))
     return { kind: "refused", refusal: readRefusal(body ?? String(message), status) };
-  return { kind: status >= 500 || given === 200 ? "failed" : "other" };
+  return { kind: mayBeFaultOfRequest(status) || given === 200 ? "failed" : "other" };
 }
