@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The package ships TypeScript, which Node will not run from inside node_modules.
+// Everything else is imported after this check, since an older Node would fail to load it.
 const [major, minor] = process.versions.node.split(".").map(Number);
 if (major < 22 || (major === 22 && minor < 19)) {
   console.error(`opencode-jev-router needs Node 22.19 or later, and this is ${process.version}.`);
@@ -11,6 +11,6 @@ process.removeAllListeners("warning").on("warning", (warning) => {
   if (warning.name !== "ExperimentalWarning") console.error(`${warning.name}: ${warning.message}`);
 });
 
-const { register } = await import("tsx/esm/api");
-register({ tsconfig: false });
+const { registerTypeStripping } = await import("./strip-types.js");
+registerTypeStripping();
 await import("../src/commands/main.ts");

@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import { createEngine } from "../../src/hosts/engine.ts";
-import { createRouterFetch } from "../../src/hosts/fetch/create-router-fetch.ts";
+import { createEngineFetch } from "../../src/hosts/fetch/create-engine-fetch.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { fakeJev } from "../fakes/jev.ts";
@@ -34,7 +34,7 @@ export async function rig(options = {}, route = "responses") {
     );
     const show = ({ message }) => notices.push(message);
     engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
-    routerFetch = createRouterFetch(engine, (url, init) => fetch(url.replace(origin, upstream.url), init));
+    routerFetch = createEngineFetch(engine, (url, init) => fetch(url.replace(origin, upstream.url), init));
   }
   await restart();
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserFacingError } from "../../errors.ts";
 import { createEngine } from "../../hosts/engine.ts";
-import { createRouterFetch } from "../../hosts/fetch/create-router-fetch.ts";
+import { createEngineFetch } from "../../hosts/fetch/create-engine-fetch.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { readSettings } from "../../settings/settings.ts";
@@ -24,7 +24,7 @@ export async function run(
   const records: DecisionRecord[] = [];
   const settings = readSettings({ classifier: "rules", stateDir, decisionsLogPath: false }, {});
   const engine = await createEngine(settings, { fetch, show() {}, ended: (record) => records.push(record) });
-  const routerFetch = createRouterFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine, fetch);
   const sent: Sent[] = [];
   try {
     for (const scripted of script) {

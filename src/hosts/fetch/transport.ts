@@ -29,13 +29,13 @@ export function replacementFor(
 /** Headers that describe the client's own body, and would be wrong for another. */
 export const BODY_HEADERS = ["content-length", "content-encoding"] as const;
 
-export function fetchTransport(fetch: Fetch, url: string | URL, init: RequestInit): Transport {
+export function fetchTransport(fetch: Fetch, input: string | URL | Request, init: RequestInit): Transport {
   return (replacement) => {
-    if (!replacement) return fetch(url, init);
+    if (!replacement) return fetch(input, init);
     const headers = new Headers(init.headers);
     for (const name of BODY_HEADERS) headers.delete(name);
     for (const [name, value] of Object.entries(replacement.headers)) headers.set(name, value);
-    return fetch(url, {
+    return fetch(input, {
       ...init,
       headers,
       signal: replacement.signal,

@@ -5,7 +5,7 @@ import type { Notice } from "../../routing/notices.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
 import { createEngine, type Engine } from "../engine.ts";
-import type { HostContext } from "../fetch/create-router-fetch.ts";
+import type { HostContext } from "../fetch/create-engine-fetch.ts";
 import { type Auto, createAuto } from "./auto-mode.ts";
 import { PROVIDER_ID } from "./names.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";

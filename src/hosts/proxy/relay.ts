@@ -3,7 +3,7 @@ import { providerAt } from "../../catalogue/providers.ts";
 import { RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
-import { createRouterFetch } from "../fetch/create-router-fetch.ts";
+import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
 import type { Transport } from "../fetch/transport.ts";
 import { decode, expectedBytes, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
@@ -14,7 +14,7 @@ import type { Upstream } from "./upstream.ts";
 export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<Response>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
-  const routerFetch = createRouterFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine, fetch);
   const admit = createRequestMemory(settings.maxRequestBytes);
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { SettingsError } from "../../../settings/table.ts";
 import type { Fields } from "../../../values.ts";
-import { createRouterFetch } from "../../fetch/create-router-fetch.ts";
+import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { type Fetch, fetchTransport } from "../../fetch/transport.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
@@ -25,7 +25,7 @@ export interface Adapter extends Runtime {
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
   const { settings, engine } = runtime;
-  const routerFetch = createRouterFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine, fetch);
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {

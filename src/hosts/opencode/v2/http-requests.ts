@@ -2,7 +2,7 @@ import { zstdDecompressSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
-import { createRouterFetch } from "../../fetch/create-router-fetch.ts";
+import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/transport.ts";
 import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
 import type { HostRequest, Runtime } from "../runtime.ts";
@@ -39,7 +39,7 @@ export interface HttpRequests {
 }
 
 export function createHttpRequests(runtime: Runtime): HttpRequests {
-  const routerFetch = createRouterFetch(runtime.engine, fetch);
+  const routerFetch = createEngineFetch(runtime.engine, fetch);
   const open = createOpenRequests<HttpExchange>();
   // Kept after use, because the host sends a compaction again without a new `compaction` hook.
   const expected = new LRUCache<string, HostRequest>({ max: 4096 });

@@ -1,4 +1,4 @@
-import { UserFacingError } from "../../errors.ts";
+import { MalformedRequestError, UserFacingError } from "../../errors.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
 import type { Step } from "../../routing/attempt.ts";
@@ -26,11 +26,13 @@ export interface HostContext extends RequestContext, Partial<Omit<Call, "signal"
   readonly knownAs?: string | undefined;
   /** Sends the request in place of the `fetch` that the router was given. */
   readonly transport?: Transport;
+  /** The host also sends to other APIs, so a body that is no model call goes out untouched, and is not refused. */
+  readonly mixedTraffic?: boolean;
   /** Called when the request goes out untouched because the user has not asked for routing. */
   onLeftAlone?(conversation: Conversation | undefined): void;
 }
 
-export interface RouterFetch {
+export interface EngineFetch {
   /** As `fetch`. A model call is routed, and any other request passes untouched. */
   (input: string | URL, init?: RequestInit, context?: HostContext): Promise<Response>;
   /** The wire that a request belongs to, if any. */
@@ -47,8 +49,8 @@ interface ModelRequest extends Endpoint {
   readonly context: HostContext;
 }
 
-/** The router as a `fetch`. The proxy and OpenCode 1 are shells around this. */
-export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
+/** A running engine as a `fetch`. The library, the proxy and the plugin are shells around this. */
+export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
   const { router, notices } = engine;
   const endpointAt = createEndpoints();
   const checkForStripping = createStripChecker(engine);
@@ -105,7 +107,8 @@ export function createRouterFetch(engine: Engine, fetch: Fetch): RouterFetch {
       conversation = wire.read(request.body, { modelInPath, knownAs: context.knownAs });
       first = await router.route(conversation, call);
     } catch (error) {
-      const facts = failOpen(error, call, notices);
+      const isOtherApi = context.mixedTraffic && error instanceof MalformedRequestError;
+      const facts = isOtherApi ? undefined : failOpen(error, call, notices);
       if (facts) {
         trace.sending(facts);
         return watchReply({ response: await transport() }, wire, signal, trace.end);

@@ -1,0 +1,67 @@
+// The package ships TypeScript, because OpenCode cannot install a git package that has a build step. Node runs
+// that by itself in a checkout, but not under node_modules, where this file strips the types for it.
+import { hash, randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { registerHooks, stripTypeScriptTypes } from "node:module";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+
+const SOURCES = new URL("../src/", import.meta.url).href;
+
+/** Lets Node load this package's `.ts` files, and no others. Returns the function that undoes it. */
+export function registerTypeStripping() {
+  const hooks = registerHooks({
+    load(url, context, nextLoad) {
+      if (!url.startsWith(SOURCES) || !url.endsWith(".ts")) return nextLoad(url, context);
+      return {
+        format: "module",
+        source: toJavaScript(readFileSync(new URL(url), "utf8")),
+        shortCircuit: true,
+      };
+    },
+  });
+  return () => hooks.deregister();
+}
+
+/** Stripping takes longer than all the rest of a start, and Node's compile cache does not keep its result. */
+function toJavaScript(source) {
+  const file = attempt(() => join(cacheFolder(), `${hash("sha256", source)}.js`));
+  const cached = attempt(() => readFileSync(file, "utf8"));
+  // Types become spaces, so another length means a file that a crash has cut short.
+  if (cached?.length === source.length) return cached;
+
+  const stripped = withoutWarnings(() => stripTypeScriptTypes(source));
+  attempt(() => {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    const unfinished = `${file}.${randomUUID()}`;
+    writeFileSync(unfinished, stripped);
+    renameSync(unfinished, file);
+  });
+  return stripped;
+}
+
+/** Not in the shared temporary folder, where another user could leave code for us to run. */
+export function cacheFolder() {
+  const { XDG_CACHE_HOME = "" } = process.env;
+  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache"), "opencode-jev-router");
+}
+
+/** Without a cache, as in a read-only container, a start is only slower. */
+function attempt(useCache) {
+  try {
+    return useCache();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Node warns that stripping and SQLite are experimental, which users can do nothing about. */
+export function withoutWarnings(synchronousWork) {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return synchronousWork();
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

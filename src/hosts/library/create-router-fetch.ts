@@ -1,0 +1,84 @@
+import { errorLabel } from "../../errors.ts";
+import type { DecisionRecord } from "../../log/record.ts";
+import { createNotices, type Notice } from "../../routing/notices.ts";
+import { createEndpoints } from "../../wires/registry.ts";
+import { createEngine, type Engine } from "../engine.ts";
+import { createEngineFetch, type EngineFetch } from "../fetch/create-engine-fetch.ts";
+import { fetchTransport } from "../fetch/transport.ts";
+import { createPendingCalls } from "./pending-calls.ts";
+import { readLibrarySettings } from "./read-options.ts";
+import { type FetchArguments, readBody, readHead, withoutRouterHeaders } from "./read-request.ts";
+import type { RouterFetch, RouterFetchOptions } from "./types.d.ts";
+
+interface StartedEngine {
+  readonly engine: Engine;
+  readonly engineFetch: EngineFetch;
+}
+
+/** The library: options in, and a `fetch` out that starts an engine when it first needs one. */
+export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch {
+  const settings = readLibrarySettings(options);
+  // Taken now, because a program may go on to make the router its global `fetch`.
+  const globalFetch = globalThis.fetch;
+  const { fetch: send = globalFetch, onDecision, onNotice = printWarning } = options;
+  const endpointAt = createEndpoints();
+  const pending = createPendingCalls();
+  const notices = createNotices(show);
+  let started: Promise<StartedEngine> | undefined;
+  let closed: Promise<unknown> | undefined;
+
+  // A callback that throws or rejects must fail neither the request nor the process.
+  function show(notice: Notice): void {
+    new Promise((resolve) => resolve(onNotice(notice))).catch(() => printWarning(notice));
+  }
+
+  function ended(record: DecisionRecord): void {
+    new Promise((resolve) => resolve(onDecision?.(record))).catch((error) =>
+      notices.raise("onDecision", `onDecision failed (${errorLabel(error)}). Routing goes on.`),
+    );
+  }
+
+  async function start(): Promise<StartedEngine> {
+    const engine = await createEngine(settings, { fetch: globalFetch, show, ended });
+    return { engine, engineFetch: createEngineFetch(engine, send) };
+  }
+
+  async function routerFetch(...[input, init]: FetchArguments): Promise<Response> {
+    const head = readHead(input, init);
+    const { url, method, headers, signal } = head;
+    const passOn = (): Promise<Response> => {
+      const kept = withoutRouterHeaders(headers);
+      return send(input, kept === headers ? init : { ...init, headers: kept });
+    };
+    const hints = { credential: headers.get("authorization") };
+    if (method !== "POST" || !url || !endpointAt(url, hints)) return passOn();
+
+    signal?.throwIfAborted();
+    return pending.run(async () => {
+      const body = await readBody(head, input, init);
+      if (body === undefined) return passOn();
+      const transport = fetchTransport(send, input, {
+        ...init,
+        headers: withoutRouterHeaders(headers),
+        body,
+      });
+      started ??= start();
+      const { engineFetch } = await started;
+      return engineFetch(url, { method, headers, body, signal }, { transport, mixedTraffic: true });
+    });
+  }
+
+  async function close(): Promise<void> {
+    // A call's updates are stored when its reply begins, and without them the next call would miss the cache.
+    await pending.settled();
+    closed = Promise.all([closed, started?.then(({ engine }) => engine.close())]);
+    started = undefined;
+    await closed;
+  }
+
+  return Object.assign(routerFetch, { close });
+}
+
+function printWarning({ level, message }: Notice): void {
+  if (level === "warning") console.warn(`opencode-jev-router: ${message}`);
+}
