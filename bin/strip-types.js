@@ -3,10 +3,10 @@
 import { hash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { registerHooks, stripTypeScriptTypes } from "node:module";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
 
 const SOURCES = new URL("../src/", import.meta.url).href;
+/** Inside the package, so that only those who could change its code can write there, and it goes with it. */
+const CACHE = new URL("../.cache/stripped/", import.meta.url);
 
 /** Lets Node load this package's `.ts` files, and no others. Returns the function that undoes it. */
 export function registerTypeStripping() {
@@ -25,28 +25,22 @@ export function registerTypeStripping() {
 
 /** Stripping takes longer than all the rest of a start, and Node's compile cache does not keep its result. */
 function toJavaScript(source) {
-  const file = attempt(() => join(cacheFolder(), `${hash("sha256", source)}.js`));
+  const file = new URL(hash("sha256", source), CACHE);
   const cached = attempt(() => readFileSync(file, "utf8"));
   // Types become spaces, so another length means a file that a crash has cut short.
   if (cached?.length === source.length) return cached;
 
   const stripped = withoutWarnings(() => stripTypeScriptTypes(source));
   attempt(() => {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const unfinished = `${file}.${randomUUID()}`;
+    mkdirSync(CACHE, { recursive: true });
+    const unfinished = new URL(randomUUID(), CACHE);
     writeFileSync(unfinished, stripped);
     renameSync(unfinished, file);
   });
   return stripped;
 }
 
-/** Not in the shared temporary folder, where another user could leave code for us to run. */
-export function cacheFolder() {
-  const { XDG_CACHE_HOME = "" } = process.env;
-  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache"), "opencode-jev-router");
-}
-
-/** Without a cache, as in a read-only container, a start is only slower. */
+/** Without a cache, as in a read-only install, a start is only slower. */
 function attempt(useCache) {
   try {
     return useCache();
