@@ -17,7 +17,7 @@ import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { scripted } from "../fakes/script.ts";
 import { request, user } from "../support/items.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
-import { closing, scratch } from "../support/scratch.ts";
+import { closing } from "../support/scratch.ts";
 import { tool } from "../support/tools.ts";
 import { program, ROOT } from "./programs.ts";
 import { fakeRegistry } from "./registry.ts";
