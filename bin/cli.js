@@ -11,6 +11,6 @@ process.removeAllListeners("warning").on("warning", (warning) => {
   if (warning.name !== "ExperimentalWarning") console.error(`${warning.name}: ${warning.message}`);
 });
 
-const { registerTypeStripping } = await import("./strip-types.js");
+const { registerTypeStripping } = await import("./strip-types.cjs");
 registerTypeStripping();
 await import("../src/commands/main.ts");

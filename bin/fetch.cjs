@@ -1,10 +1,14 @@
-// The library, for `require` on Node, which cannot load the top-level `await` of fetch.js.
-const { registerTypeStripping, withoutWarnings } = require("./strip-types.js");
+// The library, on Node. It loads synchronously, so that none of the program's own files can meet the hook.
+const { createRequire } = require("node:module");
+const { registerTypeStripping, withoutWarnings } = require("./strip-types.cjs");
 
-withoutWarnings(() => require("node:sqlite"));
+// Under a loader such as tsx, Node 22 gives this file a `require` that cannot load ES modules.
+const load = createRequire(__filename);
+
+withoutWarnings(() => load("node:sqlite"));
 const deregister = registerTypeStripping();
 try {
-  exports.createRouterFetch = require("../src/hosts/library/index.ts").createRouterFetch;
+  exports.createRouterFetch = load("../src/hosts/library/index.ts").createRouterFetch;
 } finally {
   deregister();
 }

@@ -1,6 +1,9 @@
-// The library, for `import` on Node. The hook is gone again before the importing module runs.
-import { registerTypeStripping, withoutWarnings } from "./strip-types.js";
+// The library, for `import` on Node. Its packages are loaded first, because `require` fails on an ES module that
+// the program is importing at that same moment.
+import "@typesafe-ai/sdk";
+import "eventsource-parser";
+import "lru-cache";
+import "unbash";
+import "zod";
 
-withoutWarnings(() => process.getBuiltinModule("node:sqlite"));
-const deregister = registerTypeStripping();
-export const { createRouterFetch } = await import("../src/hosts/library/index.ts").finally(deregister);
+export { createRouterFetch } from "./fetch.cjs";

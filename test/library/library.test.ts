@@ -243,14 +243,26 @@ test.each([
   expect(log()).toMatchObject([{ source: "jev", outcome: "completed" }]);
 });
 
-test("every file that the library imports on demand is loaded along with it", () => {
+describe("Node's entry loads at once", () => {
+  /** The library's files and packages, found by following the imports that `pattern` matches. */
   function reachable(pattern) {
-    const files = new Set(["src/hosts/library/index.ts"]);
-    for (const file of files) {
+    const found = new Set(["src/hosts/library/index.ts"]);
+    for (const file of found) {
+      if (!file.startsWith("src/")) continue;
       const code = readFileSync(join(ROOT, file), "utf8").replace(/^import type [^;]*;/gm, "");
-      for (const [, path] of code.matchAll(pattern)) files.add(posix.join(posix.dirname(file), path));
+      for (const [, name] of code.matchAll(pattern))
+        found.add(name.startsWith(".") ? posix.join(posix.dirname(file), name) : name);
     }
-    return files;
+    return [...found].toSorted();
   }
-  expect(reachable(/(?:from |import )"(\.[^"]+)"/g)).toEqual(reachable(/(?:from |import[ (])"(\.[^"]+)"/g));
+  const loaded = reachable(/(?:from|import) "([^"]+)";/g);
+
+  test("every file that the engine imports on demand", () =>
+    expect(loaded).toEqual(reachable(/(?:from |import[ (])"([^"]+)"[;)]/g)));
+
+  test("every package that they use", () => {
+    const imports = readFileSync(join(ROOT, "bin/fetch.js"), "utf8").matchAll(/^import "(.+)"/gm);
+    const packages = loaded.filter((name) => !/^(?:src\/|node:|#)/.test(name));
+    expect([...imports].map(([, name]) => name)).toEqual(packages);
+  });
 });

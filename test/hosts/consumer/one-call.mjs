@@ -1,18 +1,20 @@
-// Loads the library by `import` or `require`, makes one model call, and prints how a file of its own then loads.
+// Loads the library by `import` or `require`, makes one model call, and prints how other files load meanwhile.
 import { createRequire } from "node:module";
 
 const [how, url, body] = process.argv.slice(2);
-const load = how === "require" ? createRequire(import.meta.url) : (name) => import(name);
-
-const { createRouterFetch } = await load("opencode-jev-router/fetch");
+const name = "opencode-jev-router/fetch";
+const [{ createRouterFetch }, { default: own }] = await Promise.all(
+  how === "require"
+    ? [createRequire(import.meta.url)(name), import("./own.cjs")]
+    : [import(name), import("./own.cjs"), import("zod")],
+);
 await (await createRouterFetch()(new Request(url, { method: "POST", body }))).text();
 
-// Node refuses TypeScript under node_modules, so even a file of the package shows whether a hook was left behind.
-const { default: own } = await import("./own.cjs");
-const unloaded = new URL("node_modules/opencode-jev-router/src/package-root.ts", import.meta.url);
+// Node refuses TypeScript under node_modules, so a file of the package shows whether the hook was left behind.
+const unused = new URL("node_modules/opencode-jev-router/src/package-root.ts", import.meta.url);
 console.log(
   own,
-  await import(unloaded).then(
+  await import(unused).then(
     () => "loaded",
     (error) => error.code,
   ),

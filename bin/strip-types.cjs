@@ -1,15 +1,16 @@
 // The package ships TypeScript, because OpenCode cannot install a git package that has a build step. Node runs
 // that by itself in a checkout, but not under node_modules, where this file strips the types for it.
-import { hash, randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { registerHooks, stripTypeScriptTypes } from "node:module";
+const { hash, randomUUID } = require("node:crypto");
+const { mkdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
+const { registerHooks, stripTypeScriptTypes } = require("node:module");
+const { pathToFileURL } = require("node:url");
 
-const SOURCES = new URL("../src/", import.meta.url).href;
+const SOURCES = new URL("../src/", pathToFileURL(__filename)).href;
 /** Inside the package, so that only those who could change its code can write there, and it goes with it. */
-const CACHE = new URL("../.cache/stripped/", import.meta.url);
+const CACHE = new URL("../.cache/stripped/", pathToFileURL(__filename));
 
 /** Lets Node load this package's `.ts` files, and no others. Returns the function that undoes it. */
-export function registerTypeStripping() {
+function registerTypeStripping() {
   const hooks = registerHooks({
     load(url, context, nextLoad) {
       if (!url.startsWith(SOURCES) || !url.endsWith(".ts")) return nextLoad(url, context);
@@ -50,7 +51,7 @@ function attempt(useCache) {
 }
 
 /** Node warns that stripping and SQLite are experimental, which users can do nothing about. */
-export function withoutWarnings(synchronousWork) {
+function withoutWarnings(synchronousWork) {
   const { emitWarning } = process;
   process.emitWarning = () => {};
   try {
@@ -59,3 +60,5 @@ export function withoutWarnings(synchronousWork) {
     process.emitWarning = emitWarning;
   }
 }
+
+module.exports = { registerTypeStripping, withoutWarnings };
