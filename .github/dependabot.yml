@@ -7,6 +7,12 @@ updates:
     groups:
       development:
         dependency-type: development
+    # Later versions are megabytes larger, and would take the install past its limit of 18 MB.
+    ignore:
+      - dependency-name: zod
+        update-types: [version-update:semver-minor]
+      - dependency-name: lru-cache
+        update-types: [version-update:semver-minor]
   - package-ecosystem: github-actions
     directory: /
     schedule:

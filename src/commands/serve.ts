@@ -1,18 +1,10 @@
+import { createRequire } from "node:module";
 import { Command } from "commander";
-import { PROXY_SETTINGS } from "../settings/proxy.ts";
-import { SETTINGS } from "../settings/settings.ts";
-import type { Table } from "../settings/table.ts";
 
-function variablesHelp(table: Table): string {
-  const entries = Object.values(table).flatMap(({ variable, default: fallback, kind, about }) =>
-    variable
-      ? `  ${variable}${fallback === undefined ? "" : `=${fallback}`}  (${kind.accepts})\n      ${about}`
-      : [],
-  );
-  return `\nVariables, from the environment or from .env in the working folder:\n${entries.join("\n")}`;
-}
+// The settings bring in zod, which no other help should wait for, and commander cannot await a help text.
+const require = createRequire(import.meta.url);
 
 export const serveCommand: Command = new Command("serve")
   .description("run the proxy in front of one upstream")
-  .addHelpText("after", variablesHelp({ ...SETTINGS, ...PROXY_SETTINGS }))
+  .addHelpText("after", () => require("./serve-help.ts").variablesHelp())
   .action(async () => (await import("../hosts/proxy/lifecycle.ts")).serve());

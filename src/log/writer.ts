@@ -39,10 +39,10 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
   };
 
   /** Opens the file anew each time, since another process may have rotated it. */
-  async function write(text: string): Promise<void> {
+  async function write(): Promise<void> {
     await mkdir(dirname(path), PRIVATE_FOLDER);
     const file = await open(path, "a+", PRIVATE_FILE.mode);
-    const size = await appendTo(file, text).finally(() => file.close());
+    const size = await appendTo(file, take).finally(() => file.close());
     if (size >= limits.fileBytes) await rotate();
   }
 
@@ -56,9 +56,10 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
   async function drain(): Promise<void> {
     while (queue.length > 0) {
       try {
-        await write(take());
+        await write();
         notices.clear("log failing", "The decision log is being written again.");
       } catch (error) {
+        queue = [];
         notices.raise(
           "log failing",
           `The decision log ${path} cannot be written (${errorLabel(error)}). Routing goes on.`,
@@ -100,10 +101,12 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
 }
 
 /** Returns the file's new size. */
-async function appendTo(file: FileHandle, text: string): Promise<number> {
+async function appendTo(file: FileHandle, take: () => string): Promise<number> {
   const { size } = await file.stat();
   // A crash or a full disk may have left half a line, which must not spoil the next one.
   const torn = size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer[0] !== NEWLINE;
+  // Taken only now, because an exit before this point writes just what is still in the queue.
+  const text = take();
   // One appending write, so that the lines of several processes never interleave.
   const bytes = Buffer.from(torn ? `\n${text}` : text);
   const { bytesWritten } = await file.write(bytes);

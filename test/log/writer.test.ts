@@ -74,3 +74,15 @@ test("a line that waits for a background verdict is written at exit without it",
     { outcome: "completed", verdict: null, session: null },
   ]);
 });
+
+test("an exit while the file is being opened loses no line", async () => {
+  const path = join(scratch(), "log.jsonl");
+  const script = `
+    import { createLogWriter } from ${JSON.stringify(import.meta.resolve("../../src/log/writer.ts"))};
+    const log = createLogWriter(process.argv[1], {});
+    log.append("1");
+    log.close();
+    process.exit();`;
+  await start(process.execPath, ["--input-type=module", "-e", script, path]).exited();
+  expect(readLog(path)).toEqual([1]);
+});

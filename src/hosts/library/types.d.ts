@@ -39,7 +39,7 @@ export interface RouterFetchOptions {
   fallbackEffort?: ReasoningEffort | undefined;
   /** The request-level effort of a conversation. Default: the one in its first request, else `medium`. */
   baseEffort?: ReasoningEffort | undefined;
-  /** The lowest effort to choose. Default: `low`. */
+  /** The lowest effort to choose. Default: `low`, or `none` where the request states that. */
   minEffort?: ReasoningEffort | undefined;
   /** The highest effort to choose. Default: `max`. */
   maxEffort?: ReasoningEffort | undefined;
