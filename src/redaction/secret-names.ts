@@ -17,25 +17,34 @@ export interface SecretName {
   readonly doubtful: boolean;
 }
 
+type Meaning = Pick<SecretName, "kind" | "doubtful">;
+
 const HINT = new RegExp(NAME_HINTS, "gi");
-const REST_OF_NAME = /[\w-]{0,48}/y;
+const REST_OF_NAME = /[\wñ-]{0,48}/y;
 const QUALIFIED_KEY =
-  /(?:api|secret|access|private|signing|encryption|license|unseal|recovery|tls|account)(?:[. ]|:\s+)key$/i;
-const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
+  /(?:api|secret|access|private|signing|encryption|license|unseal|recovery|tls|account|isakmp|pragma)(?:[. ]|:\s+)key$/i;
+const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-zñ]+/g;
 
 const KINDS: readonly [SecretKind, RegExp][] = [
   [
     "password",
-    /(?:passw(?:or)?d|passphrase|passcode|passwort|secret|pwd)$|^(?:pw|psk|mnemonic|rootpw|bindpw)$/,
+    /(?:passw(?:or)?d|passphrase|passcode|passwort|kennwort|wachtwoord|secret|pwd?)$|^(?:psk|mnemonic|passe|senha|contrase[nñ]a)$/,
   ],
-  ["password", /^(?:db|ssh|smtp|mail|ftp|root|admin|user|require|master|store|key|src|dest|my|new)*pass$/],
-  ["token", /token$|(?:api|access|secret|private|auth|app|license|master|shared)key$|^(?:key|credential)$/],
+  ["password", /(?<!by|com|sur|tres|over|under|low|high|band|multi|sub|ask|get|first|second)pass$/],
+  [
+    "token",
+    /token$|authtok$|(?:api|access|secret|private|auth|app|license|master|shared|signing|encryption)key$|^(?:key|credential)$/,
+  ],
   ["token", /^(?:master)?auth$|^(?:pin|salt|pepper|t?otp|pat|sessionid|(?:r[ow])?community)$/],
   ["header", /^(?:authorization|cookie)$/],
   ["group", /^(?:secrets|passwords|credentials|creds|tokens|keys|cookies)$/],
 ];
 /** Names whose words are harmless one by one. */
-const PHRASES: Readonly<Record<string, SecretKind>> = { stringdata: "group", seedphrase: "password" };
+const PHRASES: Readonly<Record<string, SecretKind>> = {
+  stringdata: "group",
+  seedphrase: "password",
+  accesscode: "password",
+};
 
 /** After the telling word, these make the name describe a secret: `token_count`, `PASSWORD_FILE`. */
 const DESCRIPTION =
@@ -49,6 +58,8 @@ const OTHER_SENSE =
 
 export function findSecretNames(text: string): SecretName[] {
   const names: SecretName[] = [];
+  // Code and logs repeat their names, and classifying one is the costly step.
+  const meanings = new Map<string, Meaning | undefined>();
   let end = 0;
   for (const hint of allMatches(HINT, text)) {
     if (hint.index < end) continue;
@@ -57,11 +68,11 @@ export function findSecretNames(text: string): SecretName[] {
     end = endOf(matchAt(REST_OF_NAME, text, hint.index) ?? hint);
     const name = text.slice(start, end);
     // In `tls.key` and `API key`, a bare `key` takes its sense from the part before it.
-    const meaning = classify(
-      /^key$/i.test(name)
-        ? (QUALIFIED_KEY.exec(text.slice(Math.max(0, start - 24), end))?.[0] ?? name)
-        : name,
-    );
+    const phrase = /^key$/i.test(name)
+      ? (QUALIFIED_KEY.exec(text.slice(Math.max(0, start - 24), end))?.[0] ?? name)
+      : name;
+    if (!meanings.has(phrase)) meanings.set(phrase, classify(phrase));
+    const meaning = meanings.get(phrase);
     if (meaning) names.push({ text: name, start, end, ...meaning });
   }
   return names;
@@ -71,7 +82,7 @@ export function isSecretName(name: string): boolean {
   return classify(name) !== undefined;
 }
 
-function classify(name: string): Pick<SecretName, "kind" | "doubtful"> | undefined {
+function classify(name: string): Meaning | undefined {
   const words = (name.match(WORDS) ?? []).map((word) => word.toLowerCase());
   const phrase = PHRASES[words.slice(-2).join("")];
   if (typeof phrase === "string") return { kind: phrase, doubtful: false };

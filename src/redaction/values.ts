@@ -1,8 +1,12 @@
 import { allMatches, endOf, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } from "./ranges.ts";
 import { isSecretName } from "./secret-names.ts";
 
-/** A quote with a letter after it is part of the string, since decoding has taken its backslash. */
-const QUOTED = /[bfru@$]?(?:("""|''')([\s\S]*?)(?:\1|$)|(["'`])(.*?)(?:\3(?!\w)|(?=\n)|$))/dy;
+/**
+ * A string in quotes, or as Perl, Ruby and Lua write one: `q(…)`, `%q{…}`, `[[…]]`.
+ * A quote with a letter after it is part of the string, since decoding has taken its backslash.
+ */
+const QUOTED =
+  /[bfru@$]?(?:("""|''')([\s\S]*?)(?:\1|$)|(["'`])(.*?)(?:\3(?!\w)|(?=\n)|$))|(?:%[qQ]?|qq?)[({]([^\n)}]*)|\[\[(\w[^\n\]]*)/dy;
 const STRINGS = /(["'`])(.*?)\1(?!\w)/dg;
 /** A word ends at a quote or a tag that closes what it stands in, or at the next field of a list or a URL. */
 const WORD = /(?:(?!["'`](?!\w)|<\/|[,;](?:\s|$)|[&;,][\w -]{1,24}=|\)+(?:[\s,;:]|$))\S)+/y;
@@ -12,14 +16,19 @@ const LINE = /(?:(?!"(?:[}\]]|, ?")| #|<\/).)+/y;
 /** Stands for a value that is kept elsewhere, or for none. */
 const PLACEHOLDER =
   /^(?:\$\{?[A-Z_][A-Z\d_]*\}?|\$\{[\w.]+\}|\$[a-z_]+|\{[\w:.]*\}|%\w+%?|<[\w -]+>\W*|\*+|\.{3}|\[redacted\]?|true|false|null|nil|none|undefined|yes|no|include|omit|same-origin|\d{1,3}|\W{0,2})$/i;
+/** A validator's message stands where the value would: `password: This field is required.` */
+const MESSAGE =
+  /["']?(?:[a-z]+ ){0,3}(?:(?:is|are|was|has) (?:required|missing|invalid|incorrect|expired|too|not)|must (?:be|not|have|contain|match)|can(?:not|'t) be|does not|(?:permission|access) denied|not found|unbound variable) ?\b/iy;
 /** A command or a template that yields the value. */
 const SUBSTITUTION = /["']?(?:\$\(|\$?\{\{)/y;
-const TYPE = String.raw`(?:str|string|String|bytes|int|number|bool|boolean|any|Any|unknown|text|TEXT|[A-Z]\w*(?:Str|String|Token|Key|Type))\b`;
+const TYPE = String.raw`(?:str|string|String|bytes|int|number|bool|boolean|any|Any|unknown|text|TEXT|[A-Z]\w*(?:Str|String|Token|Key|Type|Field))\b|[A-Z]\w*<[\w<>&, ]{1,60}>`;
 /** A call, an index, a member of a well-known object, a type or a keyword: code, which only computes the value. */
 const CODE = new RegExp(
-  String.raw`(?:[A-Za-z_$][\w.:$>?-]{0,80}(?:\((?:[\w\s"'*)&$/[{])|\[["'\w]{1,40}[\]"',])|(?:self|this|cls|os|process|import|req|request|ctx|args|opts|options|config|settings|env|var|local|data|user|props|params)\??\.[A-Za-z_]|&?${TYPE}(?=[ \t]*(?:[\n,;)|=[]|$))|(?:await|new|lambda|function|async|not|typeof|yield) |\()`,
+  String.raw`(?:(?:\[\]|&)?[A-Za-z_$][\w.:$>?!-]{0,80}(?:\((?:[\w\s"'*)&$/[{])|\[["'\w]{1,40}[\]"',])|(?:self|this|cls|os|process|import|req|request|ctx|args|opts|options|config|settings|env|var|local|data|user|props|params)\??\.[A-Za-z_]|&?(?:${TYPE})(?=[ \t]*(?:[\n,;)|=[]|$))|(?:await|new|lambda|function|async|not|typeof|yield) |\()`,
   "y",
 );
+/** An expression goes on after an operator or an opening bracket, and after a comma if the next line is indented. */
+const EXPRESSION_END = /(?<![(,|?[]|\bor)\n|(?<=,)\n(?![ \t])|;|$/;
 /** How far to look along a line of code. */
 const CODE_REACH = 200;
 
@@ -35,7 +44,7 @@ export function quotedAt(text: string, index: number): Range | undefined {
 
 /** The string, or else the word or the rest of the line, that begins at `index`. */
 export function valueAt(text: string, index: number, extent: "word" | "line"): Range[] {
-  if (matchAt(SUBSTITUTION, text, index)) return [];
+  if (matchAt(SUBSTITUTION, text, index) || matchAt(MESSAGE, text, index)) return [];
   const bare = (): Range | undefined => {
     const match = matchAt(extent === "word" ? WORD : LINE, text, index);
     return match ? [index, endOf(match)] : undefined;
@@ -51,7 +60,7 @@ export function isCodeAt(text: string, index: number): boolean {
 /** The strings in an expression, except those that say where to look: `getenv("DB_PASSWORD", "this")`. */
 export function literalsAt(text: string, index: number): Range[] {
   const ahead = text.slice(index, index + CODE_REACH);
-  const code = ahead.slice(0, ahead.search(/(?<![(,|?[]|\bor)\n|;|$/));
+  const code = ahead.slice(0, ahead.search(EXPRESSION_END));
   const literals = allMatches(STRINGS, code).filter(({ 2: value = "", index: at }) => {
     const lookedUp =
       /(?:\w\[|(?:get|env|pop|require|input|open|fetch|getpass|\b_)\w*\(|(?:label|text|name|prompt|help) ?[=:] ?)$/i.test(
