@@ -63,7 +63,7 @@ describe.each(["1.19.5", "1.18.29"])("setting up OpenCode %s", (version) => {
       authorization: `Bearer ${OPENAI_KEY}`,
     });
     expect(s.box.log().filter((line) => line.kind === "step")).toMatchObject([
-      { effort: "high", source: "rules", outcome: "completed" },
+      { effort: "medium", source: "rules", outcome: "completed" },
       { effort: "low", source: "rules", outcome: "completed" },
     ]);
   });
