@@ -15,12 +15,15 @@ surviveOutputErrors();
 const program = new Command("opencode-jev-router")
   .description(manifest.description)
   .version(manifest.version)
-  .addCommand(serveCommand, { isDefault: true });
+  .addCommand(serveCommand);
 for (const command of [initCommand, doctorCommand, reportCommand, cacheCheckCommand, evalCommand])
   program.addCommand(command.hook("preAction", failIfOutputIsLost));
 
+// As commander's default command, `serve` would take a mistyped command for an argument of its own.
+const given = process.argv.slice(2);
+
 try {
-  await program.parseAsync();
+  await program.parseAsync(given.length > 0 ? given : [serveCommand.name()], { from: "user" });
 } catch (error) {
   if (!(error instanceof UserFacingError)) throw error;
   tell(error.message);

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { gptModel, modelOf } from "../../catalogue/models.ts";
-import { providerById } from "../../catalogue/providers.ts";
 import { UserFacingError } from "../../errors.ts";
 import {
   AUTO_ID,
@@ -11,13 +10,17 @@ import {
   parseName,
 } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
+import { routabilityOf } from "../../hosts/opencode/routability.ts";
 import type { Model } from "../../routing/model.ts";
 import { expandHome, integer } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue } from "../../settings/table.ts";
 import { type Fields, string } from "../../values.ts";
 import { findCredentials } from "../shared/find-credentials.ts";
-import { readUserSetup } from "../shared/user-setup.ts";
+import { findModel, obstacleTo } from "../shared/find-model.ts";
+import { readView } from "../shared/host/read-view.ts";
+import { situationOf } from "../shared/situation.ts";
+import { readUserSetup, type UserSetup } from "../shared/user-setup.ts";
 import { type EvalArm, readArms } from "./arms.ts";
 import { findOpenCode, type InstalledOpenCode } from "./find-opencode.ts";
 import { readTasks, type Task } from "./read-tasks.ts";
@@ -77,14 +80,36 @@ export function schedule(
   ).flat();
 }
 
-function routableModel({ provider, id }: ModelName): Model | undefined {
-  return provider === PROVIDER_ID ? gptModel(id) : providerById(provider)?.family?.model(id);
+/** What is known of a model, if it can be routed. Only the host knows which wire one of the user's own speaks. */
+async function routableModel(
+  name: ModelName,
+  host: InstalledOpenCode,
+  { files }: UserSetup,
+): Promise<Model | undefined> {
+  if (name.provider === PROVIDER_ID) return gptModel(name.id);
+  if (!name.provider) return undefined;
+  const { view } = await readView(host.version, host.agentProcess(name, {}, "").program);
+  const found = findModel(await situationOf(view, files, undefined), name);
+  if (found.kind !== "found") return found.kind === "unknown" ? modelOf(name.id) : undefined;
+  const routability = routabilityOf(found.model);
+  return routability.routable && !obstacleTo(found.model, view) ? modelOf(routability.knownAs) : undefined;
 }
 
-function chooseModel(given: string | undefined, configured: unknown): ModelName {
-  const name = parseName(given ?? string(configured) ?? "");
-  if (routableModel(name)) return { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT };
-  if (given === undefined) return DEFAULT_MODEL;
+interface ChosenModel {
+  readonly name: ModelName;
+  readonly known: Model | undefined;
+}
+
+async function chooseModel(
+  given: string | undefined,
+  host: InstalledOpenCode,
+  setup: UserSetup,
+): Promise<ChosenModel> {
+  const name = parseName(given ?? string(host.model) ?? "");
+  const known = await routableModel(name, host, setup);
+  if (known)
+    return { name: { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT }, known };
+  if (given === undefined) return { name: DEFAULT_MODEL, known: gptModel(DEFAULT_MODEL.id) };
   const hint = name.id === AUTO_ID ? "For Auto, add the arm auto." : `Try ${formatName(DEFAULT_MODEL)}.`;
   throw new UserFacingError(
     "invalid_flag",
@@ -99,8 +124,13 @@ function readCap(text: string): number {
   throw new UserFacingError("invalid_flag", "--cap must be an amount in dollars above 0, or none.");
 }
 
-function checkModels(model: ModelName, arms: readonly EvalArm[], settings: Settings, cap: number): void {
-  const unsupported = arms.find(({ fixed }) => fixed && !routableModel(model)?.efforts.includes(fixed));
+function checkModels(
+  { name: model, known }: ChosenModel,
+  arms: readonly EvalArm[],
+  settings: Settings,
+  cap: number,
+): void {
+  const unsupported = arms.find(({ fixed }) => fixed && !known?.efforts.includes(fixed));
   if (unsupported)
     throw new UserFacingError("invalid_flag", `${model.id} has no effort "${unsupported.fixed}".`);
   const named = arms.some(({ auto }) => auto) ? Object.values(settings.auto.models) : [];
@@ -113,7 +143,7 @@ function checkModels(model: ModelName, arms: readonly EvalArm[], settings: Setti
       `${problem} Give it the variant ${VARIANT}, or leave that arm out.`,
     );
   }
-  const unpriced = [model, ...tiers].find(({ id }) => !modelOf(id)?.prices);
+  const unpriced = [known ?? model, ...tiers].find(({ id }) => !modelOf(id)?.prices);
   if (unpriced && Number.isFinite(cap))
     throw new UserFacingError(
       "unmeasurable",
@@ -131,8 +161,9 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
   const setup = readUserSetup();
   const settings = setup.settings();
   const host = await findOpenCode(flags.opencode, process.env, process.cwd());
-  const model = chooseModel(flags.model, host.model);
-  checkModels(model, arms, settings, cap);
+  const chosen = await chooseModel(flags.model, host, setup);
+  const model = chosen.name;
+  checkModels(chosen, arms, settings, cap);
   const behaviour = Object.entries(settings).filter(
     ([name]) => !/Key$|^(?:stateDir|decisionsLogPath|shadow)$/.test(name),
   );

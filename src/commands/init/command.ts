@@ -1,16 +1,30 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 
 export const initCommand: Command = new Command("init")
-  .description("add the plugin to your OpenCode configuration")
+  .description("add the plugin to your OpenCode configuration, so that your own models are routed")
   .option("-y, --yes", "write the change without asking")
   .option("--dry-run", "show the change and write nothing")
   .option("--config <file>", "the file to change (default: your global one, else this project's)")
   .option("--plugin <spec>", "the folder, git URL or tarball to list (default: this installation)")
-  .option("--model <provider/model>", "the default model (default: your GPT-6 model or Astra, routed)")
-  .option("--keep-model", "leave the default model as it is")
+  .option("--model <provider/model>", "also make this the default model")
+  .option("--keep-model", 'leave out "route": only jev-router models and the jev variant are routed')
   .option("--classifier <name>", "jev, openai or rules")
   .option("--jev-base-url <url>", "a System One server other than TypeSafe's")
-  .option("--jev-key-env <name>", "the variable that holds the Jev key (default: JEV_API_KEY, if it is set)")
-  .option("--upstream-base-url <url>", "a gateway (default: your OpenAI provider)")
+  .option("--jev-key-env <name>", "the variable that holds the Jev key, if that is not JEV_API_KEY")
+  .option("--upstream-base-url <url>", "a gateway for jev-router models (default: your OpenAI provider)")
   .option("--upstream-key-env <name>", "the variable that holds its key")
-  .action(async (flags) => (await import("./init.ts")).init(flags));
+  .addOption(
+    new Option("--remove", "take the plugin out again").conflicts([
+      "plugin",
+      "model",
+      "keepModel",
+      "classifier",
+      "jevBaseUrl",
+      "jevKeyEnv",
+      "upstreamBaseUrl",
+      "upstreamKeyEnv",
+    ]),
+  )
+  .action(async (flags) =>
+    flags.remove ? (await import("./remove.ts")).remove(flags) : (await import("./init.ts")).init(flags),
+  );

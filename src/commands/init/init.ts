@@ -1,141 +1,100 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { gptModel } from "../../catalogue/models.ts";
-import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
-import { PACKAGE_ROOT } from "../../package-root.ts";
-import { readPluginSettings } from "../../settings/settings.ts";
-import { SettingsError } from "../../settings/table.ts";
-import { type Fields, isFields, string } from "../../values.ts";
-import { hostVersion } from "../shared/host-version.ts";
-import {
-  type ConfigFile,
-  configFolder,
-  configPaths,
-  pluginEntry,
-  readConfigFile,
-} from "../shared/opencode-config.ts";
-import { confirm, tell } from "../shared/terminal.ts";
-import { describeChange, type FileChange, save, setValue } from "./edit-config.ts";
+import { UserFacingError } from "../../errors.ts";
+import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { describeForecast, forecast } from "../shared/forecast.ts";
+import { viewFromFiles } from "../shared/host/from-files.ts";
+import { generationOf, type Reading, readView } from "../shared/host/read-view.ts";
+import { type HostView, modelKey } from "../shared/host/view.ts";
+import { hostVersion, isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
+import { type ConfigFile, configPaths, readConfigFile } from "../shared/opencode-config.ts";
+import { type Situation, situationOf } from "../shared/situation.ts";
+import { confirm, printable, tell } from "../shared/terminal.ts";
+import { changedDefault, lostModel, lostPlugins } from "./compare-views.ts";
+import { describeRouting } from "./describe-routing.ts";
+import { applyChanges, checkWritable, undoChanges } from "./file-changes.ts";
+import { chooseDestination, planChanges } from "./plan-changes.ts";
+import { type InitFlags, modelFrom, optionsFor, settingsWith, specFrom } from "./read-flags.ts";
+import { showChanges } from "./show-changes.ts";
 
-export interface InitFlags {
-  readonly yes?: boolean;
-  readonly dryRun?: boolean;
-  readonly config?: string;
-  readonly plugin?: string;
-  readonly model?: string;
-  readonly keepModel?: boolean;
-  readonly classifier?: string;
-  readonly jevBaseUrl?: string;
-  readonly jevKeyEnv?: string;
-  readonly upstreamBaseUrl?: string;
-  readonly upstreamKeyEnv?: string;
-}
+const UNCHECKED =
+  "So only the files were read: nothing has checked that the plugin loads, or which models your logins offer.";
 
-function envReference(flag: string, variable: string | undefined): string | undefined {
-  if (variable === undefined) return undefined;
-  if (!/^[A-Z_][A-Z0-9_]*$/.test(variable))
-    throw new SettingsError(`${flag} takes the name of a variable in capitals, never the key itself.`);
-  if (!process.env[variable])
-    tell(`The variable that ${flag} names is not set here. Set it before you start OpenCode.`);
-  return `{env:${variable}}`;
-}
-
-/** The options that the flags ask for. */
-function optionsFor(flags: InitFlags, listed: Fields | undefined): Fields {
-  const usesJev = flags.classifier === undefined ? !listed : flags.classifier.toLowerCase() === "jev";
-  // A reference to an unset variable stops the plugin, whereas with no key it falls back on the built-in rules.
-  const defaultKeyVariable =
-    usesJev && !listed?.jevApiKey && process.env.JEV_API_KEY?.trim() ? "JEV_API_KEY" : undefined;
-  const given = Object.entries({
-    classifier: flags.classifier,
-    jevApiKey: envReference("--jev-key-env", flags.jevKeyEnv ?? defaultKeyVariable),
-    jevBaseUrl: flags.jevBaseUrl,
-    upstreamBaseURL: flags.upstreamBaseUrl,
-    upstreamApiKey: envReference("--upstream-key-env", flags.upstreamKeyEnv),
-  }).filter(([, value]) => value !== undefined);
-  const options = Object.fromEntries(given);
-  readPluginSettings(
-    { ...(listed?.jevApiKey !== undefined && { jevApiKey: "listed" }), ...options },
-    process.env,
-  );
-  return options;
-}
-
-function chooseFile(flags: InitFlags, files: readonly ConfigFile[]): ConfigFile {
-  if (flags.config) return readConfigFile(resolve(flags.config));
-  const folder = configFolder(process.env);
-  const global = files.findLast(({ path }) => dirname(path) === folder);
-  return (
-    files.findLast(pluginEntry) ?? global ?? files.at(-1) ?? readConfigFile(join(folder, "opencode.json"))
-  );
-}
-
-/** The file's text with the plugin listed once, and `options` set on its entry. */
-function withPlugin(file: ConfigFile, spec: string, options: Fields): string {
-  const { text, config } = file;
-  const entry = Object.keys(options).length > 0 ? [spec, options] : spec;
-  const listed = pluginEntry(file);
-  if (!listed) {
-    if (config.plugin !== undefined && !Array.isArray(config.plugin))
-      throw new SettingsError(`"plugin" in ${file.path} must be a list.`);
-    return config.plugin ? setValue(text, ["plugin", -1], entry) : setValue(text, ["plugin"], [entry]);
-  }
-  const { list, index } = listed;
-  const current: unknown = (config[list] as unknown[])[index];
-  if (typeof current === "string") {
-    return current === entry
-      ? text
-      : setValue(text, [list, index], list === "plugins" ? { package: spec, options } : entry);
-  }
-  const [specKey, optionsKey] = isFields(current) ? ["package", "options"] : [0, 1];
-  return Object.entries(options).reduce(
-    (edited, [name, value]) =>
-      listed.options[name] === value ? edited : setValue(edited, [list, index, optionsKey, name], value),
-    listed.spec === spec ? text : setValue(text, [list, index, specKey], spec),
-  );
-}
-
-function routedModel(current: unknown): string {
-  const [, id = ""] = /^(?:openai|jev-router)\/([^#]+)/.exec(string(current) ?? "") ?? [];
-  return `${PROVIDER_ID}/${gptModel(id) && !/fast$/.test(id) ? id : "gpt-6-astra"}`;
-}
-
-/** OpenCode 1 loads the terminal UI's plugins from a file of their own. */
-function tuiConfigChange(folder: string, spec: string): FileChange {
-  const path =
-    ["tui.jsonc", "tui.json"].map((name) => join(folder, name)).find(existsSync) ?? join(folder, "tui.json");
-  const file = readConfigFile(path);
-  return { path, before: file.text, after: withPlugin(file, spec, {}) };
-}
+const readFiles = (): ConfigFile[] => configPaths(process.env, process.cwd()).map(readConfigFile);
 
 export async function init(flags: InitFlags): Promise<void> {
-  const files = configPaths(process.env, process.cwd()).map(readConfigFile);
-  const file = chooseFile(flags, files);
-  const listed = pluginEntry(file);
-  const spec = flags.plugin ?? listed?.spec ?? PACKAGE_ROOT;
+  const files = readFiles();
+  const model = modelFrom(flags);
+  const version = await hostVersion();
+  if (version && isTooOld(version))
+    throw new UserFacingError(
+      "old_host",
+      `OpenCode ${version} is too old. Run "opencode upgrade" to get ${OLDEST_HOST} or later.`,
+    );
+  const generation = generationOf(version);
+  const destination = chooseDestination(flags.config, files, generation);
+  const options = optionsFor(flags, destination);
+  const settings = settingsWith(options, destination);
+  const wanted = { spec: specFrom(flags), options, model: model && formatName(model) };
+  const changes = planChanges(destination, wanted, files, generation);
+  if (changes.length === 0)
+    return tell(`${destination.file.path} lists the plugin already. Nothing to change.`);
 
-  let after = withPlugin(file, spec, optionsFor(flags, listed?.options));
-  // A model that the user has chosen since the first run is theirs to keep.
-  const model = flags.model ?? (flags.keepModel || listed ? undefined : routedModel(file.config.model));
-  if (model !== undefined && model !== file.config.model) after = setValue(after, ["model"], model);
+  const before = await readView(version);
+  const situation = await situationOf({ ...before.view, model: model ?? before.view.model }, files, settings);
+  const refusal = whyNotRunning(situation, model);
+  if (refusal) throw new UserFacingError("invalid_flag", `${refusal} Nothing was changed.`);
 
-  const isOpenCode2 = (await hostVersion())?.startsWith("2.");
-  const changes = [
-    { path: file.path, before: file.text, after },
-    ...(isOpenCode2 ? [] : [tuiConfigChange(dirname(file.path), spec)]),
-  ].filter((change) => change.after !== change.before);
-  if (changes.length === 0) return tell(`${file.path} lists the plugin already. Nothing to change.`);
-
-  console.log(changes.map(describeChange).join("\n\n"));
+  showChanges(changes);
+  console.log(`\n${printable(describeRouting(situation, settings))}`);
+  if (before.trouble) tell(`${before.trouble.message} ${UNCHECKED}`);
+  changes.forEach(checkWritable);
   if (flags.dryRun) return;
   await confirm("Write this?", flags.yes);
-  changes.forEach(save);
+  applyChanges(changes);
 
-  const overriding = files.findLast(({ config }) => config.model !== undefined);
-  if (model && overriding && files.indexOf(overriding) > files.findIndex(({ path }) => path === file.path)) {
-    tell(`${overriding.path} sets another default model for this project.`);
+  const isRead = configPaths(process.env, process.cwd()).includes(destination.file.path);
+  if (!isRead)
+    tell(`OpenCode does not read ${destination.file.path} when started here, so the change is unchecked.`);
+  // Without an answer before the edit, one after it could be compared with nothing.
+  const after = before.trouble ? { view: viewFromFiles(readFiles(), generation) } : await readView(version);
+  const problem = await findProblem(before.view, after, { model, settings, isRead });
+  if (problem) {
+    undoChanges(changes);
+    throw new UserFacingError("undone", `${problem} So the change was undone.`);
   }
-  tell(
-    `Done. You can also pick the variant "${VARIANT}" on your own GPT-6 or Claude model. The command "doctor" checks the set-up.`,
+  if (model && isRead && (!after.view.model || modelKey(after.view.model) !== modelKey(model)))
+    tell("Another file sets the default model for this project, and wins here.");
+  tell('Done. The command "doctor" checks the set-up, and "init --remove" takes the plugin out again.');
+}
+
+function whyNotRunning(situation: Situation, model: ModelName | undefined): string | undefined {
+  const outcome = model && forecast(situation, model);
+  return model && outcome?.kind === "cannot_run"
+    ? `${describeForecast(model, outcome)} ${outcome.fix}`
+    : undefined;
+}
+
+interface Expected {
+  readonly model: ModelName | undefined;
+  readonly settings: Settings;
+  /** The edited file is one that OpenCode reads here. */
+  readonly isRead: boolean;
+}
+
+/** How the edit has left the user worse off, if it has. */
+async function findProblem(
+  before: HostView,
+  { view: after, trouble }: Reading,
+  { model, settings, isRead }: Expected,
+): Promise<string | undefined> {
+  if (trouble) return `With the plugin, ${trouble.message}`;
+  if (isRead && !after.pluginOptions)
+    return 'OpenCode did not load the plugin. Check --plugin and --config, and run "npm ci --omit=dev" in its folder.';
+  return (
+    lostPlugins(before, after) ??
+    lostModel(before, after) ??
+    (model
+      ? whyNotRunning(await situationOf(after, readFiles(), settings), model)
+      : changedDefault(before, after))
   );
 }

@@ -1,12 +1,10 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { readConfigFile } from "./opencode-config.ts";
+import { storedLogins } from "./host/saved-state.ts";
 import { readUserSetup, type UserSetup } from "./user-setup.ts";
 
 /** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` on wrong settings. */
@@ -27,7 +25,7 @@ export function findTarget(proxy: boolean | undefined): Target {
       source: setup.source,
       setup,
       settings: setup.settings,
-      upstream: () => pluginUpstream(setup),
+      upstream: async () => pluginUpstream(setup.providers, setup.settings(), storedLogins()),
     };
   }
   if (proxy) Object.assign(process.env, withEnvFile(process.env));
@@ -40,15 +38,18 @@ export function findTarget(proxy: boolean | undefined): Target {
   };
 }
 
-function pluginUpstream({ providers, settings }: UserSetup): Promise<UpstreamAccess> {
-  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
-  const logins = readConfigFile(join(dataHome, "opencode", "auth.json")).config;
+/** Where the `jev-router` provider sends, and with which key. */
+export function pluginUpstream(
+  providers: Fields,
+  settings: Settings,
+  logins: Fields,
+): Promise<UpstreamAccess> {
   // OpenCode 2 calls a provider's options its settings.
   const block = (id: string): Fields => ({
     options: fields(providers[id]).settings,
     ...fields(providers[id]),
   });
-  return findUpstream(settings(), {
+  return findUpstream(settings, {
     own: block(PROVIDER_ID),
     openai: block("openai"),
     openaiLogin: fields(logins.openai),

@@ -1,7 +1,7 @@
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
-import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, merge } from "../../values.ts";
 import {
+  type ConfigFile,
   configPaths,
   expandReferences,
   type PluginEntry,
@@ -13,8 +13,10 @@ import {
 export interface UserSetup {
   /** Where the settings come from, in words for the user. */
   readonly source: string;
-  /** The plugin's entry and the file that has it, if any file does. */
-  readonly entry: (PluginEntry & { readonly file: string }) | undefined;
+  /** OpenCode's configuration files as they are written, with no reference expanded. Later ones win. */
+  readonly files: readonly ConfigFile[];
+  /** The plugin's entry, if any file has one. */
+  readonly entry: PluginEntry | undefined;
   /** The user's configured providers by id, from OpenCode 1's `provider` and OpenCode 2's `providers`. */
   readonly providers: Fields;
   /** Throws a `SettingsError` if they are wrong. */
@@ -22,11 +24,12 @@ export interface UserSetup {
 }
 
 /** Throws a `SettingsError` if a configuration file cannot be read. */
-export function readUserSetup(variables: Variables = process.env, cwd: string = process.cwd()): UserSetup {
-  const files = configPaths(variables, cwd).map(readConfigFile);
+export function readUserSetup(): UserSetup {
+  const variables = process.env;
+  const files = configPaths(variables, process.cwd()).map(readConfigFile);
   const entries = files.flatMap((file) => {
     const found = pluginEntry(file);
-    return found ? { ...expandReferences(found, file.path, variables), file: file.path } : [];
+    return found ? expandReferences(found, file.path, variables) : [];
   });
   const entry = entries.at(-1);
   const blocks = files.map(({ path, config }) =>
@@ -36,6 +39,7 @@ export function readUserSetup(variables: Variables = process.env, cwd: string = 
     source: entry
       ? `${entry.file}, then variables`
       : "variables alone: no OpenCode configuration lists the plugin",
+    files,
     entry,
     providers: merge(...blocks.map(fields)),
     settings: () => readPluginSettings(entry?.options ?? {}, variables),

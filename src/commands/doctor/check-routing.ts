@@ -1,0 +1,137 @@
+import { TIERS } from "../../auto/tiers.ts";
+import { formatName, isAuto, isRouted, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { SETTINGS } from "../../settings/settings.ts";
+import { describeForecast, type Forecast, forecast, modelFor, modelForTier } from "../shared/forecast.ts";
+import { viewFromFiles } from "../shared/host/from-files.ts";
+import { savedVariant } from "../shared/host/saved-state.ts";
+import type { AgentView, ModelView } from "../shared/host/view.ts";
+import { type ConfigFile, isGlobal } from "../shared/opencode-config.ts";
+import type { Situation } from "../shared/situation.ts";
+import { type Finding, fail, note, ok } from "./finding.ts";
+
+export type Line = readonly [subject: string, finding: Finding];
+
+/** The answer to "will my next prompt here be routed?", then the same for each other agent, and for Auto. */
+export function checkRouting(situation: Situation, files: readonly ConfigFile[]): Line[] {
+  const [first, ...others] = situation.view.agents;
+  const rest = [...(first?.model ? [undefined] : []), ...others];
+  return [
+    ["Next prompt", checkNextPrompt(situation, files)],
+    ...checkPickedVariant(situation).map((finding): Line => ["On screen", finding]),
+    ...rest.flatMap((agent) =>
+      checkOther(situation, agent).map((finding): Line => [agent ? "Agent" : "Default", finding]),
+    ),
+    ...checkAuto(situation).map((finding): Line => ["Auto", finding]),
+  ];
+}
+
+/** The models that some agent, or Auto, sends through the router. */
+export function routedModels(situation: Situation): ModelView[] {
+  const { view } = situation;
+  const tiers = usesAuto(situation) ? TIERS.map((tier) => modelForTier(situation, tier)) : [];
+  return [...view.agents.flatMap((agent) => modelFor(view, agent) ?? []), ...tiers]
+    .map((name) => forecast(situation, name))
+    .flatMap((outcome) => ("model" in outcome ? outcome.model : []));
+}
+
+function findingOf(text: string, outcome: Forecast, mustWork: boolean): Finding {
+  if (outcome.kind === "routed" || outcome.kind === "pinned") return ok(text);
+  if (outcome.kind === "unknown") return { status: "note", text };
+  const broken = outcome.kind === "cannot_run" || outcome.asked;
+  return (broken && mustWork ? fail : note)(text, outcome.fix);
+}
+
+function checkNextPrompt(situation: Situation, files: readonly ConfigFile[]): Finding {
+  const { view } = situation;
+  const [agent] = view.agents;
+  const name = modelFor(view, agent);
+  if (!name)
+    return view.models
+      ? fail("OpenCode has no model to run it on.", 'Run "opencode auth login".')
+      : { status: "note", text: "No file names a default model, so only OpenCode can tell." };
+
+  const outcome = forecast(situation, name, agent);
+  const text = `${agent?.name}${agent?.model ? "" : ", on the default model"}: ${describeForecast(name, outcome)}`;
+  const overridden = outcome.kind === "not_routed" && routedElsewhere(situation, files);
+  if (!overridden) return findingOf(text, outcome, true);
+  const local = files.filter((file) => !isGlobal(file)).map(({ path }) => path);
+  return fail(
+    `${text} This project overrides your global set-up, in which ${formatName(overridden)} is routed.`,
+    `${outcome.fix} The override is in ${local.join(" or ")}.`,
+  );
+}
+
+/** The model that the global files alone would route the next prompt on, if they would and others count here. */
+function routedElsewhere(situation: Situation, files: readonly ConfigFile[]): ModelName | undefined {
+  const { view, settings } = situation;
+  if (!settings || files.every(isGlobal)) return undefined;
+  const global = viewFromFiles(files.filter(isGlobal), view.generation);
+  const [agent] = global.agents;
+  const name = modelFor(global, agent);
+  const route = SETTINGS.route.kind.schema.safeParse(global.pluginOptions?.route).data;
+  const outcome = name && forecast({ ...situation, settings: { ...settings, route } }, name, agent);
+  return global.pluginOptions && outcome?.kind === "routed" ? name : undefined;
+}
+
+/** The terminal UI applies a variant that `opencode run` does not: the one last picked, or the default model's. */
+function checkPickedVariant(situation: Situation): Finding[] {
+  const { view } = situation;
+  const [agent] = view.agents;
+  const name = modelFor(view, agent);
+  const variant = name && (savedVariant(name) ?? (agent?.model ? undefined : view.model?.variant));
+  if (!name || !variant || variant === "default" || variant === name.variant) return [];
+  const picked = { ...name, variant };
+  const [usual, outcome] = [forecast(situation, name, agent), forecast(situation, picked, agent)];
+  if (describeForecast(name, usual) === describeForecast(name, outcome) || outcome.kind === "cannot_run")
+    return [];
+  const text = `The terminal UI starts with the variant "${variant}": ${describeForecast(picked, outcome)}`;
+  return [
+    outcome.kind === "pinned"
+      ? note(text, "Pick the default variant there to have it routed.")
+      : findingOf(text, outcome, false),
+  ];
+}
+
+/** Another agent, or the default model where the first agent does not use it. */
+function checkOther(situation: Situation, agent: AgentView | undefined): Finding[] {
+  const { view } = situation;
+  const name = modelFor(view, agent);
+  if (!name) return [];
+  const outcome = forecast(situation, name, agent);
+  const next = modelFor(view, view.agents[0]);
+  const sharesNext = next !== undefined && formatName(next) === formatName(name);
+  // `route` covers whatever it can, so only a model that names the router itself has to be routed.
+  const mustWork = !sharesNext && (isRouted(name) || (!agent && outcome.kind === "cannot_run"));
+  const finding = findingOf(
+    `${agent ? `${agent.name}: ` : ""}${describeForecast(name, outcome)}`,
+    outcome,
+    mustWork,
+  );
+  return [sharesNext ? { status: finding.status, text: finding.text } : finding];
+}
+
+function usesAuto({ view, settings }: Situation): boolean {
+  const named = [view.model, ...view.agents.map(({ model }) => model)];
+  return settings !== undefined && (named.some(isAuto) || Object.values(settings.auto.models).some(Boolean));
+}
+
+function checkAuto(situation: Situation): Finding[] {
+  if (!usesAuto(situation)) return [];
+  const findings = TIERS.map((tier) => {
+    const name = modelForTier(situation, tier);
+    const outcome = forecast(situation, name);
+    const mustWork = outcome.kind === "cannot_run" || isRouted(name);
+    const finding = findingOf(`${tier}: ${describeForecast(name, outcome)}`, outcome, mustWork);
+    return finding.status === "FAIL"
+      ? { ...finding, fix: `Check auto.models.${tier}. ${finding.fix}` }
+      : finding;
+  });
+  if (situation.settings?.auto.classifier !== "rules") return findings;
+  return [
+    fail(
+      "Auto has no classifier: the built-in rules cannot weigh a prompt, so it always uses its medium model.",
+      "Set JEV_API_KEY, or auto.classifier.",
+    ),
+    ...findings,
+  ];
+}

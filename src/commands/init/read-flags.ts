@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { readPluginSettings, type Settings } from "../../settings/settings.ts";
+import { SettingsError } from "../../settings/table.ts";
+import type { Fields } from "../../values.ts";
+import { expandReferences, pluginFolder } from "../shared/opencode-config.ts";
+import { tell } from "../shared/terminal.ts";
+import type { Destination } from "./plan-changes.ts";
+
+export interface InitFlags {
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly config?: string;
+  readonly plugin?: string;
+  readonly model?: string;
+  readonly keepModel?: boolean;
+  readonly classifier?: string;
+  readonly jevBaseUrl?: string;
+  readonly jevKeyEnv?: string;
+  readonly upstreamBaseUrl?: string;
+  readonly upstreamKeyEnv?: string;
+}
+
+function envReference(flag: string, variable: string | undefined): string | undefined {
+  if (variable === undefined) return undefined;
+  if (!/^[A-Z_][A-Z0-9_]*$/.test(variable))
+    throw new SettingsError(`${flag} takes the name of a variable in capitals, never the key itself.`);
+  if (!process.env[variable])
+    tell(`The variable that ${flag} names is not set here. Set it before you start OpenCode.`);
+  return `{env:${variable}}`;
+}
+
+/**
+ * The options that the flags ask for. The plugin reads JEV_API_KEY by itself, and a reference to it would stop the
+ * plugin wherever it is unset.
+ */
+export function optionsFor(flags: InitFlags, { entry }: Destination): Fields {
+  const given = Object.entries({
+    route: flags.keepModel || entry?.options.route !== undefined ? undefined : true,
+    classifier: flags.classifier,
+    jevApiKey: envReference("--jev-key-env", flags.jevKeyEnv),
+    jevBaseUrl: flags.jevBaseUrl,
+    upstreamBaseURL: flags.upstreamBaseUrl,
+    upstreamApiKey: envReference("--upstream-key-env", flags.upstreamKeyEnv),
+  });
+  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+}
+
+/** The settings that the entry will give. A key that is unset in this shell is taken to be set in OpenCode's. */
+export function settingsWith(options: Fields, { file, entry }: Destination): Settings {
+  const expanded = Object.entries({ ...entry?.options, ...options }).map(([name, written]) => {
+    const value = expandReferences(written, file.path, process.env);
+    return [name, value === "" ? written : value];
+  });
+  return readPluginSettings(Object.fromEntries(expanded), process.env);
+}
+
+/** A path on the command line is relative to the working folder, and one in a file to that file. */
+export function specFrom({ plugin }: InitFlags): string | undefined {
+  return plugin && /^[.~]/.test(plugin) ? pluginFolder(plugin, join(process.cwd(), "any")) : plugin;
+}
+
+export function modelFrom({ model }: InitFlags): ModelName | undefined {
+  if (model === undefined) return undefined;
+  const name = parseName(model);
+  if (!name.provider || !name.id) throw new SettingsError("--model must be written as provider/model.");
+  if (name.variant === undefined) return name;
+  throw new SettingsError(
+    `--model takes no variant, since OpenCode does not always apply one there. Pass ${formatName({ ...name, variant: undefined })}.`,
+  );
+}

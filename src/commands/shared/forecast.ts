@@ -1,0 +1,138 @@
+import type { Tier } from "../../auto/tiers.ts";
+import { effortIn, intentOf } from "../../hosts/opencode/intent.ts";
+import { formatName, isAuto, isRouted, type ModelName, tierModel } from "../../hosts/opencode/model-names.ts";
+import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
+import { routabilityOf } from "../../hosts/opencode/routability.ts";
+import { type Effort, isEffort } from "../../routing/effort.ts";
+import { matchesRoute } from "../../settings/route.ts";
+import { type Cause, findModel, obstacleTo } from "./find-model.ts";
+import type { AgentView, HostView, ModelView } from "./host/view.ts";
+import type { Situation } from "./situation.ts";
+
+/** What would become of a prompt. */
+export type Forecast =
+  | { readonly kind: "routed"; readonly model: ModelView }
+  /** It passes through the router, at an effort that the user has set. */
+  | { readonly kind: "pinned"; readonly model: ModelView; readonly effort: Effort; readonly by: string }
+  /** It runs as it does without the plugin. `asked`: the set-up calls for routing it. */
+  | ({ readonly kind: "not_routed"; readonly asked: boolean } & Cause)
+  | ({ readonly kind: "cannot_run" } & Cause)
+  /** The files do not tell, and the host was not asked. */
+  | { readonly kind: "unknown" };
+
+/** The model that an agent runs on, as `opencode run` picks it. That drops the variant of the default model. */
+export function modelFor({ model }: HostView, agent: AgentView | undefined): ModelName | undefined {
+  return agent?.model ?? (model && { provider: model.provider, id: model.id });
+}
+
+/** The model that Auto runs for a tier. */
+export function modelForTier({ settings, ownUpstream }: Situation, tier: Tier): ModelName {
+  const loginOnly = ownUpstream.kind === "unusable" && ownUpstream.error.code === "login_only";
+  return tierModel(tier, settings?.auto.models[tier], loginOnly);
+}
+
+export function forecast(situation: Situation, name: ModelName, agent?: AgentView): Forecast {
+  const { view, settings, ownUpstream } = situation;
+  const found = findModel(situation, name);
+  if (found.kind === "unknown") return found;
+  if (found.kind === "missing") return { ...found, kind: "cannot_run" };
+  if (isAuto(name)) {
+    const medium = modelForTier(situation, "medium");
+    const pin = isRouted(medium) && isEffort(name.variant) ? name.variant : undefined;
+    return forecast(situation, { ...medium, variant: pin ?? medium.variant }, agent);
+  }
+
+  const { model } = found;
+  const { provider } = model;
+  if (provider === PROVIDER_ID && ownUpstream.kind === "unknown") return ownUpstream;
+  if (provider === PROVIDER_ID && ownUpstream.kind === "unusable")
+    return {
+      kind: "cannot_run",
+      why: `${PROVIDER_ID} has no upstream that it can use`,
+      fix: ownUpstream.error.message,
+    };
+
+  const variant = variantOn(model, name.variant, situation);
+  // OpenCode 1 ignores a variant that a model lacks.
+  if (variant !== name.variant && name.variant !== "default" && view.generation === 2 && view.models)
+    return {
+      kind: "cannot_run",
+      why: `it has no variant "${name.variant}"`,
+      fix: "Remove or correct that variant.",
+    };
+  if (!settings)
+    return {
+      kind: "not_routed",
+      asked: false,
+      why: "the plugin is not loaded",
+      fix: 'Run the command "init".',
+    };
+
+  const inRoute = matchesRoute(settings.route, provider, model.id);
+  const asked = inRoute || isRouted(name);
+  const routability = routabilityOf(model);
+  const obstacle = routability.routable
+    ? obstacleTo(model, view)
+    : {
+        why: routability.why,
+        fix: "Pick a model that can be routed, or leave this one out of the option route.",
+      };
+  if (obstacle) return { kind: "not_routed", asked, ...obstacle };
+
+  const variantOptions = model.variants[`${variant}`];
+  const effort = effortIn(variantOptions, agent?.options, model.ownOptions);
+  const intent = intentOf({ provider, variant, effort, side: false }, inRoute);
+  if (intent.kind === "pin") {
+    const byVariant = effortIn(variantOptions) ?? [variant].find(isEffort);
+    const byAgent = agent && (byVariant ? agent.model?.variant === variant : effortIn(agent.options));
+    const by = byAgent
+      ? `agent.${agent.name}`
+      : byVariant
+        ? "its variant"
+        : `provider.${provider}.models.${model.id}`;
+    return { kind: "pinned", model, effort: intent.effort, by };
+  }
+  if (intent.kind !== "route")
+    return {
+      kind: "not_routed",
+      asked,
+      why: settings.route ? "the option route does not cover it" : "the option route is not set",
+      fix: `Set route, or pick the variant "${VARIANT}".`,
+    };
+  return settings.shadow
+    ? {
+        kind: "not_routed",
+        asked: false,
+        why: "shadow only logs what would be chosen",
+        fix: "Remove shadow to route it.",
+      }
+    : { kind: "routed", model };
+}
+
+/** `variant`, if the model has it. A host that has yet to load the plugin will have ours where it can work. */
+function variantOn(
+  model: ModelView,
+  variant: string | undefined,
+  { view, settings }: Situation,
+): string | undefined {
+  const expected = settings && !(view.models && view.pluginOptions) && variant === VARIANT;
+  return (expected && routabilityOf(model).routable) || Object.hasOwn(model.variants, `${variant}`)
+    ? variant
+    : undefined;
+}
+
+export function describeForecast(name: ModelName, outcome: Forecast): string {
+  const subject = formatName(name);
+  switch (outcome.kind) {
+    case "routed":
+      return `${subject} is routed.`;
+    case "pinned":
+      return `${subject} is pinned at ${outcome.effort} by ${outcome.by}.`;
+    case "not_routed":
+      return `${subject} is not routed, because ${outcome.why}.`;
+    case "cannot_run":
+      return `${subject} cannot run, because ${outcome.why}.`;
+    case "unknown":
+      return `Only OpenCode can tell whether ${subject} is routed.`;
+  }
+}

@@ -1,0 +1,121 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { stripVTControlCharacters } from "node:util";
+import { Agent, request } from "undici";
+import { errorLabel, UserFacingError } from "../../../errors.ts";
+import { fields, parseFields, string } from "../../../values.ts";
+import type { Generation } from "../opencode-config.ts";
+import { prepareToUndoHostWrites } from "./undo-host-writes.ts";
+import type { AskHost } from "./view.ts";
+
+/** Long enough for OpenCode to install a plugin, or to give up on a registry that it cannot reach. */
+const DEADLINE_MS = 120_000;
+const EXIT_WAIT_MS = 3000;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** `--stdio` is what `--standalone` starts, and so has nothing to do with the background service. */
+const ARGUMENTS: Readonly<Record<Generation, readonly string[]>> = {
+  1: ["serve", "--hostname", "127.0.0.1", "--port", "0"],
+  2: ["serve", "--stdio", "--port", "0"],
+};
+
+/**
+ * Starts an OpenCode server on loopback under a password of its own, for as long as `read` takes. One start
+ * answers every question, where each of OpenCode's commands would take seconds and print keys.
+ * Throws a `UserFacingError`, with the code `host_failed` if OpenCode reported an error of its own.
+ */
+export async function withPrivateServer<T>(
+  program: string,
+  generation: Generation,
+  read: (ask: AskHost) => Promise<T>,
+): Promise<T> {
+  const password = randomUUID();
+  const undoWrites = generation === 1 ? prepareToUndoHostWrites() : () => {};
+  const child = spawn(program, ARGUMENTS[generation], {
+    // In a group of its own, since the `opencode` on PATH may be a script that starts the real one.
+    detached: process.platform !== "win32",
+    env: {
+      // With this set, OpenCode 1 creates no configuration file for a user who has none.
+      OPENCODE_CONFIG_CONTENT: "{}",
+      ...process.env,
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_PASSWORD: password,
+      OPENCODE_SERVER_PASSWORD: password,
+      OPENCODE_SERVER_USERNAME: "opencode",
+    },
+  });
+  function interrupted(signal: NodeJS.Signals): void {
+    kill(child, "SIGKILL");
+    undoWrites();
+    process.kill(process.pid, signal);
+  }
+  for (const name of SIGNALS) process.once(name, interrupted);
+
+  const signal = AbortSignal.timeout(DEADLINE_MS);
+  const dispatcher = new Agent();
+  try {
+    const url = await addressOf(child, signal);
+    const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
+    return await read(async (path) => {
+      const { statusCode, body } = await request(url + path, { headers, dispatcher, signal });
+      if (statusCode === 200) return body.json();
+      // The rest of the error may quote a file, keys and all.
+      const { name, data } = parseFields(await body.text()) ?? {};
+      const about = [string(name), string(fields(data).path)].filter(Boolean).join(" in ");
+      throw new UserFacingError(
+        name ? "host_failed" : "host_silent",
+        about || `${path} answered ${statusCode}`,
+      );
+    });
+  } catch (error) {
+    if (error instanceof UserFacingError) throw error;
+    const cause = signal.aborted ? `no answer within ${DEADLINE_MS / 1000} s` : errorLabel(error);
+    throw new UserFacingError("host_silent", cause);
+  } finally {
+    await dispatcher.destroy();
+    await stop(child);
+    undoWrites();
+    for (const name of SIGNALS) process.off(name, interrupted);
+  }
+}
+
+function addressOf(child: ChildProcess, signal: AbortSignal): Promise<string> {
+  let printed = "";
+  return new Promise((resolve, reject) => {
+    child.stderr?.on("data", (text) => (printed += text));
+    child.stdout?.on("data", (text) => {
+      printed += text;
+      const url = /(?:listening on |"url":")(http:\/\/127\.0\.0\.1:\d+)\D/.exec(printed)?.[1];
+      if (url) resolve(url);
+    });
+    child.on("error", reject).on("close", (code) => {
+      // Only this much, because what follows it may quote a file.
+      const invalid = /Config\w* (?:is invalid|file) at [^\s:]+/.exec(stripVTControlCharacters(printed))?.[0];
+      reject(
+        new UserFacingError(code ? "host_failed" : "host_silent", invalid ?? `it ended with code ${code}`),
+      );
+    });
+    signal.addEventListener("abort", reject);
+  });
+}
+
+function kill(child: ChildProcess, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-(child.pid ?? Number.NaN), signal);
+  } catch {
+    // The group has ended already, or this is Windows, which has none.
+    child.kill(signal);
+  }
+}
+
+async function stop(child: ChildProcess): Promise<void> {
+  if (child.pid === undefined) return;
+  const running = child.exitCode === null && child.signalCode === null;
+  kill(child, "SIGTERM");
+  if (running)
+    await once(child, "exit", { signal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() =>
+      kill(child, "SIGKILL"),
+    );
+  for (const stream of child.stdio) stream?.destroy();
+}

@@ -1,0 +1,40 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { ModelName } from "../../../hosts/opencode/model-names.ts";
+import { readText } from "../../../settings/text-file.ts";
+import { type Fields, fields, parseFields, string } from "../../../values.ts";
+import { array } from "../opencode-config.ts";
+import { modelKey } from "./view.ts";
+
+// What OpenCode keeps in files of its own. Like OpenCode, we take a damaged one as empty.
+
+function read(folder: string, name: string): Fields {
+  return parseFields(readText(join(folder, "opencode", name))) ?? {};
+}
+
+function readState(name: string): Fields {
+  return read(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), name);
+}
+
+/** OpenCode 1's logins, by provider. */
+export function storedLogins(): Fields {
+  return read(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "auth.json");
+}
+
+/** The models last picked in the terminal UI, the latest first. */
+export function recentModels(): ModelName[] {
+  return array(readState("model.json").recent)
+    .map(fields)
+    .map(({ providerID, modelID }) => ({ provider: `${providerID}`, id: `${modelID}` }));
+}
+
+/** The variant last picked for a model in the terminal UI, which picks it again by itself. */
+export function savedVariant(model: ModelName): string | undefined {
+  return string(fields(readState("model.json").variant)[modelKey(model)]);
+}
+
+/** The process id that OpenCode 2's background service last noted. */
+export function servicePid(): number | undefined {
+  const { pid } = readState("service.json");
+  return typeof pid === "number" ? pid : undefined;
+}
