@@ -20,6 +20,7 @@ async function doctor({ options, version = "1.19.5", args = [], closed, envFile 
     ...options,
   };
   writeFileSync(join(cwd, "opencode.jsonc"), `// Mine\n${JSON.stringify({ plugin: [[ROOT, given]] })}`);
+  writeFileSync(join(cwd, "tui.json"), JSON.stringify({ plugin: [ROOT] }));
   writeFileSync(join(cwd, "key"), `${jev.key}\r\n`);
   writeFileSync(join(cwd, "opencode"), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
   if (envFile) writeFileSync(join(cwd, ".env"), `UPSTREAM_BASE_URL=${upstream.baseUrl}\n`);
@@ -31,12 +32,12 @@ async function doctor({ options, version = "1.19.5", args = [], closed, envFile 
   return result;
 }
 
-test("passes a working set-up, names its source, and points to cache-check behind a gateway", async () => {
+test("passes a working set-up and names its source", async () => {
   const { code, stdout } = await doctor();
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(
-      /OpenCode 1\.19\.5[\s\S]*opencode\.jsonc, then variables[\s\S]*answered in \d+ ms[\s\S]*cache-check --live/,
+      /OpenCode 1\.19\.5[\s\S]*opencode\.jsonc, then variables[\s\S]*answered in \d+ ms[\s\S]*passes effort updates on/,
     ),
   ]);
 });

@@ -1,5 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  chmodSync,
+  globSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { ROOT } from "../hosts/programs.ts";
@@ -7,64 +18,286 @@ import { scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
 const COMMENTED =
-  '\ufeff// Mine\r\n{\r\n\t"plugin": [\r\n\t\t"other"\r\n\t],\r\n\t"model": "openai/gpt-6-sol", // the usual\r\n\t"provider": {   "x": { "options": { "apiKey": "hunter2" } } }, // last\r\n}\r\n';
+  '\ufeff// Mine\r\n{\r\n\t"plugin": [\r\n\t\t"other" // the other\r\n\t],\r\n\t"model": "openai/gpt-6-sol", // the usual\r\n\t"provider": {   "x": { "options": { "apiKey": "hunter2" } } }, // last\r\n}\r\n';
+const [JSON_FILE, JSONC, TUI] = ["opencode.json", "opencode.jsonc", "tui.json"].map(
+  (name) => `.config/opencode/${name}`,
+);
+const ENTRY = [ROOT, { route: true }];
 
-function home(text) {
-  const cwd = scratch();
-  const folder = join(cwd, ".config/opencode");
-  mkdirSync(folder, { recursive: true });
-  const path = join(folder, "opencode.jsonc");
-  writeFileSync(join(cwd, "dotfile"), text);
-  symlinkSync(join(cwd, "dotfile"), path);
-  const init = (args, env) => cli(["init", ...args], { cwd, env }).exited();
-  return { init, path, tui: join(folder, "tui.json"), read: () => readFileSync(path, "utf8") };
+/** A home with these files. With a `version`, its `opencode` prints that and answers nothing else. */
+function home(files, version) {
+  const root = scratch();
+  const at = (name) => join(root, name);
+  for (const [name, content] of Object.entries({ ...files, "project/.git": "" })) {
+    mkdirSync(dirname(at(name)), { recursive: true });
+    writeFileSync(
+      at(name),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
+  }
+  if (version) writeFileSync(at("opencode"), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
+  const text = (name) => readFileSync(at(name), "utf8");
+  return {
+    at,
+    text,
+    json: (name) => parse(text(name).replace("\ufeff", "")),
+    init: (args, env) =>
+      cli(["init", ...args], { cwd: at("project"), env: { HOME: root, PATH: root, ...env } }).exited(),
+    bytes: () =>
+      Object.fromEntries(
+        globSync([".config/**", "project/**", "project/.opencode/**"], { cwd: root })
+          .filter((name) => statSync(at(name), { throwIfNoEntry: false })?.isFile())
+          .map((name) => [name, readFileSync(at(name), "latin1")]),
+      ),
+  };
 }
 
-test("adds the plugin, keeps comments and layout, writes no key, and is safe to repeat", async () => {
-  const { init, read, path, tui } = home(COMMENTED);
+test("adds the plugin with route, changes no model, keeps comments and links, and is safe to repeat", async () => {
+  const { init, text, json, at } = home({ dotfile: COMMENTED, [TUI]: "{}" });
+  symlinkSync(at("dotfile"), at(JSONC));
   const { code, output } = await init(["--yes"], { JEV_API_KEY: "hunter2" });
-  expect([code, output]).toEqual([
-    0,
-    expect.stringMatching(/^- .*openai\/gpt-6-sol[\s\S]*^\+ .*jev-router\/gpt-6-sol/m),
-  ]);
+  expect([code, output]).toEqual([0, expect.stringContaining("openai/gpt-6-sol is routed")]);
+  expect(output).toMatch(
+    /goes to https:\/\/api\.typesafe\.ai[\s\S]*No opencode is on PATH\. .*nothing has checked/,
+  );
   expect(output).not.toContain("hunter2");
-  const written = read();
-  expect(parse(written.slice(1))).toMatchObject({
-    plugin: ["other", [ROOT, { jevApiKey: "{env:JEV_API_KEY}" }]],
-    model: "jev-router/gpt-6-sol",
-  });
-  for (const line of COMMENTED.split("\n").filter((each) => !/other|model/.test(each)))
-    expect(written).toContain(line);
-  expect(written).toContain('"jev-router/gpt-6-sol", // the usual\r\n');
-  expect([/[^\r]\n|^ /m.test(written), lstatSync(path).isSymbolicLink()]).toEqual([false, true]);
-  expect(JSON.parse(readFileSync(tui, "utf8"))).toEqual({ plugin: [ROOT] });
+  expect(text(JSONC)).toBe(
+    COMMENTED.replace('"other" // the other', `"other", // the other\r\n\t\t["${ROOT}", { "route": true }]`),
+  );
+  expect([lstatSync(at(JSONC)).isSymbolicLink(), json(TUI)]).toEqual([true, { plugin: [ROOT] }]);
 
-  expect((await init([], { JEV_API_KEY: "hunter2" })).output).toContain("Nothing to change");
-  await init(["-y", "--upstream-base-url", "http://localhost:1/v1", "--upstream-key-env", "MY_KEY"]);
-  expect(parse(read().slice(1)).plugin[1][1]).toEqual({
-    jevApiKey: "{env:JEV_API_KEY}",
+  expect((await init([])).output).toContain("Nothing to change");
+  const more = await init([
+    "-y",
+    "--upstream-base-url",
+    "http://localhost:1/v1",
+    "--upstream-key-env",
+    "MY_KEY",
+  ]);
+  expect(more.output).toContain('"upstreamApiKey": "{env:MY_KEY}"');
+  expect(json(JSONC).plugin[1][1]).toEqual({
+    route: true,
     upstreamBaseURL: "http://localhost:1/v1",
     upstreamApiKey: "{env:MY_KEY}",
   });
 });
 
-test("does not show a key that stands on a changed line", async () => {
-  const { init } = home(
-    '{ "plugin": ["other"], "provider": { "x": { "options": { "apiKey": "plain-words" } } } }',
+test("says which agents will be routed", async () => {
+  const agent = {
+    plan: { reasoningEffort: "low" },
+    old: { model: "openai/gpt-5" },
+    far: { model: "groq/x" },
+  };
+  const { stdout } = await home({ [JSON_FILE]: { model: "anthropic/claude-opus-5-5", agent } }).init([
+    "--dry-run",
+  ]);
+  expect(stdout).toContain("default model, build: anthropic/claude-opus-5-5 is routed.");
+  expect(stdout).toContain("plan: anthropic/claude-opus-5-5 is pinned at low by agent.plan.");
+  expect(stdout).toContain("old: openai/gpt-5 is not routed, because only GPT-6");
+  expect(stdout).toContain("far: Only OpenCode can tell");
+  expect(stdout).toContain("no excerpt of a step leaves this machine");
+});
+
+test.each([
+  ["--keep-model leaves out route", {}, ["--keep-model"], { plugin: [ROOT] }],
+  [
+    "--model also sets the default",
+    {},
+    ["--model", "openai/gpt-6-sol"],
+    { plugin: [ENTRY], model: "openai/gpt-6-sol" },
+  ],
+  [
+    "an entry from before route gains it",
+    { plugin: [ROOT], model: "jev-router/gpt-6-sol" },
+    [],
+    { plugin: [ENTRY], model: "jev-router/gpt-6-sol" },
+  ],
+  [
+    "a route of the user's stays",
+    { plugin: [[ROOT, { route: false }]] },
+    [],
+    { plugin: [[ROOT, { route: false }]] },
+  ],
+  [
+    "a plugin with a similar name stays",
+    { plugin: ["opencode-jev-router-extras"] },
+    [],
+    { plugin: ["opencode-jev-router-extras", ENTRY] },
+  ],
+])("%s", async (_, config, args, expected) => {
+  const { init, json } = home({ [JSON_FILE]: config });
+  expect((await init(["-y", ...args])).code).toBe(0);
+  expect(json(JSON_FILE)).toEqual(expected);
+});
+
+test("joins the list that counts, and sets the model in the file that decides it", async () => {
+  const { init, json } = home(
+    { [JSON_FILE]: { plugin: ["other"] }, [JSONC]: { model: "openai/gpt-6-luna" } },
+    "1.19.5",
   );
+  await init(["-y", "--model", "openai/gpt-6-sol"]);
+  expect([json(JSON_FILE), json(JSONC)]).toEqual([
+    { plugin: ["other", ENTRY] },
+    { model: "openai/gpt-6-sol" },
+  ]);
+});
+
+test("undoes an edit that hides the plugins of another file", async () => {
+  const { init, at, bytes } = home({ [JSON_FILE]: { plugin: ["other"] }, [JSONC]: "{}" }, "1.19.5");
+  const before = bytes();
+  expect(await init(["-y", "--config", at(JSONC)])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no longer load other. So the change was undone."),
+  });
+  expect(bytes()).toEqual(before);
+});
+
+test.each([
+  ["no file", {}],
+  ["comments", { [JSONC]: COMMENTED, [TUI]: '{\n  "theme": "dark" // at night\n}' }],
+  ["Latin-1", { [JSONC]: Buffer.from('{\n  "username": "Ren\u00e9e" // caf\u00e9\n}\n', "latin1") }],
+  ["bare references", { [JSON_FILE]: '{ "snapshot": {env:FLAG}, "plugin": [{env:OTHERS}] }' }],
+  ["an empty list that hides another", { [JSON_FILE]: { plugin: ["other"] }, [JSONC]: '{"plugin": []}' }],
+  ["only a project's file", { "project/.opencode/opencode.json": "{}" }],
+])("with %s, --remove gives back every byte", async (_, files) => {
+  const { init, bytes } = home(files);
+  const env = { FLAG: "true", OTHERS: '"a", "b"' };
+  const before = bytes();
+  expect((await init(["-y"], env)).code).toBe(0);
+  expect(Object.values(bytes()).filter((text) => text.includes(ROOT))).toHaveLength(2);
+  expect((await init(["-y", "--remove"], env)).code).toBe(0);
+  expect(bytes()).toEqual(before);
+});
+
+test("keeps a file's mode and its other names", async () => {
+  const { init, at, text } = home({ [JSON_FILE]: "{}", [TUI]: "{}" });
+  chmodSync(at(TUI), 0o666);
+  linkSync(at(JSON_FILE), at("twin"));
+  await init(["-y"]);
+  expect([statSync(at(TUI)).mode & 0o777, text("twin")]).toEqual([0o666, expect.stringContaining(ROOT)]);
+});
+
+test("--remove takes the plugin out of every file, and leaves the plain models", async () => {
+  const options = { auto: { models: { medium: "anthropic/claude-opus-5-5#jev" } } };
+  const { init, json, text } = home({
+    [JSON_FILE]: {
+      plugin: ["a", "git+https://example.test/me/opencode-jev-router.git#main", "b"],
+      model: "jev-router/gpt-6-luna",
+      small_model: "jev-router/quick",
+      provider: { "jev-router": { models: { quick: { id: "gpt-6-sol" } } } },
+      agent: {
+        plan: { variant: "jev", model: "openai/gpt-6-sol" },
+        deep: { model: "jev-router/gpt-6-astra", variant: "max" },
+      },
+      command: { ship: { model: "jev-router/gpt-auto", template: "jev-router/gpt-6-luna" } },
+    },
+    [TUI]: { plugin: [ROOT], theme: "dark" },
+    "project/opencode.json": {
+      plugins: [{ package: ROOT, options }],
+      model: "openai/gpt-6-sol#jev",
+      agents: { x: { model: { providerID: "jev-router", model: "gpt-6-sol", variant: "jev" } } },
+    },
+    "project/.opencode/agents/review.md":
+      '---\r\nmodel: "jev-router/gpt-6-sol"\r\nvariant: jev\r\n---\r\nvariant: jev\r\n',
+  });
+  expect(await init(["--remove", "-y"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("was kept"),
+  });
+  expect(json(JSON_FILE)).toEqual({
+    plugin: ["a", "b"],
+    model: "openai/gpt-6-luna",
+    small_model: "openai/gpt-6-sol",
+    provider: { "jev-router": { models: { quick: { id: "gpt-6-sol" } } } },
+    agent: { plan: { model: "openai/gpt-6-sol" }, deep: { model: "openai/gpt-6-astra", variant: "max" } },
+    command: { ship: { model: "anthropic/claude-opus-5-5", template: "jev-router/gpt-6-luna" } },
+  });
+  expect([json(TUI), json("project/opencode.json")]).toEqual([
+    { theme: "dark" },
+    { model: "openai/gpt-6-sol", agents: { x: { model: { providerID: "openai", model: "gpt-6-sol" } } } },
+  ]);
+  expect(text("project/.opencode/agents/review.md")).toBe(
+    '---\r\nmodel: "openai/gpt-6-sol"\r\n---\r\nvariant: jev\r\n',
+  );
+  expect((await init(["--remove"])).output).toContain("Nothing to change");
+});
+
+test("does not show a key that stands on a changed line", async () => {
+  const { init } = home({
+    [JSONC]: '{ "plugin": ["other"], "provider": { "x": { "options": { "apiKey": "plain-words" } } } }',
+  });
   const { code, output } = await init(["--dry-run"]);
   expect([code, output]).toEqual([0, expect.stringMatching(/^- .*other/m)]);
   expect(output).not.toContain("plain-words");
 });
 
+const model = (name) => ["-y", "--model", name];
+const CHATGPT = { ".local/share/opencode/auth.json": { openai: { type: "oauth" } } };
+
 test.each([
-  ["without a terminal or --yes", COMMENTED, [], 1, "Pass --yes"],
-  ["under --dry-run", COMMENTED, ["--dry-run"], 0, `"${ROOT}"`],
-  ["given a key for a name", COMMENTED, ["-y", "--jev-key-env", "sk-hunter2"], 1, "never the key itself"],
-  ["given a wrong value", COMMENTED, ["-y", "--classifier", "oracle"], 1, "classifier must be one of"],
-  ["in a broken file", '{\n"a": }', ["-y"], 1, "on line 2"],
-])("changes nothing %s", async (_, text, args, code, message) => {
-  const { init, read, tui } = home(text);
+  ["without a terminal or --yes", {}, [], 1, "Pass --yes"],
+  ["under --dry-run", {}, ["--dry-run"], 0, `"${ROOT}"`],
+  ["under --remove --dry-run", { [TUI]: { plugin: [ROOT] } }, ["--remove", "--dry-run"], 0, ROOT],
+  ["given --remove with --model", {}, ["--remove", "--model", "a/b"], 1, "cannot be used with"],
+  ["given a key for a name", {}, ["-y", "--jev-key-env", "sk-hunter2"], 1, "never the key itself"],
+  ["given a wrong value", {}, ["-y", "--classifier", "oracle"], 1, "classifier must be one of"],
+  ["in a broken file", { [JSONC]: '{\n"a": }' }, ["-y"], 1, "on line 2"],
+  [
+    "where a bare reference is unset",
+    { [JSONC]: '{"a": {env:NO}}' },
+    ["-y"],
+    1,
+    "Is the variable there set?",
+  ],
+  ["where plugin is no list", { [JSONC]: { plugin: "other" } }, ["-y"], 1, "must be written as a list"],
+  ["given a model with no provider", {}, model("gpt-6-sol"), 1, "provider/model"],
+  ["given a misspelt model", {}, model("jev-router/gpt-6-astro"), 1, "there is no such model"],
+  ["given a model with no key", {}, model("jev-router/gpt-6-sol"), 1, "There is no key for OpenAI"],
+  [
+    "given a model that the login cannot use",
+    CHATGPT,
+    model("jev-router/gpt-6-sol"),
+    1,
+    "cannot use your ChatGPT login",
+  ],
+  [
+    "given a model off the allow-list",
+    { [JSONC]: { enabled_providers: ["anthropic"] } },
+    model("openai/gpt-6-sol"),
+    1,
+    "enabled_providers leaves it out",
+  ],
+])("changes nothing %s", async (_, files, args, code, message) => {
+  const { init, bytes } = home({ [JSONC]: COMMENTED, ...files }, "1.19.5");
+  const before = bytes();
   expect(await init(args)).toMatchObject({ code, output: expect.stringContaining(message) });
-  expect([read(), existsSync(tui)]).toEqual([text, false]);
+  expect(bytes()).toEqual(before);
+});
+
+test.each([JSON_FILE, TUI])("changes nothing if %s is read-only", async (name) => {
+  const { init, at, bytes } = home({ [JSON_FILE]: "{}", [TUI]: "{}" });
+  chmodSync(at(name), 0o444);
+  const before = bytes();
+  expect(await init(["-y"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${name} is read-only`),
+  });
+  expect(bytes()).toEqual(before);
+});
+
+test("leaves a dangling link as it is", async () => {
+  const { init, at, text } = home({ [TUI]: "{}" });
+  symlinkSync(at("unmounted/opencode.json"), at(JSON_FILE));
+  expect(await init(["-y"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("is a link to a file that"),
+  });
+  expect([readlinkSync(at(JSON_FILE)), text(TUI)]).toEqual([at("unmounted/opencode.json"), "{}"]);
+});
+
+test("an unknown command is called that", async () => {
+  expect(await cli(["docter"]).exited()).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/unknown command 'docter'\s+\(Did you mean doctor\?\)/),
+  });
 });

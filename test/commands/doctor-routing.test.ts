@@ -1,0 +1,227 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { stripping } from "../fakes/gateway.ts";
+import { fakeOpenAI } from "../fakes/openai.ts";
+import { fakeOpenRouter } from "../fakes/openrouter.ts";
+import { json } from "../fakes/server.ts";
+import { trap } from "../fakes/trap.ts";
+import { ROOT } from "../hosts/programs.ts";
+import { closing, scratch } from "../support/scratch.ts";
+import { cli } from "../support/serve.ts";
+
+const SOL = "openai/gpt-6-sol";
+const ROUTE = { route: true };
+
+/** Its `opencode` gives only a version, so `doctor` works from the files. The host tests ask the real one. */
+async function doctor({ config, options, files, env, args = [] }) {
+  const home = scratch();
+  const openai = closing(await fakeOpenAI());
+  const outside = closing(await trap(home, { "api.openai.com": openai }));
+  const all = {
+    ".config/opencode/opencode.json": { plugin: [[ROOT, options ?? {}]], ...config },
+    ".config/opencode/tui.json": { plugin: [ROOT] },
+    "project/.git": "",
+    ...files,
+  };
+  for (const [name, content] of Object.entries(all)) {
+    mkdirSync(dirname(join(home, name)), { recursive: true });
+    if (content !== null) writeFileSync(join(home, name), JSON.stringify(content));
+  }
+  writeFileSync(join(home, "opencode"), "#!/bin/sh\necho 1.19.5\n", { mode: 0o755 });
+  const result = await cli(["doctor", ...args], {
+    cwd: join(home, "project"),
+    env: { HOME: home, PATH: home, OPENAI_API_KEY: "dummy", ...outside.env, ...env },
+  }).exited();
+  expect(result.output).not.toContain("dummy");
+  expect(openai.requests.map(({ path }) => path)).not.toContain("/v1/responses");
+  return result;
+}
+
+const custom = (npm, baseURL, id) => ({
+  model: `mine/${id}`,
+  provider: { mine: { npm, options: { baseURL, apiKey: "mine-dummy" }, models: { [id]: {} } } },
+});
+const login = (type) => ({ ".local/share/opencode/auth.json": { openai: { type, key: "dummy" } } });
+
+test("answers for the next prompt first, and then for each agent", async () => {
+  const agent = {
+    plan: { reasoningEffort: "low" },
+    deep: { model: "jev-router/gpt-6-astra", variant: "max" },
+    old: { model: "openai/gpt-5" },
+    title: { model: "openai/gpt-5" },
+  };
+  const files = { ".local/state/opencode/model.json": { variant: { [SOL]: "high" } } };
+  const { code, stdout } = await doctor({ config: { model: SOL, agent }, options: ROUTE, files });
+  expect([
+    code,
+    stdout
+      .split("\n")
+      .filter((line) => /^\S/.test(line))
+      .slice(0, 6),
+  ]).toEqual([
+    0,
+    [
+      `ok    Next prompt build, on the default model: ${SOL} is routed.`,
+      `note  On screen   The terminal UI starts with the variant "high": ${SOL}#high is pinned at high by its variant.`,
+      `ok    Agent       plan: ${SOL} is pinned at low by agent.plan.`,
+      "ok    Agent       deep: jev-router/gpt-6-astra#max is pinned at max by agent.deep.",
+      expect.stringMatching(/^note +Agent +old: openai\/gpt-5 is not routed/),
+      expect.stringMatching(/^note +Host/),
+    ],
+  ]);
+});
+
+test.each([
+  [
+    "a model that route leaves out",
+    { config: { model: SOL }, options: { route: ["anthropic"] } },
+    "does not cover it",
+  ],
+  ["shadow", { config: { model: SOL }, options: { route: true, shadow: true } }, "shadow only logs"],
+  [
+    "Claude with no OpenAI key",
+    { config: { model: "anthropic/claude-opus-5-5" }, options: ROUTE, env: { OPENAI_API_KEY: "" } },
+    "is routed",
+  ],
+])("passes %s", async (_, setup, words) => {
+  const { code, stdout } = await doctor(setup);
+  expect([code, stdout.split("\n")[0]]).toEqual([0, expect.stringContaining(words)]);
+});
+
+test.each([
+  [
+    "a project that overrides the model",
+    { config: { model: "jev-router/gpt-6-sol" }, files: { "project/opencode.json": { model: SOL } } },
+    /Next prompt .* overrides your global set-up, in which jev-router\/gpt-6-sol is routed.\n.*project\/opencode\.json/,
+  ],
+  [
+    "a project that lists the plugin without route",
+    { config: { model: SOL }, options: ROUTE, files: { "project/opencode.json": { plugin: [ROOT] } } },
+    /Next prompt .* overrides your global set-up/,
+  ],
+  [
+    "an unsupported provider",
+    { config: custom("@ai-sdk/openai-compatible", "http://localhost:1", "gpt-6-sol"), options: ROUTE },
+    /Next prompt .* through the Chat Completions API/,
+  ],
+  [
+    "a misspelt model",
+    { config: { model: "jev-router/gpt-6-astro" } },
+    /Next prompt .* there is no such model/,
+  ],
+  [
+    "an agent's misspelt model",
+    { config: { model: SOL, agent: { x: { model: "jev-router/gpt-6-astro" } } } },
+    /Agent +x: .* no such model/,
+  ],
+  [
+    "the variant on an older model",
+    { config: { model: SOL, agent: { x: { model: "openai/gpt-5", variant: "jev" } } } },
+    /Agent +x: .* not routed/,
+  ],
+  [
+    "an allow-list without jev-router",
+    { config: { model: "jev-router/gpt-6-sol", enabled_providers: ["openai"] } },
+    /Next prompt .* enabled_providers leaves it out/,
+  ],
+  [
+    "a misspelt model for a tier",
+    {
+      config: { model: "jev-router/gpt-auto" },
+      options: { auto: { models: { complex: "jev-router/gpt-6-astro" } } },
+    },
+    /Auto +complex: .* no such model.\n +Fix: Check auto.models.complex/,
+  ],
+  [
+    "a misspelt name of a tier",
+    { options: { auto: { models: { simpel: SOL } } } },
+    /Settings +Unknown option "auto.models.simpel"/,
+  ],
+  ["Auto with no classifier", { config: { model: "jev-router/gpt-auto" } }, /Auto +Auto has no classifier/],
+  [
+    "a login that the model cannot use",
+    { config: { model: "jev-router/gpt-6-sol" }, files: login("oauth") },
+    /Next prompt .* cannot run.*\n.*cannot use your ChatGPT login/,
+  ],
+  [
+    "experimental WebSockets",
+    {
+      config: { model: SOL },
+      options: ROUTE,
+      files: login("api"),
+      env: { OPENCODE_EXPERIMENTAL_WEBSOCKETS: "1" },
+    },
+    /Next prompt .* around the router/,
+  ],
+  [
+    "a missing tui.json",
+    { files: { ".config/opencode/tui.json": null } },
+    /Plugin +No tui.json lists the plugin/,
+  ],
+  [
+    "an entry that another file hides",
+    { files: { ".config/opencode/opencode.jsonc": { plugin: [] } } },
+    /Plugin +OpenCode 1 does not read the list/,
+  ],
+])("fails %s", async (_, setup, pattern) => {
+  const { code, stdout } = await doctor(setup);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(new RegExp(`^FAIL +${pattern.source}`, "m"))]);
+});
+
+const viaProxy = (url) => ({ args: ["--proxy"], env: { UPSTREAM_BASE_URL: url } });
+const viaProvider = (npm, id) => (url) => ({ config: custom(npm, url, id), options: ROUTE });
+
+test.each([
+  ["the proxy's upstream", fakeOpenAI, viaProxy],
+  [
+    "jev-router's upstream",
+    fakeOpenAI,
+    (url) => ({ config: { model: "jev-router/gpt-6-sol" }, options: { upstreamBaseURL: url } }),
+  ],
+  ["a gateway for Responses", fakeOpenAI, viaProvider("@ai-sdk/openai", "gpt-6-sol")],
+  ["a gateway for Messages", fakeAnthropic, viaProvider("@ai-sdk/anthropic", "claude-opus-5-5")],
+  [
+    "OpenRouter",
+    fakeOpenRouter,
+    (baseURL) => ({
+      config: {
+        model: `openrouter/${SOL}`,
+        provider: {
+          openrouter: { npm: "@openrouter/ai-sdk-provider", options: { baseURL, apiKey: "dummy" } },
+        },
+      },
+      options: ROUTE,
+    }),
+  ],
+])("checks %s for stripped updates, with one request", async (_, start, setup) => {
+  const fake = closing(await start());
+  const passing = await doctor(setup(fake.baseUrl));
+  expect([passing.code, passing.stdout]).toEqual([0, expect.stringContaining("passes effort updates on")]);
+  expect(passing.stdout).not.toContain("cache-check");
+  expect([fake.checks.length, fake.requests.filter(({ method }) => method === "POST")]).toEqual([1, []]);
+
+  fake.gateway = (request) => request.body && stripping(request);
+  expect(await doctor(setup(fake.baseUrl))).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^FAIL +Upstream .* removes effort updates/m),
+  });
+});
+
+test("points to cache-check only where the check could not tell", async () => {
+  const fake = closing(await fakeOpenAI());
+  fake.gateway = ({ method }, response) => method === "POST" && !json(response, 429, {});
+  expect(await doctor(viaProxy(fake.baseUrl))).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/answered 429, which does not tell.*\n.*cache-check --live --proxy/),
+  });
+});
+
+test("names a provider that rejects its key, or is down", async () => {
+  const fake = closing(await fakeOpenAI({ keys: [] }));
+  const check = () => doctor(viaProvider("@ai-sdk/openai", "gpt-6-sol")(fake.baseUrl));
+  expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("rejected its key") });
+  await fake.close();
+  expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("is unreachable") });
+});
