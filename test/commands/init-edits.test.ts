@@ -13,12 +13,14 @@ const gap = fc
 
 /** Items between brackets, with any white space, comments and trailing comma. */
 const enclosed = (open, items, close) =>
-  fc.tuple(items, fc.array(gap, { minLength: 9, maxLength: 9 }), fc.boolean()).map(([list, gaps, trailing]) => {
-    const rest = [...gaps];
-    const next = () => rest.pop();
-    const inside = list.map((item) => next() + item + next()).join(",");
-    return open + inside + (trailing && list.length > 0 ? "," : "") + next() + close;
-  });
+  fc
+    .tuple(items, fc.array(gap, { minLength: 9, maxLength: 9 }), fc.boolean())
+    .map(([list, gaps, trailing]) => {
+      const rest = [...gaps];
+      const next = () => rest.pop();
+      const inside = list.map((item) => next() + item + next()).join(",");
+      return open + inside + (trailing && list.length > 0 ? "," : "") + next() + close;
+    });
 
 const value = fc.constantFrom(
   '"other"',

@@ -295,6 +295,24 @@ test("leaves a dangling link as it is", async () => {
   expect([readlinkSync(at(JSON_FILE)), text(TUI)]).toEqual([at("unmounted/opencode.json"), "{}"]);
 });
 
+/** An OpenCode 2 that is still loading when it is first asked, and has nothing to list. */
+const SLOW_HOST = `#!${process.execPath}
+if (process.argv[2] === "--version") console.log("2.2.5");
+else {
+  let asked = 0;
+  const server = require("node:http").createServer((_, response) => response.writeHead(asked++ < 2 ? 503 : 200).end("[]"));
+  server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: "http://127.0.0.1:" + server.address().port })));
+}`;
+
+test("waits for a host that is slow to start, and refuses a model that it lacks", async () => {
+  const { init, at } = home({ opencode: SLOW_HOST });
+  chmodSync(at("opencode"), 0o755);
+  expect(await init(model("openai/gpt-6-sol"))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('OpenCode has no login or key for "openai"'),
+  });
+});
+
 test("an unknown command is called that", async () => {
   expect(await cli(["docter"]).exited()).toMatchObject({
     code: 1,

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
-import { Agent, request } from "undici";
+import { Agent, RetryAgent, request } from "undici";
 import { errorLabel, UserFacingError } from "../../../errors.ts";
 import { fields, parseFields, string } from "../../../values.ts";
 import type { Generation } from "../opencode-config.ts";
@@ -53,7 +53,13 @@ export async function withPrivateServer<T>(
   for (const name of SIGNALS) process.once(name, interrupted);
 
   const signal = AbortSignal.timeout(DEADLINE_MS);
-  const dispatcher = new Agent();
+  // OpenCode 2 answers 503 while its plugins are still loading, which on a busy machine takes many seconds.
+  const dispatcher = new RetryAgent(new Agent(), {
+    statusCodes: [503],
+    errorCodes: [],
+    maxRetries: Number.MAX_SAFE_INTEGER,
+    timeoutFactor: 1,
+  });
   try {
     const url = await addressOf(child, signal);
     const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
