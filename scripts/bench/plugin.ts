@@ -36,15 +36,20 @@ async function adapter() {
 /** OpenCode 2's `context` hook. The host builds its messages anew for every step. */
 async function hook() {
   const { startRuntime } = await import("../../src/hosts/opencode/runtime.ts");
-  const { createRequests } = await import("../../src/hosts/opencode/v2/marker-requests.ts");
+  const { describeRequest } = await import("../../src/hosts/opencode/v2/describe-request.ts");
+  const { createMarkerRequests } = await import("../../src/hosts/opencode/v2/marker-requests.ts");
   const runtime = await startRuntime(options, {
     show: console.error,
     metadata: async () => ({}),
     setMetadata() {},
   });
-  const requests = createRequests(runtime, { model: (_, id) => ({ id, variants: [] }), provider() {} });
+  const requests = createMarkerRequests(runtime);
+  const catalogue = {
+    model: (providerID, id) => ({ id, providerID, package: "@opencode/ai/providers/openai", variants: [] }),
+    provider() {},
+  };
   async function send(event) {
-    await requests.revise(event, "primary");
+    await requests.revise(event, "primary", await describeRequest({}, runtime, catalogue, event, "primary"));
     requests.open.end("ses_1", "primary", { outcome: "completed" });
     if (!event.options.reasoningEffort) throw new Error("The request was not routed.");
   }

@@ -14,7 +14,7 @@ import { createGather } from "../routing/evidence/gather-evidence.ts";
 import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
-import { createPredictor } from "../routing/predictor.ts";
+import { createPredictor } from "../routing/prediction/predictor.ts";
 import { createRouter, type Router } from "../routing/router.ts";
 import { createUpstreamSupport, type UpstreamSupport } from "../routing/upstream-support.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -35,6 +35,7 @@ export interface HostServices extends DecisionObserver {
 /** The router with its classifier, store and log: all that the hosts share. */
 export interface Engine {
   readonly router: Router;
+  readonly enabled: boolean;
   /** The bounds of a request that has no narrower ones. */
   readonly bounds: EffortBounds;
   readonly support: UpstreamSupport;
@@ -89,7 +90,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     notices,
   );
   const support = createUpstreamSupport(store);
-  const predictor = settings.predict && !classifier.local ? createPredictor(store) : undefined;
+  const predictor = settings.predict && !classifier.local ? createPredictor(store, classifier.id) : undefined;
   const gather = createGather(redactor);
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
@@ -104,9 +105,10 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
 
   return {
     router: createRouter(settings, { classifier, gather, predictor, store, support, notices }),
+    enabled: settings.enabled,
     bounds: { min: settings.minEffort, max: settings.maxEffort },
     promptClassifier: createPromptClassifier({
-      shadow: settings.shadow,
+      asksAhead: !settings.shadow && !settings.compareWith,
       limits: settings.auto,
       tierClassifier,
       effortClassifier: classifier,

@@ -3,6 +3,7 @@ import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
 import { effortInForce, isUnderWay } from "./history.ts";
 import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
+import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
 
 /** The lineage that leaves a request as the client sent it. Updates that a thread holds cannot be taken back. */
@@ -15,7 +16,7 @@ export function clientLineage({ conversation, found }: Situation): Lineage {
 
 /** The lineage that this request takes over from earlier ones, with nothing added. */
 export function continuedLineage(situation: Situation, updatesWork: boolean): Lineage {
-  const { conversation, call, found, settings } = situation;
+  const { conversation, call, found, settings, draw } = situation;
   const { recorded } = found;
   const onlyWatched = isOnlyWatched(settings.shadow, recorded);
   const summaries = call.wantsSummaries && conversation.lacksSummaries && !onlyWatched ? "asked" : undefined;
@@ -25,12 +26,16 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
     base: baseEffort({ ...situation, recorded, updatesWork }),
     requested: requestedEffort(conversation, call),
     onlyWatched: onlyWatched || undefined,
+    comparedTurn: draw?.turn,
     summaries: recorded?.summaries === "refused" ? "refused" : summaries,
   };
 }
 
 /** The lineage with the decision in it. */
-export function applyDecision(situation: Situation, { action, source, classification }: Decision): Lineage {
+export function applyDecision(
+  situation: Situation,
+  { action, source, classification, forecast }: Decision,
+): Lineage {
   const { conversation, call, found, support } = situation;
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
@@ -45,7 +50,8 @@ export function applyDecision(situation: Situation, { action, source, classifica
   const updatesWork = !support.strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
   const lineage: Lineage = {
     ...continuedLineage(situation, updatesWork),
-    ...(verdict && { verdict, predictable: true }),
+    ...(verdict && { verdict }),
+    ...(forecast && { verdicts: extendHistory(found.recorded?.verdicts, forecast, verdict) }),
     ...(source === "fallback" && !isUnderWay(conversation.items) && { fallback: "unanswered" }),
   };
   if (action.kind === "keep" || !isEffort(action.effort)) return lineage;

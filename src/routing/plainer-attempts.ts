@@ -10,6 +10,8 @@ export interface Attempt {
     | "planned"
     /** Without the updates that no reply depends on. */
     | "without_new_updates"
+    /** Also without the newest update that a reply follows. */
+    | "without_newest_answered_update"
     /** Without asking for reasoning summaries. */
     | "without_summaries"
     /** Without the updates of an opening that may be another conversation's. */
@@ -49,6 +51,13 @@ export function plainerAttempts(plan: Plan): Attempt[] {
       lineage: { ...lineage, dropsThinking },
     });
   }
+  // If the correction after a refusal was never stored, the newest "answered" update is one that never ran.
+  const answered = answeredUpdates(conversation.items, lineage);
+  if (conversation.updateRule === "every_step" && answered.length > 1)
+    attempts.push({
+      kind: "without_newest_answered_update",
+      lineage: { ...lineage, updates: answered.slice(0, -1), addedUpdate: false },
+    });
   attempts.push({ kind: "original", lineage: original });
   if (conversation.canDropThinking)
     attempts.push({ kind: "drop_updates_and_thinking", lineage: { ...original, dropsThinking: true } });

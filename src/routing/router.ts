@@ -1,9 +1,11 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
 import { type Attempts, createAttempts, type Step } from "./attempt.ts";
 import { type Call, isOptedIn, pickedEffort } from "./call.ts";
+import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
+import { createSummarise } from "./evidence/summarise-step.ts";
 import type { Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
@@ -24,6 +26,7 @@ export interface Router extends Omit<Attempts, "first"> {
 export function createRouter(settings: RoutingSettings, parts: Deciders & Learners): Router {
   const { store, support, classifier } = parts;
   const { first, ...outcomes } = createAttempts(parts);
+  const summarise = createSummarise();
 
   async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Step<Sent> | undefined> {
     const conversation = await resumeThread(store, read);
@@ -33,7 +36,9 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
       findLineage(store, conversation, call, { keys, policy: policyOf(call) }),
       support.get(upstreamKey, keys.owner),
     ]);
-    const situation = { conversation, call, settings, found, upstreamKey, support: known };
+    const summary = summarise(conversation, call.toolFailed);
+    const request = { conversation, call, settings, found, summary, upstreamKey, support: known };
+    const situation = { ...request, draw: await drawTurn(store, request) };
 
     const decision = await decide(parts, situation);
     call.signal.throwIfAborted();
@@ -44,7 +49,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
   function policyOf({ intent, bounds }: Call): string {
     const notRouted = isOptedIn(intent) ? undefined : true;
     const policy = [classifier.id, pickedEffort(intent), notRouted, bounds.min, bounds.max, settings.shadow];
-    return digest(JSON.stringify(policy));
+    return digest(JSON.stringify(policy), settings.compareWith ?? "");
   }
 
   async function record<Sent>(situation: Situation<Sent>, decision: Decision): Promise<Plan<Sent>> {

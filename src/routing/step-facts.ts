@@ -1,10 +1,11 @@
-import { effortInForce, statedEffort } from "./history.ts";
+import { effortInForce, ownEffort, statedEffort } from "./history.ts";
 import type { Attempt } from "./plainer-attempts.ts";
 import type { Plan, StepFacts } from "./step.ts";
 
 const REASONS: Record<Attempt["kind"], string | undefined> = {
   planned: undefined,
   without_new_updates: "update_refused",
+  without_newest_answered_update: "update_refused",
   without_borrowed_updates: undefined,
   drop_thinking: "record_lost",
   keep_thinking: undefined,
@@ -30,6 +31,9 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     ...decision,
     model: conversation.model.id,
     effort,
+    trigger: decision.kind === "step" ? plan.summary.trigger : undefined,
+    ownEffort: decision.kind === "step" ? ownEffort(conversation, plan.call) : undefined,
+    draw: plan.draw,
     source: notApplied ? "held" : decision.source,
     reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
   };

@@ -2,8 +2,12 @@ import { RejectedRequestError } from "../errors.ts";
 import type { Call } from "./call.ts";
 import type { Classification } from "./classifier-client.ts";
 import type { Conversation } from "./conversation.ts";
+import type { Effort } from "./effort.ts";
+import type { StepEvidence } from "./evidence/summarise-step.ts";
+import type { Trigger } from "./evidence/trigger.ts";
 import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
+import type { Forecast } from "./prediction/verdict-history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
 import type { UpdateSupport } from "./upstream-support.ts";
 
@@ -13,9 +17,21 @@ export interface Situation<Sent = unknown> {
   readonly call: Call;
   readonly settings: RoutingSettings;
   readonly found: FoundLineage;
+  readonly summary: StepEvidence;
   /** A digest of the upstream, model and credential, and what is known about them. */
   readonly upstreamKey: string;
   readonly support: UpdateSupport;
+  readonly draw: Draw | undefined;
+}
+
+/** A turn's place in the comparison that `compareWith` runs. */
+export interface Draw {
+  /** `<conversation>.<turn>`, both digests. A subagent's steps have their parent's. */
+  readonly turn: string;
+  /** The effort of the fixed arm. */
+  readonly effort: Effort;
+  /** None if the user steered this step or no update reaches the model, which leaves its turn out. */
+  readonly arm: "routed" | "fixed" | undefined;
 }
 
 /** Where a step's effort came from. */
@@ -42,6 +58,7 @@ export interface Decision {
   readonly classification?: Classification | undefined;
   /** The answer that it did not wait for. */
   readonly pendingClassification?: Promise<Classification | undefined> | undefined;
+  readonly forecast?: Forecast | undefined;
 }
 
 /** What the log keeps about a request. It holds nothing of the request itself, so a long reply pins no memory. */
@@ -49,6 +66,9 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly model: string | undefined;
   /** The effort that governs the reply, if that is known. */
   readonly effort?: string | undefined;
+  readonly trigger?: Trigger | undefined;
+  readonly ownEffort?: string | undefined;
+  readonly draw?: Draw | undefined;
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */
   readonly baseEffort?: string | undefined;

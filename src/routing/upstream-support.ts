@@ -64,7 +64,8 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
   }
 
   async function saveStripCheck(key: string, check: StripCheck): Promise<StripCheck> {
-    await store.write(`strip check ${key}`, check);
+    // Credentials rotate, and each has a key of its own, so the value expires after 30 days.
+    await store.write(`strip check ${key}`, check, 30 * 24 * HOUR_MS);
     return check;
   }
 
@@ -127,7 +128,7 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
         // Another process may have made the check since this one read its result.
         const check = remembered.dueAt > Date.now() ? remembered : await readStripCheck(key);
         claimed = check.dueAt <= Date.now();
-        return claimed ? saveStripCheck(key, { ...check, dueAt: Date.now() + HOUR_MS }) : check;
+        return claimed ? { ...check, dueAt: Date.now() + HOUR_MS } : check;
       });
       await experience.stripCheck;
       return claimed;

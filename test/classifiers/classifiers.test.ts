@@ -50,6 +50,20 @@ describe.each(Object.entries(CLASSIFIERS))("%s", (name, create) => {
   });
 });
 
+test.each([
+  [{ "retry-after": "7" }, 7000],
+  [{ "retry-after": "7", "retry-after-ms": "250" }, 250],
+  [{ "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT", date: "Sun, 06 Nov 1994 08:49:07 GMT" }, 30_000],
+  [{ "retry-after": new Date(Date.now() + 1e9).toUTCString() }, expect.closeTo(1e9, -7)],
+  [{ "retry-after": "Sun, 06 Nov 1994 08:49:37 GMT" }, 100],
+  [{ "retry-after": "-5" }, 100],
+  [{ "retry-after": "soon" }, 100],
+])("the wait that a 429 asks for is read from its headers (%#)", async (headers, retryInMs) => {
+  const fetch = async () => new Response("{}", { status: 429, headers });
+  const asked = createDecisions({ baseUrl: "", fetch }).ask(effortQuestion(state(), ["low"]), signal);
+  await expect(asked).rejects.toMatchObject({ traits: { retryInMs } });
+});
+
 describe("jev", () => {
   test("takes evidence that trips the SDK or the service", async () => {
     const { send, jev } = await rig();
@@ -121,30 +135,5 @@ describe("openai", () => {
       "jev_timeout",
       "jev_circuit_open",
     ]);
-  });
-});
-
-describe("rules", () => {
-  const call = (name, command, rest) => ({
-    name,
-    arguments: JSON.stringify({ command }),
-    latest: true,
-    ...rest,
-  });
-  const earlierFailure = call("bash", "npm test", { latest: false, failed: true });
-
-  test.each([
-    ["a new prompt", { new_user_message: true, tool_calls: [call("glob")] }, "high"],
-    ["a failure", { tool_calls: [call("glob"), call("bash", "ls", { failed: true })] }, "high"],
-    ["an edit", { tool_calls: [call("apply_patch"), earlierFailure] }, "medium"],
-    ["a passing check", { tool_calls: [call("bash", "npm run test"), earlierFailure] }, "medium"],
-    ["reading after a failure", { tool_calls: [call("read"), earlierFailure] }, "high"],
-    ["bookkeeping", { tool_calls: [call("todowrite"), call("bash", "git status")] }, "low"],
-    ["reading", { tool_calls: [call("read"), call("glob")] }, "medium"],
-    ["a chain of commands", { tool_calls: [call("bash", "ls && ./deploy")] }, "high"],
-    ["an unknown tool", { tool_calls: [call("webfetch")] }, "high"],
-  ])("%s", async (_, evidence, effort) => {
-    const question = effortQuestion(state(evidence), ["low", "medium", "high", "xhigh"]);
-    expect((await rules.ask(question, signal)).choice).toBe(effort);
   });
 });

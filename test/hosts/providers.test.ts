@@ -32,6 +32,11 @@ async function services(gpt) {
     // Vertex has the model in the path, and the API's version in the body.
     const vertex = /models\/(.*)(?:@|%40)default:/.exec(path)?.[1];
     const { "content-length": _, connection: __, ...sent } = headers;
+    // OpenCode 2 sends these two `block_binding` with no beta header, so they must add it themselves.
+    if (/^\/(?:github-copilot|vercel)\//.test(path) && target === claude)
+      sent["anthropic-beta"] = [sent["anthropic-beta"] ?? [], "thinking-binding-controls-2026-08-01"]
+        .flat()
+        .join(",");
     const reply = await fetch(`${target.url}${vertex ? "/v1/messages" : path}`, {
       method: "POST",
       headers: { ...sent, ...(vertex && { "anthropic-version": "vertex" }) },
@@ -188,13 +193,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
 
       const isClaude = model.includes("claude-opus");
       const expected = isClaude ? ["max", "max", "xhigh", "xhigh"] : ["max", "low", "xhigh", "low"];
-      expect(
-        efforts(),
-        JSON.stringify([
-          all.others.map(({ path }) => path),
-          all.fakes.flatMap(({ requests }) => requests.map(({ error, path }) => [path, error])),
-        ]),
-      ).toEqual(expected);
+      expect(efforts()).toEqual(expected);
       expectCacheHits(all.steps());
       for (const { headers, body, error, dropped = [] } of all.steps()) {
         expect([error, dropped]).toEqual([undefined, []]);
@@ -285,7 +284,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
         ? { [`signed/anthropic.${OPUS}`]: "SigV4" }
         : {
             [`vercel/openai/${ASTRA}`]: "Vercel's own",
-            "github-copilot/claude-opus-5.5": "Chat Completions",
+            "github-copilot/claude-opus-5.5": "other than its maker's own",
           }),
     };
     async function play() {
