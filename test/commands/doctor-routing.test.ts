@@ -79,6 +79,11 @@ test.each([
     { config: { model: SOL }, options: { route: ["anthropic"] } },
     "does not cover it",
   ],
+  [
+    "routing that is turned off",
+    { config: { model: SOL }, options: { route: true, enabled: false } },
+    "turned off",
+  ],
   ["shadow", { config: { model: SOL }, options: { route: true, shadow: true } }, "shadow only logs"],
   [
     "Claude with no OpenAI key",

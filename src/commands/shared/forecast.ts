@@ -67,6 +67,13 @@ export function forecast(situation: Situation, name: ModelName, agent?: AgentVie
       why: "the plugin is not loaded",
       fix: 'Run the command "init".',
     };
+  if (!settings.enabled)
+    return {
+      kind: "not_routed",
+      asked: false,
+      why: "routing is turned off",
+      fix: "Remove enabled (JEV_ENABLED) to turn it on.",
+    };
 
   const inRoute = matchesRoute(settings.route, provider, model.id);
   const asked = inRoute || isRouted(name);
