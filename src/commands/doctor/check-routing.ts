@@ -1,18 +1,24 @@
 import { TIERS } from "../../auto/tiers.ts";
 import { formatName, isAuto, isRouted, type ModelName } from "../../hosts/opencode/model-names.ts";
 import { SETTINGS } from "../../settings/settings.ts";
-import { describeForecast, type Forecast, forecast, modelFor, modelForTier } from "../shared/forecast.ts";
+import {
+  describeForecast,
+  forecast,
+  modelFor,
+  modelForTier,
+  type PromptForecast,
+} from "../shared/forecast.ts";
 import { viewFromFiles } from "../shared/host/from-files.ts";
 import { savedVariant } from "../shared/host/saved-state.ts";
 import type { AgentView, ModelView } from "../shared/host/view.ts";
 import { type ConfigFile, isGlobal } from "../shared/opencode-config.ts";
-import type { Situation } from "../shared/situation.ts";
+import type { UserSituation } from "../shared/situation.ts";
 import { type Finding, fail, note, ok } from "./finding.ts";
 
 export type Line = readonly [subject: string, finding: Finding];
 
 /** The answer to "will my next prompt here be routed?", then the same for each other agent, and for Auto. */
-export function checkRouting(situation: Situation, files: readonly ConfigFile[]): Line[] {
+export function checkRouting(situation: UserSituation, files: readonly ConfigFile[]): Line[] {
   const [first, ...others] = situation.view.agents;
   const rest = [...(first?.model ? [undefined] : []), ...others];
   return [
@@ -26,7 +32,7 @@ export function checkRouting(situation: Situation, files: readonly ConfigFile[])
 }
 
 /** The models that some agent, or Auto, sends through the router. */
-export function routedModels(situation: Situation): ModelView[] {
+export function routedModels(situation: UserSituation): ModelView[] {
   const { view } = situation;
   const tiers = usesAuto(situation) ? TIERS.map((tier) => modelForTier(situation, tier)) : [];
   return [...view.agents.flatMap((agent) => modelFor(view, agent) ?? []), ...tiers]
@@ -34,14 +40,14 @@ export function routedModels(situation: Situation): ModelView[] {
     .flatMap((outcome) => ("model" in outcome ? outcome.model : []));
 }
 
-function findingOf(text: string, outcome: Forecast, mustWork: boolean): Finding {
+function findingOf(text: string, outcome: PromptForecast, mustWork: boolean): Finding {
   if (outcome.kind === "routed" || outcome.kind === "pinned") return ok(text);
   if (outcome.kind === "unknown") return { status: "note", text };
   const broken = outcome.kind === "cannot_run" || outcome.asked;
   return (broken && mustWork ? fail : note)(text, outcome.fix);
 }
 
-function checkNextPrompt(situation: Situation, files: readonly ConfigFile[]): Finding {
+function checkNextPrompt(situation: UserSituation, files: readonly ConfigFile[]): Finding {
   const { view } = situation;
   const [agent] = view.agents;
   const name = modelFor(view, agent);
@@ -62,7 +68,7 @@ function checkNextPrompt(situation: Situation, files: readonly ConfigFile[]): Fi
 }
 
 /** The model that the global files alone would route the next prompt on, if they would and others count here. */
-function routedElsewhere(situation: Situation, files: readonly ConfigFile[]): ModelName | undefined {
+function routedElsewhere(situation: UserSituation, files: readonly ConfigFile[]): ModelName | undefined {
   const { view, settings } = situation;
   if (!settings || files.every(isGlobal)) return undefined;
   const global = viewFromFiles(files.filter(isGlobal), view.generation);
@@ -74,7 +80,7 @@ function routedElsewhere(situation: Situation, files: readonly ConfigFile[]): Mo
 }
 
 /** The terminal UI applies a variant that `opencode run` does not: the one last picked, or the default model's. */
-function checkPickedVariant(situation: Situation): Finding[] {
+function checkPickedVariant(situation: UserSituation): Finding[] {
   const { view } = situation;
   const [agent] = view.agents;
   const name = modelFor(view, agent);
@@ -93,7 +99,7 @@ function checkPickedVariant(situation: Situation): Finding[] {
 }
 
 /** Another agent, or the default model where the first agent does not use it. */
-function checkOther(situation: Situation, agent: AgentView | undefined): Finding[] {
+function checkOther(situation: UserSituation, agent: AgentView | undefined): Finding[] {
   const { view } = situation;
   const name = modelFor(view, agent);
   if (!name) return [];
@@ -110,12 +116,12 @@ function checkOther(situation: Situation, agent: AgentView | undefined): Finding
   return [sharesNext ? { status: finding.status, text: finding.text } : finding];
 }
 
-function usesAuto({ view, settings }: Situation): boolean {
+function usesAuto({ view, settings }: UserSituation): boolean {
   const named = [view.model, ...view.agents.map(({ model }) => model)];
   return settings !== undefined && (named.some(isAuto) || Object.values(settings.auto.models).some(Boolean));
 }
 
-function checkAuto(situation: Situation): Finding[] {
+function checkAuto(situation: UserSituation): Finding[] {
   if (!usesAuto(situation)) return [];
   const findings = TIERS.map((tier) => {
     const name = modelForTier(situation, tier);

@@ -4,7 +4,7 @@ import { routabilityOf } from "../../hosts/opencode/routability.ts";
 import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { fields } from "../../values.ts";
 import type { ModelView } from "../shared/host/view.ts";
-import type { Situation } from "../shared/situation.ts";
+import type { UserSituation } from "../shared/situation.ts";
 import type { Finding } from "./finding.ts";
 
 /** Whose address and key these are: the proxy's, the `jev-router` provider's, or one of the user's own providers'. */
@@ -38,7 +38,7 @@ const OPAQUE_PACKAGE = /azure|copilot|vertex|bedrock/;
 
 /** Each upstream that `routed` models go to, or a note where only the host can reach it. */
 export function pluginUpstreams(
-  situation: Situation,
+  situation: UserSituation,
   routed: readonly ModelView[],
 ): (UpstreamToCheck | Finding)[] {
   const groups = Map.groupBy(routed, ({ provider, baseUrl }) =>
@@ -65,7 +65,7 @@ function modelsToCheck(models: readonly ModelView[]): UpstreamToCheck["models"] 
 
 /** It is also checked if the user has set it up for the picker alone. */
 function ownUpstream(
-  { ownUpstream: own, settings, config }: Situation,
+  { ownUpstream: own, settings, config }: UserSituation,
   models: readonly ModelView[],
 ): (UpstreamToCheck | Finding)[] {
   const setUp = settings?.upstreamBaseURL ?? settings?.upstreamApiKey ?? fields(config.provider)[PROVIDER_ID];
@@ -78,7 +78,10 @@ function ownUpstream(
   ];
 }
 
-function providerUpstream({ view }: Situation, models: readonly ModelView[]): (UpstreamToCheck | Finding)[] {
+function providerUpstream(
+  { view }: UserSituation,
+  models: readonly ModelView[],
+): (UpstreamToCheck | Finding)[] {
   const [first] = models;
   if (!first) return [];
   const { provider, apiKey, headers = {} } = first;

@@ -2,17 +2,17 @@ import { classifierUrl } from "../../classifiers/registry.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { describeForecast, forecast, modelFor } from "../shared/forecast.ts";
-import type { Situation } from "../shared/situation.ts";
+import type { UserSituation } from "../shared/situation.ts";
 
 const MAX_NAMED_MODELS = 4;
 
 /** Which of the user's agents and models will be routed, and where excerpts will go. */
-export function describeRouting(situation: Situation, settings: Settings): string {
+export function describeRouting(situation: UserSituation, settings: Settings): string {
   const lines = [...agentLines(situation), ...modelLines(situation)];
   return ["With the plugin:", ...lines.map((line) => `  ${line}`), describeExcerpts(settings)].join("\n");
 }
 
-function agentLines(situation: Situation): string[] {
+function agentLines(situation: UserSituation): string[] {
   const { view } = situation;
   const rows = [undefined, ...view.agents].flatMap((agent) => {
     const model = modelFor(view, agent);
@@ -27,7 +27,7 @@ function agentLines(situation: Situation): string[] {
   );
 }
 
-function modelLines(situation: Situation): string[] {
+function modelLines(situation: UserSituation): string[] {
   const routed = [...(situation.view.models?.values() ?? [])].filter(
     (model) => model.provider !== PROVIDER_ID && forecast(situation, model).kind === "routed",
   );

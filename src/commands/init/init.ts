@@ -7,7 +7,7 @@ import { generationOf, type Reading, readView } from "../shared/host/read-view.t
 import { type HostView, modelKey } from "../shared/host/view.ts";
 import { hostVersion, isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
 import { type ConfigFile, configPaths, readConfigFile } from "../shared/opencode-config.ts";
-import { type Situation, situationOf } from "../shared/situation.ts";
+import { situationOf, type UserSituation } from "../shared/situation.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { changedDefault, lostModel, lostPlugins } from "./compare-views.ts";
 import { describeRouting } from "./describe-routing.ts";
@@ -67,7 +67,7 @@ export async function init(flags: InitFlags): Promise<void> {
   tell('Done. The command "doctor" checks the set-up, and "init --remove" takes the plugin out again.');
 }
 
-function whyNotRunning(situation: Situation, model: ModelName | undefined): string | undefined {
+function whyNotRunning(situation: UserSituation, model: ModelName | undefined): string | undefined {
   const outcome = model && forecast(situation, model);
   return model && outcome?.kind === "cannot_run"
     ? `${describeForecast(model, outcome)} ${outcome.fix}`

@@ -4,7 +4,7 @@ import { fields } from "../../values.ts";
 import { excludedBy, modelFromConfig, ownModelIds } from "./host/from-files.ts";
 import { type HostView, type ModelView, modelKey } from "./host/view.ts";
 import { isOn } from "./opencode-config.ts";
-import type { Situation } from "./situation.ts";
+import type { UserSituation } from "./situation.ts";
 
 /** `why` completes "…, because …". */
 export interface Cause {
@@ -21,7 +21,7 @@ export type FoundModel =
 const SEE_MODELS = 'Pick a model that "opencode models" lists.';
 
 /** The model behind a name, or why the host has none. */
-export function findModel({ view, config, settings }: Situation, name: ModelName): FoundModel {
+export function findModel({ view, config, settings }: UserSituation, name: ModelName): FoundModel {
   const missing = (why: string, fix: string): FoundModel => ({ kind: "missing", why, fix });
   const ours = name.provider === PROVIDER_ID;
   if (ours && !settings) return missing("the plugin is not loaded", 'Run the command "init".');

@@ -7,10 +7,10 @@ import { type Effort, isEffort } from "../../routing/effort.ts";
 import { matchesRoute } from "../../settings/route.ts";
 import { type Cause, findModel, obstacleTo } from "./find-model.ts";
 import type { AgentView, HostView, ModelView } from "./host/view.ts";
-import type { Situation } from "./situation.ts";
+import type { UserSituation } from "./situation.ts";
 
 /** What would become of a prompt. */
-export type Forecast =
+export type PromptForecast =
   | { readonly kind: "routed"; readonly model: ModelView }
   /** It passes through the router, at an effort that the user has set. */
   | { readonly kind: "pinned"; readonly model: ModelView; readonly effort: Effort; readonly by: string }
@@ -26,12 +26,12 @@ export function modelFor({ model }: HostView, agent: AgentView | undefined): Mod
 }
 
 /** The model that Auto runs for a tier. */
-export function modelForTier({ settings, ownUpstream }: Situation, tier: Tier): ModelName {
+export function modelForTier({ settings, ownUpstream }: UserSituation, tier: Tier): ModelName {
   const loginOnly = ownUpstream.kind === "unusable" && ownUpstream.error.code === "login_only";
   return tierModel(tier, settings?.auto.models[tier], loginOnly);
 }
 
-export function forecast(situation: Situation, name: ModelName, agent?: AgentView): Forecast {
+export function forecast(situation: UserSituation, name: ModelName, agent?: AgentView): PromptForecast {
   const { view, settings, ownUpstream } = situation;
   const found = findModel(situation, name);
   if (found.kind === "unknown") return found;
@@ -120,7 +120,7 @@ export function forecast(situation: Situation, name: ModelName, agent?: AgentVie
 function variantOn(
   model: ModelView,
   variant: string | undefined,
-  { view, settings }: Situation,
+  { view, settings }: UserSituation,
 ): string | undefined {
   const expected = settings && !(view.models && view.pluginOptions) && variant === VARIANT;
   return (expected && routabilityOf(model).routable) || Object.hasOwn(model.variants, `${variant}`)
@@ -128,7 +128,7 @@ function variantOn(
     : undefined;
 }
 
-export function describeForecast(name: ModelName, outcome: Forecast): string {
+export function describeForecast(name: ModelName, outcome: PromptForecast): string {
   const subject = formatName(name);
   switch (outcome.kind) {
     case "routed":

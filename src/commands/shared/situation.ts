@@ -8,7 +8,7 @@ import type { ConfigFile } from "./opencode-config.ts";
 import { pluginUpstream } from "./target.ts";
 
 /** All that decides whether a prompt is routed. */
-export interface Situation {
+export interface UserSituation {
   readonly view: HostView;
   /** The configuration files, merged. */
   readonly config: Fields;
@@ -30,7 +30,7 @@ export async function situationOf(
   view: HostView,
   files: readonly ConfigFile[],
   settings: Settings | undefined,
-): Promise<Situation> {
+): Promise<UserSituation> {
   const config = mergeFiles(files);
   const ownUpstream = settings ? await findOwnUpstream(view, config, settings) : { kind: "unknown" as const };
   return { view, config, settings, ownUpstream };

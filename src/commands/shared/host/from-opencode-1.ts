@@ -2,7 +2,17 @@ import { type ModelName, parseName } from "../../../hosts/opencode/model-names.t
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { PLACEHOLDER_KEY } from "../../../hosts/opencode/v1/provider.ts";
 import { type Fields, fields, string } from "../../../values.ts";
-import { array, isThisPlugin, readListed } from "../opencode-config.ts";
+import {
+  array,
+  configPaths,
+  expandReferences,
+  isThisPlugin,
+  loadedPlugins,
+  type PluginEntry,
+  pluginFolder,
+  readConfigFile,
+  readListed,
+} from "../opencode-config.ts";
 import { recentModels, storedLogins } from "./saved-state.ts";
 import {
   type AgentView,
@@ -20,7 +30,7 @@ export async function viewFromOpenCode1(ask: AskHost): Promise<HostView> {
   const config = fields(await ask("/config"));
   const logins = storedLogins();
   const models = byKey(array(catalogue.providers).flatMap((each) => modelsOf(fields(each), logins)));
-  const plugins = array(config.plugin).map(readListed);
+  const plugins = pluginsIn(config);
   const ours = plugins.filter(({ spec }) => isThisPlugin(spec, ""));
   // The host reports no failure to load a plugin, so we look for what ours leaves behind.
   const loaded = fields(fields(fields(config.provider)[PROVIDER_ID]).options).apiKey === PLACEHOLDER_KEY;
@@ -36,6 +46,20 @@ export async function viewFromOpenCode1(ask: AskHost): Promise<HostView> {
     models,
     logins,
   };
+}
+
+/** After a later file's `"plugin": []` the host reports none, and yet loads those of the earlier files. */
+function pluginsIn(config: Fields): Pick<PluginEntry, "spec" | "options">[] {
+  const reported = array(config.plugin).map((entry) => ({ ...readListed(entry), file: "" }));
+  const written = (): PluginEntry[] =>
+    loadedPlugins(configPaths(process.env, process.cwd()).map(readConfigFile), 1).map((entry) =>
+      expandReferences(entry, entry.file, process.env),
+    );
+  // The host turns a path into a URL, and a folder with no manifest into its index file.
+  return (reported.length > 0 ? reported : written()).map(({ spec, options, file }) => ({
+    spec: pluginFolder(spec, file)?.replace(/[/\\]index\.\w+$/, "") ?? spec,
+    options,
+  }));
 }
 
 /** With nothing configured or picked, the host takes its first provider, of those configured if any are. */
