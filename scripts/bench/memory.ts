@@ -1,17 +1,16 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { sse } from "../../test/fakes/server.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
 import { conversation, SIZES } from "./conversation.ts";
-import { table } from "./figures.ts";
+import { peakMemory, table } from "./figures.ts";
 
 const STREAMS = 256;
 const LIMIT_MB = 350;
 
 /** A proxy's peak resident memory in MB, when all `bodies` are sent at once and no reply ends before the last begins. */
-async function peakMemory(box, path, bodies) {
+async function peakWhileStreaming(box, path, bodies) {
   const streaming = [];
   const services = createServer(async (incoming, response) => {
     await once(incoming.resume(), "end");
@@ -35,9 +34,7 @@ async function peakMemory(box, path, bodies) {
     );
     for (const response of streaming) response.end(sse({ type: "response.completed", response: {} }));
     await Promise.all(replies.map((reply) => once(reply.resume(), "end")));
-    // Not `maxRSS`, which a child inherits from its parent, and this process holds all the bodies.
-    const status = readFileSync(`/proc/${proxy.child.pid}/status`, "utf8");
-    return (Number(/VmHWM:\s+(\d+)/.exec(status)[1]) * 1024) / 1e6;
+    return peakMemory(proxy.child.pid);
   } finally {
     await proxy.stop();
     services.close().closeAllConnections();
@@ -51,7 +48,10 @@ export async function memory(box) {
   const bodies = Array.from({ length: STREAMS }, (_, n) =>
     Buffer.from(text.replace("module 0", `module ${n}`)),
   );
-  const peaks = [await peakMemory(box, "/v1/responses", bodies), await peakMemory(box, "/v1/files", bodies)];
+  const peaks = [
+    await peakWhileStreaming(box, "/v1/responses", bodies),
+    await peakWhileStreaming(box, "/v1/files", bodies),
+  ];
   table(`Peak resident memory with ${STREAMS} streaming replies to requests of 2 MB, all sent at once`, [
     ["Routed", "Relayed", "Limit"],
     [...peaks, LIMIT_MB].map((megabytes) => `${Math.round(megabytes)} MB`),
