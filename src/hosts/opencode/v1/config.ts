@@ -42,9 +42,10 @@ export function configHooks(
 
   return {
     async config(config) {
-      config.provider ??= {};
+      if (block && config.provider?.[PROVIDER_ID] === block) return;
+      // A copy, since the host may share the global configuration's object between projects.
+      config.provider = { ...config.provider };
       providers = config.provider;
-      if (block && config.provider[PROVIDER_ID] === block) return;
       const given = fields(config.provider[PROVIDER_ID]);
       const earlier = fields(given.options).fetch as Partial<Record<typeof RETIRE, () => Fields>> | undefined;
       state.own = earlier?.[RETIRE]?.() ?? given;
@@ -61,7 +62,11 @@ export function configHooks(
         state.openaiLogin = fields(auth);
         describeModels(models);
         // A plugin gets one such hook, so other providers' variants go through the configuration.
+        const configured = Object.keys(providers).filter(
+          (id) => id !== PROVIDER_ID || Object.keys(state.own).length > 0,
+        );
         addToCatalogueModels(providers);
+        listOnly(providers, configured);
         return withVariants(models);
       },
     },
@@ -74,4 +79,13 @@ export function configHooks(
       },
     },
   };
+}
+
+/**
+ * With no model set, the host takes its default from the providers that the configuration lists. So the blocks
+ * that we add are hidden from that list. From here on, the host only looks them up by name.
+ */
+function listOnly(providers: object, ids: readonly string[]): void {
+  for (const id of Object.keys(providers))
+    if (!ids.includes(id)) Object.defineProperty(providers, id, { enumerable: false });
 }
