@@ -33,7 +33,7 @@ describe.each(["1.19.5", "2.2.5"])("on OpenCode %s", (version) => {
     const { command, prompt, box } = await withKey(version);
     box.write(FILE, { disabled_providers: ["opencode"] });
     const before = await prompt();
-    await command("init", "--yes");
+    expect(await command("init", "--yes")).toMatchObject({ code: 0 });
     expect((await prompt()).ran).toEqual(before.ran);
   });
 

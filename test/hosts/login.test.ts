@@ -199,5 +199,5 @@ test("on OpenCode 1, Auto reaches a ChatGPT login through the variant", async ()
   await host.prompt(id, "list files");
   expect(
     upstream.steps().map(({ body, effort, headers }) => `${headers.host} ${body.model} ${effort}`),
-  ).toEqual(["chatgpt.com gpt-6.1-sol high", "chatgpt.com gpt-6.1-sol low"]);
+  ).toEqual(["chatgpt.com gpt-6.1-sol medium", "chatgpt.com gpt-6.1-sol low"]);
 });

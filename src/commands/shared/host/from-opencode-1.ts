@@ -25,7 +25,8 @@ import {
 } from "./view.ts";
 
 export async function viewFromOpenCode1(ask: AskHost): Promise<HostView> {
-  // First, because listing the providers runs plugin hooks that change the configuration.
+  // Listing the providers runs plugin hooks that change the configuration, and ours then hides its own block.
+  const ownBlock = fields(fields(fields(await ask("/config")).provider)[PROVIDER_ID]);
   const catalogue = fields(await ask("/config/providers"));
   const config = fields(await ask("/config"));
   const logins = storedLogins();
@@ -33,7 +34,7 @@ export async function viewFromOpenCode1(ask: AskHost): Promise<HostView> {
   const plugins = pluginsIn(config);
   const ours = plugins.filter(({ spec }) => isThisPlugin(spec, ""));
   // The host reports no failure to load a plugin, so we look for what ours leaves behind.
-  const loaded = fields(fields(fields(config.provider)[PROVIDER_ID]).options).apiKey === PLACEHOLDER_KEY;
+  const loaded = fields(ownBlock.options).apiKey === PLACEHOLDER_KEY;
   const configured = string(config.model);
   return {
     generation: 1,
