@@ -5,16 +5,16 @@ import { ROOT } from "../../test/hosts/programs.ts";
 import { writeDemoLog } from "../../test/report/demo-log.ts";
 import { median, table } from "./figures.ts";
 
-const REPORT_PEAK =
-  'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit", () => console.error("usage", JSON.stringify(process.resourceUsage())))';
 
 export async function report(box) {
-  const rows = [["Lines", "Size", "Time", "Peak memory"]];
-  for (const lines of [50_000, 500_000]) {
+  const rows = [["Lines", "Size", "Time", "CPU time", "Peak memory"]];
+  for (const lines of [50_000, 250_000, 500_000]) {
     const log = writeDemoLog(join(box.home, "bench.jsonl"), lines, 1 + (Date.now() % 1e6));
     const args = [
       "--import",
-      REPORT_PEAK,
+      REPORT_USAGE,
       join(ROOT, "bin/cli.js"),
       "report",
       log,
@@ -22,19 +22,22 @@ export async function report(box) {
       "--html",
       "report.html",
     ];
-    const [times, peaks] = [[], []];
+    const [times, cpuTimes, peaks] = [[], [], []];
     for (let run = 0; run < 3; run++) {
       const started = performance.now();
       const { code, stdout, stderr } = await box.start(process.execPath, args).exited();
       times.push(performance.now() - started);
       if (code !== 0 || JSON.parse(stdout).requests !== lines)
         throw new Error(`The report is wrong:\n${stderr}`);
-      peaks.push(Number(/peak (\d+)/.exec(stderr)[1]) / 1024);
+      const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(/usage (.*)/.exec(stderr)[1]);
+      cpuTimes.push((userCPUTime + systemCPUTime) / 1000);
+      peaks.push(maxRSS / 1024);
     }
     rows.push([
       whole(lines),
       `${Math.round(statSync(log).size / 1e6)} MB`,
       duration(median(times)),
+      duration(median(cpuTimes)),
       `${Math.round(median(peaks))} MB`,
     ]);
     rmSync(log);

@@ -2,6 +2,7 @@ import type { DecisionRecord } from "./record.ts";
 
 const TEXTS = [
   "session",
+  "turn_id",
   "kind",
   "model",
   "effort",
@@ -13,6 +14,13 @@ const TEXTS = [
   "jev_error_category",
   "lineage_status",
   "outcome",
+  "trigger",
+  "own_effort",
+  "agent",
+  "parent_session",
+  "arm",
+  "compare_with",
+  "compared_turn",
 ] as const satisfies readonly (keyof DecisionRecord)[];
 
 const AMOUNTS = [

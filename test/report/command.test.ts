@@ -6,6 +6,7 @@ import { developer, request, toolRound, user } from "../support/items.ts";
 import { scratch } from "../support/scratch.ts";
 import { cli, served } from "../support/serve.ts";
 import { jsonLines, record } from "./demo-log.ts";
+import { at } from "./summarise.ts";
 
 const log = (...changes) => jsonLines(changes.map(record));
 
@@ -99,4 +100,15 @@ test("reads what the real proxy logs", async () => {
     total: { requests: 2, withoutUsage: 0, withoutPrice: 0 },
     cache: { afterChange: { steps: 1, misses: 0 } },
   });
+});
+
+test("merges the logs of replicas, which each hold a part of one conversation", async () => {
+  // Taken a file at a time, the second file's steps would have no step before them.
+  const steps = Array.from({ length: 3000 }, (_, n) => ({
+    ts: at(n),
+    cached_input_tokens: n === 1 ? 0 : 9000,
+  }));
+  const replica = (which) => log(...steps.filter((_, n) => n % 2 === which));
+  const { stdout } = await report(folder({ a: replica(0), b: replica(1) }), ["a", "b", "--json"]);
+  expect(JSON.parse(stdout).cache).toMatchObject({ misses: { count: 1 }, notCompared: 1 });
 });

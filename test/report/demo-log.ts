@@ -30,6 +30,13 @@ export const record = (fields = {}) => ({
   cache_write_long_tokens: 0,
   output_tokens: 1000,
   reasoning_tokens: 500,
+  trigger: "other",
+  own_effort: null,
+  agent: null,
+  parent_session: null,
+  arm: null,
+  compare_with: null,
+  compared_turn: null,
   ...fields,
 });
 
@@ -37,46 +44,86 @@ export const jsonLines = (records) => records.map((each) => `${JSON.stringify(ea
 
 const REASONING = { low: 60, medium: 350, high: 1400, xhigh: 3600 };
 const DRAWS = ["low", "low", "low", "medium", "medium", "medium", "high", "high", "xhigh"];
+const TOOL_TRIGGERS = ["read", "read", "read", "search", "edit", "edit", "check", "bookkeeping"];
 
-/** Made-up conversations of 60 steps. The same seed gives the same lines. */
+/** Numbers between 0 and 1. The same seed gives the same ones. */
+export const seededRandom = (seed) => () => {
+  seed = (seed * 48271) % 2147483647;
+  return seed / 2147483647;
+};
+
+export const normal = (random) => Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
+
+/** A made-up conversation of 60 steps under `compareWith: "high"`. Long turns start with a subagent. */
+function* demoSteps(conversation, random) {
+  const session = `ses_demo_${conversation}`;
+  for (let turn = 1, left = 60; left > 0; turn++) {
+    const arm = random() < 0.5 ? "routed" : "fixed";
+    const length = Math.min(left, Math.ceil((arm === "fixed" ? 5 : 4) * Math.exp(0.9 * normal(random))));
+    const drawn = {
+      arm,
+      compare_with: "high",
+      compared_turn: `${conversation}c0ffee0ddba11.${turn}decade0f1ce5`,
+    };
+    for (let step = 0; step < length; step++) {
+      const tool = random() < 0.2 ? "failure" : TOOL_TRIGGERS[Math.floor(random() * TOOL_TRIGGERS.length)];
+      const bySubagent = length > 12 && step > 0 && step < 7;
+      yield {
+        ...drawn,
+        session: bySubagent ? `${session}_${turn}` : session,
+        parent_session: bySubagent ? session : null,
+        turn_id: `msg_${turn}`,
+        agent: bySubagent ? "explore" : turn === 1 ? "plan" : "build",
+        trigger: step === (bySubagent ? 1 : 0) ? "prompt" : tool,
+        outcome: step === length - 1 && random() < 0.06 ? "cancelled" : "completed",
+      };
+    }
+    left -= length;
+  }
+}
+
 function* demoRecords(seed) {
-  const random = () => {
-    seed = (seed * 48271) % 2147483647;
-    return seed / 2147483647;
-  };
+  const random = seededRandom(seed);
   let time = Date.parse("2027-01-01T09:00Z");
-  for (let conversation = 1; ; conversation++, time += 900_000) {
-    let [input, previous, verdict] = [0, null, "high"];
-    for (let step = 0; step < 60; step++) {
-      const routine = step > 0 && random() < 0.7;
-      if (step > 0 && random() < (routine ? 0.06 : 0.9)) verdict = DRAWS[Math.floor(random() * DRAWS.length)];
-      const failed = !routine && random() < 0.04;
-      const effort = routine ? previous : failed ? "high" : verdict;
-      const latency = failed ? 4000 : Math.round(150 + 400 * random() ** 3);
+  for (let conversation = 1; ; conversation++, time += 7_200_000) {
+    const latest = new Map();
+    let verdict = "high";
+    for (const step of demoSteps(conversation, random)) {
+      const previous = latest.get(step.session) ?? { input: 0, effort: null };
+      const fixed = step.arm === "fixed";
+      const routine = !fixed && step.trigger !== "prompt" && step.trigger !== "failure";
+      if (random() < (routine ? 0.06 : 0.9)) verdict = DRAWS[Math.floor(random() * DRAWS.length)];
+      const failed = !fixed && !routine && random() < 0.04;
+      const effort = routine ? previous.effort : fixed || failed ? "high" : verdict;
+      const latency = fixed ? null : failed ? 4000 : Math.round(150 + 400 * random() ** 3);
+      const waited = routine || fixed ? 0 : latency;
       const reasoning = Math.round(REASONING[effort] * (0.5 + random()));
-      const cached = random() < 0.015 ? 0 : input;
-      const duration = 1500 + reasoning * 14 + (routine ? 0 : latency);
-      input += step === 0 ? 9000 : Math.round(300 + 2000 * random());
+      const paused = step.trigger === "prompt" && !step.parent_session && random() < 0.04;
+      if (paused) time += 2_400_000;
+      const cached = paused || random() < 0.002 ? 0 : previous.input;
+      const duration = 1500 + reasoning * 14 + waited;
+      const input = previous.input === 0 ? 9000 : previous.input + Math.round(300 + 2000 * random());
       yield record({
+        ...step,
         ts: new Date(time).toISOString(),
-        session: `ses_demo_${conversation}`,
         model: conversation % 3 ? "gpt-6-astra" : "gpt-6-sol",
         effort,
-        previous_effort: previous,
-        source: routine ? "predicted" : failed ? "fallback" : "jev",
-        verdict: failed ? null : verdict,
+        previous_effort: previous.effort,
+        own_effort: "high",
+        source: fixed ? "pinned" : routine ? "predicted" : failed ? "fallback" : "jev",
+        verdict: fixed || failed ? null : verdict,
         fallback: failed ? "jev_timeout" : null,
         jev_latency_ms: latency,
-        waited_ms: routine ? 0 : latency,
+        waited_ms: waited,
         duration_ms: duration,
-        lineage_status: step === 0 ? "new" : "preserved",
+        lineage_status: previous.input === 0 ? "new" : "preserved",
         input_tokens: input,
         cached_input_tokens: cached,
         cache_write_tokens: input - cached,
         output_tokens: reasoning + 180,
         reasoning_tokens: reasoning,
       });
-      previous = effort;
+      latest.set(step.session, { input, effort });
       time += duration + 2000;
     }
   }

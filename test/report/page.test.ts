@@ -57,7 +57,7 @@ test.each(["light", "dark"])("the page draws each step in %s, and loads nothing"
       .map(({ effort }) => effort),
   );
 
-  await page.getByText("ses_demo_1").click();
+  await page.locator("summary", { hasText: "ses_demo_1" }).click();
   expect(await page.locator("details[open] .mark").count()).toBe(120);
   await page.setViewportSize({ width: 375, height: 700 });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(375);
@@ -66,7 +66,18 @@ test.each(["light", "dark"])("the page draws each step in %s, and loads nothing"
 
 test("markup in the log stays text", async () => {
   const text = `"'></title></svg><b id=made>&amp;</b>`;
-  const fields = ["session", "model", "effort", "verdict", "source", "reason", "outcome", "fallback"];
+  const fields = [
+    "session",
+    "model",
+    "effort",
+    "verdict",
+    "source",
+    "reason",
+    "outcome",
+    "fallback",
+    "agent",
+    "trigger",
+  ];
   const log = join(scratch(), "log");
   writeFileSync(log, jsonLines([record(Object.fromEntries(fields.map((name) => [name, text])))]));
   const { page, unexpected } = await open(log);
@@ -75,3 +86,26 @@ test("markup in the log stays text", async () => {
   expect(await page.locator(".stack div").first().getAttribute("title")).toBe(`${text}: 100.0%`);
   expect(unexpected).toEqual([]);
 });
+
+test.each([1100, 375])(
+  "at %i pixels, the page leads with the comparison and charts both arms",
+  async (width) => {
+    const log = writeDemoLog(join(scratch(), "log"), 1200);
+    const { page, unexpected } = await open(log, { viewport: { width, height: 800 } });
+    const { stdout } = await cli(["report", log], { env: { NO_COLOR: "1" } }).exited();
+    expect(await page.locator("h2").first().textContent()).toBe(stdout.split("\n")[0]);
+
+    const lines = readLog(log);
+    for (const [row, arm] of ["routed", "fixed"].entries()) {
+      const turns = new Set(lines.filter((line) => line.arm === arm).map((line) => line.compared_turn));
+      const bins = await page.locator(".arm").nth(row).locator(".bin title").allTextContents();
+      expect(bins.reduce((sum, title) => sum + Number.parseInt(title, 10), 0)).toBe(turns.size);
+    }
+    const edges = await page
+      .locator("figure text")
+      .evaluateAll((labels) => labels.map((label) => label.getBoundingClientRect().right));
+    expect(Math.max(...edges)).toBeLessThan(width);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+    expect(unexpected).toEqual([]);
+  },
+);

@@ -55,19 +55,29 @@ test("any value in any field still gives a report with no broken figure", async 
   const names = Object.keys(record()).filter((name) => name !== "event");
   const value = fc.oneof(
     fc.jsonValue({ maxDepth: 1 }),
-    fc.constantFrom(undefined, 0, -1, 1e308, "__proto__", "predicted", "shadow"),
+    fc.constantFrom(undefined, 0, -1, 5e-324, 1e308, "__proto__", "predicted", "shadow"),
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.dictionary(fc.constantFrom(...names), value)), async (changes) => {
-      const summariser = createSummariser({});
-      await readLines(
-        changes.map((each) => `${JSON.stringify(record(each))}\n`),
-        summariser.add,
-      );
-      const summary = summariser.summary();
-      expect(summary.requests).toBe(changes.length);
-      expect(renderText(summary) + renderPage(summary, [])).not.toMatch(/NaN|Infinity|∞|undefined/);
-    }),
+    fc.asyncProperty(
+      fc.array(fc.dictionary(fc.constantFrom(...names), value), { maxLength: 30, size: "max" }),
+      async (changes) => {
+        const summariser = createSummariser({});
+        await readLines(
+          changes.map((each, n) => {
+            const drawn = {
+              arm: n % 2 ? "routed" : "fixed",
+              compare_with: "high",
+              compared_turn: `${n % 3}.${n}`,
+            };
+            return `${JSON.stringify(record({ ...drawn, ...each }))}\n`;
+          }),
+          summariser.add,
+        );
+        const summary = summariser.summary();
+        expect(summary.requests).toBe(changes.length);
+        expect(renderText(summary) + renderPage(summary, [])).not.toMatch(/NaN|Infinity|∞|undefined/);
+      },
+    ),
     QUICK,
   );
 });

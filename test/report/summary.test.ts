@@ -1,16 +1,10 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parseSince } from "../../src/commands/report/parse-since.ts";
 import { createConversationAggregator } from "../../src/commands/report/recent-conversations.ts";
 import { renderText } from "../../src/commands/report/render-text.ts";
-import { createSummariser } from "../../src/commands/report/summary.ts";
-import { readLines } from "../../src/log/reader.ts";
 import { jsonLines, record } from "./demo-log.ts";
-
-async function summarise(changes, filter = {}, extra = undefined) {
-  const summariser = createSummariser(filter, extra);
-  await readLines([jsonLines(changes.map(record))], summariser.add);
-  return summariser.summary();
-}
+import { at, summarise, summariseText } from "./summarise.ts";
 
 const NO_USAGE = { input_tokens: null, cached_input_tokens: null, output_tokens: null };
 
@@ -53,35 +47,6 @@ test("the surcharge on a large request applies to long-lived writes too", async 
   const written = { input_tokens: 300_000, cache_write_tokens: 300_000, cache_write_long_tokens: 300_000 };
   const { total } = await summarise([{ ...written, cached_input_tokens: 0, output_tokens: 0 }]);
   expect(total.costUsd).toBeCloseTo(0.3 * 10 * 2.5 * 2, 6);
-});
-
-test("sets misses after a change of effort against the others", async () => {
-  const { cache } = await summarise([
-    { cached_input_tokens: 0 },
-    { session: "ses_b", cached_input_tokens: 0 },
-    { kind: "side", input_tokens: 90_000, cached_input_tokens: 0 },
-    { effort: "low", cached_input_tokens: 2000 },
-    { previous_effort: "low" },
-    // A large tool output lowers the share, but is no miss.
-    { input_tokens: 80_000 },
-    { session: null, cached_input_tokens: 0 },
-  ]);
-  expect(cache).toMatchObject({
-    afterChange: { steps: 2, misses: 1 },
-    withoutChange: { steps: 2, misses: 1 },
-    notCompared: 2,
-  });
-});
-
-test.each([
-  ["a pause", { ts: "2027-01-01T09:06:00Z" }],
-  ["an undo", { lineage_status: "branched" }],
-  ["a compaction", { input_tokens: 3000 }],
-  ["another model", { model: "gpt-6-sol" }],
-  ["a line written out of order", { ts: "2027-01-01T08:59:00Z" }],
-])("does not blame a change of effort for %s", async (_, change) => {
-  const { cache } = await summarise([{}, { effort: "low", cached_input_tokens: 0, ...change }]);
-  expect(cache).toMatchObject({ afterChange: { steps: 0 }, notCompared: 2 });
 });
 
 test("scores predictions, shadow verdicts and fallbacks apart", async () => {
@@ -138,4 +103,110 @@ test("--since takes dates, times and durations, and guesses at nothing", () => {
   expect(parseSince("2027-01-31T09:00:01.500Z")).toBe(Date.UTC(2027, 0, 31, 9, 0, 1, 500));
   for (const wrong of ["", "7", "1M", "01/02/2027", "2027-02-30", "2027-01-31T25:00"])
     expect(() => parseSince(wrong)).toThrow("--since must be");
+});
+
+test("counts steps against the user's own effort, by agent, trigger and day", async () => {
+  const own = { own_effort: "medium", agent: "build" };
+  const summary = await summarise([
+    { ...own, agent: "plan", trigger: "prompt" },
+    { ...own, effort: "low", trigger: "read" },
+    { ...own, effort: "medium", trigger: "read", ts: "2027-01-02T00:00:00Z" },
+    { ...own, effort: "low", kind: "side", trigger: null },
+    { ts: null },
+  ]);
+  expect(summary).toMatchObject({
+    total: { belowOwn: 1, atOwn: 1, aboveOwn: 1 },
+    byAgent: { plan: { requests: 1, aboveOwn: 1 }, build: { requests: 3, belowOwn: 1 } },
+    byTrigger: { read: { requests: 2, costUsd: expect.closeTo(0.138, 6) } },
+    byDay: { "2027-01-01": { requests: 3 }, "2027-01-02": { requests: 1 }, "(unknown)": { requests: 1 } },
+  });
+  expect(renderText(summary)).toMatch(/build +3 +50.0% +0.0% [\s\S]*above your own +1 +33.3%/);
+});
+
+const FAMILY = [
+  { ts: at(0), trigger: "prompt" },
+  // The grandchild's line is written before that of the step which started it.
+  { ts: at(2), session: "grandchild", parent_session: "child", turn_id: "msg_g" },
+  { ts: at(1), session: "child", parent_session: "ses_a", turn_id: "msg_c" },
+  { ts: at(3), kind: "side" },
+  { ts: at(4), turn_id: "msg_b", trigger: "prompt" },
+  // A subagent in the background outlasts its turn.
+  { ts: at(5), session: "child", parent_session: "ses_a", turn_id: "msg_c" },
+  { ts: at(6), session: "ses_b", output_tokens: 2000 },
+];
+
+test("folds subagents, however deep, into the turn and the conversation that started them", async () => {
+  const { turns, conversations } = await summarise(FAMILY);
+  expect(turns).toMatchObject({
+    count: 3,
+    dearest: [
+      {
+        session: "ses_a",
+        turn: "msg_a",
+        requests: 4,
+        subagentRequests: 3,
+        costUsd: expect.closeTo(0.276, 6),
+      },
+      { session: "ses_b" },
+      { session: "ses_a", turn: "msg_b", from: at(4), requests: 1 },
+    ],
+  });
+  expect(conversations.dearest).toMatchObject([{ session: "ses_a", requests: 6 }, { session: "ses_b" }]);
+});
+
+test.each([
+  [{ session: "ses_a" }, 6],
+  [{ session: "child" }, 3],
+  [{ session: "ses_a", since: Date.parse(at(2)) }, 4],
+])("the filter %j takes in subagents", async (filter, requests) => {
+  expect((await summarise(FAMILY, filter)).requests).toBe(requests);
+});
+
+test("sessions that name each other as parent still report", async () => {
+  const loop = [{ parent_session: "ses_b" }, { session: "ses_b", parent_session: "ses_a" }];
+  expect((await summarise(loop)).requests).toBe(2);
+});
+
+test.each(["ses_a", null])("in session %s with no turn id, a prompt begins a turn", async (session) => {
+  const steps = [
+    {},
+    { trigger: "prompt" },
+    { trigger: "prompt", source: "repeat" },
+    {},
+    { trigger: "prompt" },
+  ];
+  const { turns } = await summarise(steps.map((step) => ({ ...step, session, turn_id: null })));
+  expect(turns.dearest.map(({ requests }) => requests)).toEqual([3, 1]);
+});
+
+test("lists the ten dearest of more turns than it follows at a time", async () => {
+  const { turns } = await summarise(
+    Array.from({ length: 10_100 }, (_, n) => ({
+      turn_id: `t${n}`,
+      output_tokens: n % 1000 === 0 ? 99_000 - n : 1,
+    })),
+  );
+  expect(turns.count).toBe(10_100);
+  expect(turns.dearest.map(({ turn }) => turn)).toEqual(Array.from({ length: 10 }, (_, n) => `t${1000 * n}`));
+});
+
+test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
+  const released = readFileSync(new URL("../fixtures/0.1.0/decisions.jsonl", import.meta.url), "utf8");
+  const alone = await summariseText(released);
+  expect(alone).toMatchObject({ comparison: null, requests: 5, lines: { read: 5, damaged: 0, other: 0 } });
+  expect(renderText(alone)).not.toMatch(/Agent|Trigger|your own effort/);
+
+  const drawn = {
+    agent: "build",
+    own_effort: "max",
+    arm: "fixed",
+    compare_with: "high",
+    compared_turn: "c.t",
+  };
+  expect(await summariseText(released + jsonLines([record(drawn)]) + released)).toMatchObject({
+    requests: 11,
+    total: { belowOwn: 1, atOwn: 0, aboveOwn: 0 },
+    byAgent: { build: { requests: 1 }, "(unknown)": { requests: 10 } },
+    comparison: { turns: { routed: 0, fixed: 1 }, steered: 0 },
+  });
 });

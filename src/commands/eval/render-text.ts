@@ -1,5 +1,5 @@
 import { dollars, duration, percent, tableLines, whole } from "../../format.ts";
-import type { PairedDifference } from "./statistics.ts";
+import type { PairedDifference } from "../shared/statistics.ts";
 import { type EvalSummary, MEASURES, type Measure } from "./summary.ts";
 
 type Formatter = (value: number) => string;

@@ -1,5 +1,5 @@
+import { mean, type PairedDifference, pairedDifference } from "../shared/statistics.ts";
 import type { EvalAttempt, EvalFailure, ResultsFile } from "./results-file.ts";
-import { mean, type PairedDifference, pairedDifference } from "./statistics.ts";
 
 export const MEASURES = ["solved", "steps", "input_tokens", "output_tokens", "cost", "seconds"] as const;
 export type Measure = (typeof MEASURES)[number];

@@ -5,7 +5,7 @@ export const reportCommand: Command = new Command("report")
   .description("summarise the decision log: efforts, cost, cache and waiting")
   .argument("[file...]", "logs to read, each with its rotated files (default: the plugin's log)")
   .option("--since <when>", "from a date (2027-01-31), an ISO time, or a while ago (30m, 12h, 7d, 2w)")
-  .option("--session <id>", "one conversation only")
+  .option("--session <id>", "one conversation only, with its subagents")
   .option("--json", "print the figures as JSON")
   .option("--html <file>", "also write one offline page with charts")
   .action(async (files: string[], flags: ReportFlags) => (await import("./report.ts")).report(files, flags));

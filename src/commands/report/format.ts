@@ -9,3 +9,7 @@ export function percentOf(part: number | null, total = 1): string {
 export function utcMinute(time: string | number): string {
   return new Date(time).toISOString().replace(/T(\d\d:\d\d).*/, " $1 UTC");
 }
+
+export function isoTime(time: number | null | undefined): string | null {
+  return typeof time === "number" && Number.isFinite(time) ? new Date(time).toISOString() : null;
+}

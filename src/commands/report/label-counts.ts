@@ -8,9 +8,13 @@ export const UNKNOWN = "(unknown)";
 export type LabelCounts = Record<string, number>;
 
 /** The key under which `label` is kept. Clients choose model names, so past a limit new ones share a key. */
-export function boundedKey(map: ReadonlyMap<string, unknown>, label: string | null): string {
+export function boundedKey(
+  map: ReadonlyMap<string, unknown>,
+  label: string | null,
+  max: number = MAX_LABELS,
+): string {
   if (label === null) return UNKNOWN;
-  return map.size < MAX_LABELS || map.has(label) || isEffort(label) ? label : "(other)";
+  return map.size < max || map.has(label) || isEffort(label) ? label : "(other)";
 }
 
 export function count(map: Map<string, number>, label: string | null): void {

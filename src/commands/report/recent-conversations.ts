@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { isStep, type LogEntry } from "../../log/reader.ts";
-import type { Aggregator } from "./aggregator.ts";
+import type { Aggregator, ReportEntry } from "./aggregator.ts";
 
 export type ChartStep = Pick<
   LogEntry,
-  "time" | "effort" | "source" | "verdict" | "input_tokens" | "cached_input_tokens"
+  "time" | "agent" | "effort" | "source" | "verdict" | "input_tokens" | "cached_input_tokens"
 >;
 
 export interface ChartedConversation {
@@ -19,17 +19,26 @@ const MAX_TRACKED = 100;
 const MAX_STEPS = 200;
 const MAX_SHOWN = 5;
 
-/** The latest steps of the latest conversations, newest conversation first. */
+/** The latest steps of the latest conversations, with their subagents', newest conversation first. */
 export function createConversationAggregator(): Aggregator<ChartedConversation[]> {
   const tracked = new LRUCache<string, ChartedConversation>({ max: MAX_TRACKED });
 
-  function add(entry: LogEntry): void {
+  function add(entry: ReportEntry): void {
     if (!isStep(entry)) return;
-    const { session, time, effort, source, verdict, input_tokens, cached_input_tokens } = entry;
+    const {
+      rootSession: session,
+      time,
+      agent,
+      effort,
+      source,
+      verdict,
+      input_tokens,
+      cached_input_tokens,
+    } = entry;
     const conversation = tracked.get(session ?? "") ?? { session, omitted: 0, steps: [] };
     if (conversation.steps.length === 0) tracked.set(session ?? "", conversation);
     if (
-      conversation.steps.push({ time, effort, source, verdict, input_tokens, cached_input_tokens }) >
+      conversation.steps.push({ time, agent, effort, source, verdict, input_tokens, cached_input_tokens }) >
       MAX_STEPS
     ) {
       conversation.steps.shift();
@@ -39,9 +48,6 @@ export function createConversationAggregator(): Aggregator<ChartedConversation[]
 
   function figures(): ChartedConversation[] {
     const all = [...tracked.values()];
-    // Lines are written when requests end, which is not always the order in which they began.
-    for (const { steps } of all)
-      if (steps.every(({ time }) => time !== null)) steps.sort((a, b) => Number(a.time) - Number(b.time));
     const lastTime = ({ steps }: ChartedConversation): number => steps.at(-1)?.time ?? 0;
     const longer = all.filter(({ steps }) => steps.length > 1);
     return (longer.length > 0 ? longer : all).sort((a, b) => lastTime(b) - lastTime(a)).slice(0, MAX_SHOWN);

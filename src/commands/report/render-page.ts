@@ -1,8 +1,12 @@
 import { counted } from "../../format.ts";
+import { comparisonCharts } from "./comparison-charts.ts";
+import type { ComparisonFigures } from "./comparison-figures.ts";
+import { comparisonSection, comparisonSentence } from "./comparison-section.ts";
 import { percentOf, utcMinute } from "./format.ts";
 import { effortClass, html, type Markup } from "./html.ts";
 import type { ChartedConversation } from "./recent-conversations.ts";
-import { headlines, type ReportSection, type ReportTable, scopeNotes, sections } from "./sections.ts";
+import type { ReportSection, ReportTable } from "./section.ts";
+import { headlines, scopeNotes, sections } from "./sections.ts";
 import { stepChart } from "./step-chart.ts";
 import { STYLE } from "./style.ts";
 import type { ReportSummary } from "./summary.ts";
@@ -42,16 +46,26 @@ ${conversations.map(conversationChart)}</section>`;
 }
 
 function table({ head: [first = "", ...others], rows }: ReportTable): Markup {
+  const hasBars = rows.some(({ share }) => share > 0);
   const body = rows.map(
     ({ label, share, cells }) =>
-      html`<tr class="${effortClass(label)}"><th scope="row">${label}</th><td class="bar"><div style="width:${100 * share}%"></div></td>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
+      html`<tr class="${effortClass(label)}"><th scope="row">${label}</th>${hasBars && html`<td class="bar"><div style="width:${100 * share}%"></div></td>`}${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
   );
-  return html`<table><thead><tr><th>${first}</th><td></td>${others.map((cell) => html`<th>${cell}</th>`)}</tr></thead><tbody>${body}</tbody></table>`;
+  return html`<div class="scrolls"><table><thead><tr><th>${first}</th>${hasBars && html`<td class="bar"></td>`}${others.map((cell) => html`<th>${cell}</th>`)}</tr></thead><tbody>${body}</tbody></table></div>`;
 }
 
-function card({ title, tables, notes }: ReportSection): Markup {
-  const wide = tables.some(({ head }) => head.length > 4);
-  return html`<section class="${wide && "wide"}"><h2>${title}</h2>${tables.map(table)}${notes.map((note) => html`<p>${note}</p>`)}</section>\n`;
+function tablesAndNotes({ tables, notes }: ReportSection): Markup {
+  return html`${tables.map(table)}${notes.map((note) => html`<p>${note}</p>`)}`;
+}
+
+function card(section: ReportSection): Markup {
+  const wide = section.tables.some(({ head }) => head.length > 4);
+  return html`<section class="${wide && "wide"}"><h2>${section.title}</h2>${tablesAndNotes(section)}</section>\n`;
+}
+
+function comparisonCard(comparison: ComparisonFigures): Markup {
+  return html`<section class="wide lead"><h2>${comparisonSentence(comparison)}</h2>
+${comparisonCharts(comparison)}${tablesAndNotes(comparisonSection(comparison))}</section>`;
 }
 
 /** One file with no script, whose policy lets it load nothing. */
@@ -62,6 +76,7 @@ export function renderPage(summary: ReportSummary, conversations: readonly Chart
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Jev router report</title>${STYLE}</head>
 <body><header><h1>Jev router report</h1><p>${scopeNotes(summary).join(" ")}</p></header>
+${summary.comparison !== null && comparisonCard(summary.comparison)}
 <dl>${headlines(summary).map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>
 <main>${summary.requests > 0 && effortMix(summary)}${conversations.length > 0 && stepByStep(conversations)}
 ${sections(summary).map(card)}</main></body></html>

@@ -1,7 +1,9 @@
 import { styleText } from "node:util";
 import { tableLines } from "../../format.ts";
 import { printable } from "../shared/terminal.ts";
-import { headlines, type ReportTable, scopeNotes, sections } from "./sections.ts";
+import { comparisonSection, comparisonSentence } from "./comparison-section.ts";
+import type { ReportSection, ReportTable } from "./section.ts";
+import { headlines, scopeNotes, sections } from "./sections.ts";
 import type { ReportSummary } from "./summary.ts";
 
 const BAR_WIDTH = 12;
@@ -23,16 +25,20 @@ function table({ head, rows }: ReportTable): string {
   return [`  ${styleText("dim", heading)}`, ...lines].join("\n");
 }
 
+function sectionText({ title, tables, notes }: ReportSection): string {
+  const blocks = [...tables.map(table), notes.map((note) => `  ${oneLine(note)}`).join("\n")];
+  return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
+}
+
 /** `styleText` leaves the colour out under NO_COLOR, and when stdout is no terminal. */
 export function renderText(summary: ReportSummary): string {
-  const parts = sections(summary).map(({ title, tables, notes }) => {
-    const blocks = [...tables.map(table), notes.map((note) => `  ${oneLine(note)}`).join("\n")];
-    return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
-  });
+  const { comparison } = summary;
   return [
+    comparison && styleText("bold", comparisonSentence(comparison)),
+    comparison && sectionText(comparisonSection(comparison)),
     scopeNotes(summary).map(oneLine).join("\n"),
     tableLines(headlines(summary), "right").join("\n"),
-    ...parts,
+    ...sections(summary).map(sectionText),
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,59 +1,18 @@
 import { compact, counted, dollars, duration, whole } from "../../format.ts";
-import type { MissCounts } from "./cache-figures.ts";
+import { cacheSection } from "./cache-section.ts";
 import type { Agreement } from "./classifier-figures.ts";
 import { percentOf, utcMinute } from "./format.ts";
-import { type LabelCounts, sum } from "./label-counts.ts";
+import { sum } from "./label-counts.ts";
+import {
+  type ConditionalList,
+  type ReportSection,
+  type ReportTable,
+  section,
+  shareTable,
+} from "./section.ts";
+import { breakdownSection, dearestSection, ownEffortSection } from "./spending-sections.ts";
 import type { ReportSummary } from "./summary.ts";
 import type { UsageTotals } from "./usage-totals.ts";
-
-export interface ReportRow {
-  readonly label: string;
-  /** From 0 to 1: the length of the row's bar. */
-  readonly share: number;
-  readonly cells: readonly string[];
-}
-
-export interface ReportTable {
-  /** The label's heading, then each cell's. */
-  readonly head: readonly string[];
-  readonly rows: readonly ReportRow[];
-}
-
-/** One part of the report, which the terminal and the page both render. Its strings are not yet escaped. */
-export interface ReportSection {
-  readonly title: string;
-  readonly tables: readonly ReportTable[];
-  readonly notes: readonly string[];
-}
-
-/** A list written as `[condition && item]`. */
-type ConditionalList<T> = readonly (T | false)[];
-
-function section(
-  title: string,
-  tables: readonly ReportTable[],
-  notes: ConditionalList<string> = [],
-): ReportSection {
-  return {
-    title,
-    tables: tables.filter(({ rows }) => rows.length > 0),
-    notes: notes.filter((note) => note !== false),
-  };
-}
-
-function shareTable(
-  heading: string,
-  unit: string,
-  counts: LabelCounts,
-  of: number = sum(counts),
-): ReportTable {
-  const rows = Object.entries(counts).map(([label, n]) => ({
-    label,
-    share: n / of,
-    cells: [whole(n), percentOf(n, of)],
-  }));
-  return { head: [heading, unit, "Share"], rows: of > 0 ? rows : [] };
-}
 
 function usageTable(heading: string, groups: Record<string, UsageTotals>, requests: number): ReportTable {
   return {
@@ -72,34 +31,17 @@ function usageTable(heading: string, groups: Record<string, UsageTotals>, reques
   };
 }
 
-function costSection({ requests, total, byEffort, byModel }: ReportSummary): ReportSection {
+function costSection({ requests, total, byEffort, byModel, comparison }: ReportSummary): ReportSection {
   return section(
     "Effort and cost",
     [usageTable("Effort", byEffort, requests), usageTable("Model", byModel, requests)],
     [
-      "Cost is at list prices, for what was sent. The log cannot tell what another effort would have cost.",
+      "Cost is at list prices, for what was sent.",
+      comparison === null && "To learn what a fixed effort would cost instead, set compareWith.",
       total.withoutUsage > 0 &&
         `No usage for ${counted(total.withoutUsage, "request")}: tokens and cost are incomplete.`,
       total.withoutPrice > 0 &&
         `No price for ${counted(total.withoutPrice, "request")} with usage: left out of the cost.`,
-    ],
-  );
-}
-
-function cacheSection({ cache }: ReportSummary): ReportSection {
-  const row = (label: string, { steps, misses }: MissCounts): ReportRow => ({
-    label,
-    share: steps > 0 ? misses / steps : 0,
-    cells: [whole(steps), whole(misses), percentOf(misses, steps)],
-  });
-  const rows = [row("changed", cache.afterChange), row("unchanged", cache.withoutChange)];
-  return section(
-    "Cache",
-    [{ head: ["Effort", "Steps", "Misses", "Rate"], rows }],
-    [
-      "A miss is a step that read less than half of the previous step's input from the cache.",
-      cache.notCompared > 0 &&
-        `Not compared: ${counted(cache.notCompared, "step")}, such as first steps and those after a pause.`,
     ],
   );
 }
@@ -144,7 +86,15 @@ export function sections(summary: ReportSummary): ReportSection[] {
   const { requests, shadow, auto, sources, reasons, kinds, outcomes } = summary;
   const all: ConditionalList<ReportSection> = [
     ...(requests > 0
-      ? [costSection(summary), cacheSection(summary), classifierSection(summary), fallbackSection(summary)]
+      ? [
+          costSection(summary),
+          breakdownSection(summary),
+          dearestSection(summary),
+          cacheSection(summary.cache),
+          ownEffortSection(summary),
+          classifierSection(summary),
+          fallbackSection(summary),
+        ]
       : []),
     shadow.steps > 0 &&
       section(

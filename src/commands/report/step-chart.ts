@@ -44,6 +44,7 @@ export function stepChart({ steps, omitted }: ChartedConversation): Markup {
     const width = Math.min(stepWidth * 0.8, 24);
     const facts = [
       effort ?? "unknown",
+      step.agent,
       source,
       verdict && `verdict ${verdict}`,
       share !== null && `${percentOf(share)} cached`,

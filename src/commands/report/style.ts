@@ -25,13 +25,13 @@ dt { color: var(--soft); font-size: 13px }
 dd { margin: 0; font-size: 26px; font-weight: 600 }
 main { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 440px), 1fr)); gap: 14px }
 section, dl > div { padding: 14px 18px; background: var(--card); border: 1px solid var(--rule); border-radius: 10px }
-section { overflow-x: auto }
+section, .scrolls { overflow-x: auto }
 .wide { grid-column: 1 / -1 }
 table { width: 100%; margin-bottom: 12px; border-collapse: collapse }
 th, td { padding: 4px 0 4px 14px; border-bottom: 1px solid var(--rule); text-align: right; font-weight: 400; white-space: nowrap }
 thead th { color: var(--soft); font-size: 12px }
 th:first-child { width: 38%; padding-left: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 90px }
-.wide th:first-child { width: 16% }
+.wide th:first-child { width: 24%; min-width: 110px }
 td.bar { width: 22%; min-width: 60px }
 .bar div { height: 10px; border-radius: 3px; background: var(--tint) }
 .mix { display: grid; grid-template-columns: max-content 1fr; gap: 6px 14px; align-items: center; color: var(--soft) }
@@ -48,4 +48,16 @@ svg line { stroke: var(--rule) }
 .mark.predicted { fill: var(--card) }
 .verdict { stroke: var(--ink); stroke-width: 1.4 }
 .cached { fill: var(--tint); opacity: .55 }
+.lead { margin-top: 18px }
+.lead h2 { font-size: 20px; line-height: 1.35 }
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 360px), 1fr)); gap: 10px 40px; margin: 14px 0 }
+figure { margin: 0 }
+figure svg { min-width: 0 }
+.bin { fill: var(--tint) }
+svg .typical { stroke: var(--ink); stroke-width: 2 }
+svg .same { stroke: var(--soft); stroke-dasharray: 3 3 }
+.interval line { stroke: var(--tint); stroke-width: 3; stroke-linecap: round }
+.interval circle { fill: var(--card); stroke: var(--tint); stroke-width: 2 }
+.interval.detected circle { fill: var(--tint) }
+@media (max-width: 600px) { .bar { display: none } .lead h2 { font-size: 17px } }
 </style>`;

@@ -1,5 +1,7 @@
-import type { LogEntry } from "../../log/reader.ts";
+import { isStep } from "../../log/reader.ts";
+import { isEffort, rank } from "../../routing/effort.ts";
 import { addKnown } from "../shared/add-known.ts";
+import type { ReportEntry } from "./aggregator.ts";
 
 /** Totals over some requests. A total is `null` until some request reports that figure. */
 export interface UsageTotals {
@@ -7,6 +9,10 @@ export interface UsageTotals {
   withoutUsage: number;
   /** Requests that have usage, but no list price or no cached count to apply it to. */
   withoutPrice: number;
+  /** Steps below, at and above the user's own effort, where both efforts are known. */
+  belowOwn: number;
+  atOwn: number;
+  aboveOwn: number;
   inputTokens: number | null;
   cachedTokens: number | null;
   cacheWriteTokens: number | null;
@@ -22,6 +28,9 @@ export function emptyUsage(): UsageTotals {
     requests: 0,
     withoutUsage: 0,
     withoutPrice: 0,
+    belowOwn: 0,
+    atOwn: 0,
+    aboveOwn: 0,
     inputTokens: null,
     cachedTokens: null,
     cacheWriteTokens: null,
@@ -33,10 +42,16 @@ export function emptyUsage(): UsageTotals {
   };
 }
 
-export function addUsage(usage: UsageTotals, entry: LogEntry, cost: number | null): void {
+export function addUsage(usage: UsageTotals, entry: ReportEntry): void {
+  const { costUsd: cost, effort, own_effort: own } = entry;
   usage.requests++;
   if (entry.input_tokens === null || entry.output_tokens === null) usage.withoutUsage++;
   else if (cost === null) usage.withoutPrice++;
+  if (isStep(entry) && isEffort(effort) && isEffort(own)) {
+    if (effort === own) usage.atOwn++;
+    else if (rank(effort) < rank(own)) usage.belowOwn++;
+    else usage.aboveOwn++;
+  }
   usage.inputTokens = addKnown(usage.inputTokens, entry.input_tokens);
   usage.cachedTokens = addKnown(usage.cachedTokens, entry.cached_input_tokens);
   usage.cacheWriteTokens = addKnown(usage.cacheWriteTokens, entry.cache_write_tokens);
