@@ -193,7 +193,7 @@ test("lists the ten dearest of more turns than it follows at a time", async () =
 test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
   const released = readFileSync(new URL("../fixtures/0.1.0/decisions.jsonl", import.meta.url), "utf8");
   const alone = await summariseText(released);
-  expect(alone).toMatchObject({ comparison: null, requests: 5, lines: { read: 5, damaged: 0, other: 0 } });
+  expect(alone).toMatchObject({ comparison: null, requests: 4, auto: { prompts: 1 }, lines: { read: 5, damaged: 0, other: 0 } });
   expect(renderText(alone)).not.toMatch(/Agent|Trigger|your own effort/);
 
   const drawn = {
@@ -204,9 +204,9 @@ test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
     compared_turn: "c.t",
   };
   expect(await summariseText(released + jsonLines([record(drawn)]) + released)).toMatchObject({
-    requests: 11,
+    requests: 9,
     total: { belowOwn: 1, atOwn: 0, aboveOwn: 0 },
-    byAgent: { build: { requests: 1 }, "(unknown)": { requests: 10 } },
+    byAgent: { build: { requests: 1 }, "(unknown)": { requests: 8 } },
     comparison: { turns: { routed: 0, fixed: 1 }, steered: 0 },
   });
 });

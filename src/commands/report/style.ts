@@ -59,5 +59,11 @@ svg .same { stroke: var(--soft); stroke-dasharray: 3 3 }
 .interval line { stroke: var(--tint); stroke-width: 3; stroke-linecap: round }
 .interval circle { fill: var(--card); stroke: var(--tint); stroke-width: 2 }
 .interval.detected circle { fill: var(--tint) }
-@media (max-width: 600px) { .bar { display: none } .lead h2 { font-size: 17px } }
+@media (max-width: 600px) {
+  .bar { display: none }
+  .lead h2 { font-size: 17px }
+  .lead :is(th, td) { padding-left: 7px; font-size: 12px }
+  .lead th { white-space: normal }
+  .lead th:first-child { width: auto; min-width: 46px; padding-left: 0 }
+}
 </style>`;
