@@ -193,7 +193,12 @@ test("lists the ten dearest of more turns than it follows at a time", async () =
 test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
   const released = readFileSync(new URL("../fixtures/0.1.0/decisions.jsonl", import.meta.url), "utf8");
   const alone = await summariseText(released);
-  expect(alone).toMatchObject({ comparison: null, requests: 4, auto: { prompts: 1 }, lines: { read: 5, damaged: 0, other: 0 } });
+  expect(alone).toMatchObject({
+    comparison: null,
+    requests: 4,
+    auto: { prompts: 1 },
+    lines: { read: 5, damaged: 0, other: 0 },
+  });
   expect(renderText(alone)).not.toMatch(/Agent|Trigger|your own effort/);
 
   const drawn = {
