@@ -42,7 +42,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5", "2.1.2"])("the jev variant in OpenC
     await host.prompt(id, "list files", JEV);
     await host.prompt(id, "list files at high", { model: OWN, variant: "high" });
     await host.prompt(id, "list files again", JEV);
-    expect(efforts()).toEqual(["high", "low", "high", "high", "high", "low"]);
+    expect(efforts()).toEqual(["medium", "low", "high", "high", "medium", "low"]);
     for (const step of upstream.steps()) expect(step.headers).toMatchObject(headers);
     expect(JSON.stringify(upstream.requests.map((each) => each.headers))).not.toContain("x-jev");
     expectPrefixIntact(upstream.steps());
@@ -74,7 +74,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own OpenAI in OpenCode %s", (vers
 
     await host.serve();
     await host.prompt(id, "list files routed", JEV);
-    expect(efforts()).toEqual(["xhigh", "xhigh", "high", "low"]);
+    expect(efforts()).toEqual(["xhigh", "xhigh", "medium", "low"]);
     expectCacheHits(upstream.steps());
 
     upstream.requests.length = 0;
@@ -92,7 +92,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own OpenAI in OpenCode %s", (vers
     const openai = s.host.provider("openai", { baseURL: `${s.upstream.url}/mine`, apiKey: "mine" }, models);
     s.host.configure({ plugin: [ROOT], model: MODEL, ...openai });
     const { output } = await s.host.run(["list files"]);
-    expect(s.efforts(), output).toEqual(["high", "low"]);
+    expect(s.efforts(), output).toEqual(["medium", "low"]);
     expect(s.upstream.steps()[0]).toMatchObject({
       path: "/mine/responses",
       headers: { authorization: "Bearer mine", "x-mine": "1" },
@@ -111,7 +111,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own OpenAI in OpenCode %s", (vers
     s.host.configure({ model: MODEL, ...config(s) });
     await s.host.login(CHATGPT);
     await s.host.run(["hello"]);
-    expect(s.efforts()).toEqual(["high"]);
+    expect(s.efforts()).toEqual(["medium"]);
     expect(JSON.stringify(s.upstream.requests.map((each) => each.headers))).not.toMatch(
       /dummy|authorization/,
     );
@@ -134,14 +134,14 @@ test("on OpenCode 1, a step that goes around the router is told", async () => {
   const env = { OPENCODE_EXPERIMENTAL_WEBSOCKETS: "true" };
   const { stderr } = await s.host.run(["-m", OWN, "--variant", "jev", "list files"], { env });
   expect(s.upstream.steps()).toMatchObject([{ socket: true }, { socket: true }]);
-  expect(stderr.match(/did not pass through the router/g)).toHaveLength(1);
+  expect(stderr.match(/do not pass through the global fetch/g)).toHaveLength(1);
   expect(JSON.stringify(s.upstream.requests.map((each) => each.headers))).not.toContain("x-jev");
 });
 
 test("on OpenCode 2, jev-router uses a ChatGPT login", async () => {
   const { host, upstream, efforts, id } = await loggedIn("2.2.5", CHATGPT, { model: MODEL });
   await host.prompt(id, "list files");
-  expect(efforts()).toEqual(["high", "low"]);
+  expect(efforts()).toEqual(["medium", "low"]);
   const [{ headers, body }] = upstream.steps();
   expect(headers).toMatchObject({
     host: "chatgpt.com",
