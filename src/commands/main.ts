@@ -6,6 +6,7 @@ import { doctorCommand } from "./doctor/command.ts";
 import { evalCommand } from "./eval/command.ts";
 import { initCommand } from "./init/command.ts";
 import { reportCommand } from "./report/command.ts";
+import { runCommand } from "./run/command.ts";
 import { serveCommand } from "./serve.ts";
 import { failIfOutputIsLost, surviveOutputErrors, tell } from "./shared/terminal.ts";
 
@@ -15,7 +16,10 @@ surviveOutputErrors();
 const program = new Command("opencode-jev-router")
   .description(manifest.description)
   .version(manifest.version)
-  .addCommand(serveCommand, { isDefault: true });
+  // So that `run codex --version` asks Codex.
+  .enablePositionalOptions()
+  .addCommand(serveCommand, { isDefault: true })
+  .addCommand(runCommand);
 for (const command of [initCommand, doctorCommand, reportCommand, cacheCheckCommand, evalCommand])
   program.addCommand(command.hook("preAction", failIfOutputIsLost));
 

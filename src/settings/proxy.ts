@@ -57,8 +57,15 @@ export const PROXY_SETTINGS = {
   },
 } as const satisfies Table;
 
+/** A header that carries the token for a client that can send it nowhere else. The upstream gets `ownValue`. */
+export interface BorrowedHeader {
+  readonly name: string;
+  readonly ownValue: string | undefined;
+}
+
 export interface ProxySettings extends Settings, Values<typeof PROXY_SETTINGS> {
   readonly upstreamBaseURL: string;
+  readonly borrowedHeader?: BorrowedHeader | undefined;
 }
 
 export function readProxySettings(variables: Variables): ProxySettings {

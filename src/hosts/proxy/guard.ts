@@ -25,15 +25,26 @@ export function refuseBrowsers(headers: IncomingHttpHeaders, settings: ProxySett
   }
 }
 
-/** Checks the proxy's token, and removes it from `headers` so that it cannot be forwarded. */
-export function takeToken(headers: IncomingHttpHeaders, { token }: ProxySettings): void {
+/**
+ * Checks the proxy's token, and removes it so that it cannot be forwarded. It is in a header, or leads the path:
+ * `/<token>/v1/messages`.
+ */
+export function takeToken(
+  headers: IncomingHttpHeaders,
+  url: URL,
+  { token, borrowedHeader }: ProxySettings,
+): void {
   if (!token) return;
   // Digests have equal lengths, so the comparison reveals neither the token's content nor its length.
   const expected = hash("sha256", token, "buffer");
-  const carriers = TOKEN_HEADERS.filter((name) =>
-    timingSafeEqual(expected, hash("sha256", withoutScheme(headers[name]) ?? "", "buffer")),
-  );
-  if (carriers.length === 0) {
+  const isToken = (text: string | undefined): boolean =>
+    timingSafeEqual(expected, hash("sha256", text ?? "", "buffer"));
+
+  const names = borrowedHeader ? [...TOKEN_HEADERS, borrowedHeader.name] : TOKEN_HEADERS;
+  const carriers = names.filter((name) => isToken(withoutScheme(headers[name])));
+  const [, first, ...rest] = url.pathname.split("/");
+  if (first !== "v1" && isToken(first)) url.pathname = rest.join("/");
+  else if (carriers.length === 0) {
     throw new RejectedRequestError(
       "unauthorized",
       "Send the proxy's token as the API key, or in x-jev-proxy-token.",
@@ -41,4 +52,5 @@ export function takeToken(headers: IncomingHttpHeaders, { token }: ProxySettings
     );
   }
   for (const name of carriers) delete headers[name];
+  if (borrowedHeader?.ownValue) headers[borrowedHeader.name] = borrowedHeader.ownValue;
 }

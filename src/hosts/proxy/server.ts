@@ -72,7 +72,7 @@ export async function startProxy(
         503,
       );
     }
-    takeToken(request.headers, settings);
+    takeToken(request.headers, url, settings);
     const closed = new Promise((resolve) => response.once("close", () => resolve(open.delete(closed))));
     open.add(closed);
     return relay(request, url, signal);

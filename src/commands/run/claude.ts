@@ -1,0 +1,63 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readClaudeVariables } from "./claude-settings.ts";
+import { CannotRouteError, type ClientSetup, type Invocation } from "./client.ts";
+import { findFlag } from "./find-options.ts";
+
+const ANTHROPIC_URL = "https://api.anthropic.com";
+
+/** With these the session would outlive the proxy, or needs Anthropic's own address. */
+const UNROUTED_FLAGS = [
+  "--bg",
+  "--background",
+  "--cloud",
+  "--desktop",
+  "--environment",
+  "--remote-control",
+  "--tmux",
+];
+const UNROUTED_COMMANDS =
+  /^(?:agents|attach|auth|auto-mode|doctor|gateway|import|install|kill|logs|mcp|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade)$/;
+/** Each makes Claude Code reach its model in a way that `ANTHROPIC_BASE_URL` and a plain proxy do not cover. */
+const OTHER_TRANSPORT =
+  /^(?:CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLAUDE_CODE_CLIENT_CERT|ANTHROPIC_(?:UNIX_SOCKET|PROFILE))$/;
+
+export function readClaudeSetup(invocation: Invocation, cwd: string): ClientSetup {
+  const { args, env } = invocation;
+  const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
+  if (unrouted)
+    throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
+
+  const fromSettings = readClaudeVariables(invocation, cwd);
+  const variables = { ...env, ...fromSettings };
+  const transport = Object.keys(variables).find(
+    (name) => OTHER_TRANSPORT.test(name) && !/^(?:0|false|)$/i.test(variables[name] ?? ""),
+  );
+  if (transport) throw new CannotRouteError(`${transport} is set.`);
+
+  // The environment is enough, unless the user's settings would overwrite it.
+  const needsSettings = ["ANTHROPIC_BASE_URL", "NO_PROXY", "no_proxy"].some((name) => name in fromSettings);
+  if (needsSettings && findFlag(args, ["--settings"]))
+    throw new CannotRouteError("only --settings could outrank your settings, and you have used it already.");
+
+  const baseUrl = (variables.ANTHROPIC_BASE_URL?.trim() || ANTHROPIC_URL).replace(/\/+$/, "");
+  const { HTTPS_PROXY, http_proxy, HTTP_PROXY } = variables;
+  return {
+    upstream: `${baseUrl}/v1`,
+    // Claude Code takes the proxy for HTTP where none is set for HTTPS.
+    variables: { ...variables, HTTPS_PROXY: HTTPS_PROXY || http_proxy || HTTP_PROXY },
+    authorityFiles: [variables.NODE_EXTRA_CA_CERTS],
+    redirect({ url, token, noProxy }, scratch) {
+      const ours = {
+        ...noProxy,
+        ANTHROPIC_BASE_URL: `${url}/${token}`,
+        // Any other address turns tool search off. Behind the user's own gateway it was off already.
+        ...(baseUrl === ANTHROPIC_URL && { ENABLE_TOOL_SEARCH: variables.ENABLE_TOOL_SEARCH ?? "true" }),
+      };
+      if (!needsSettings) return { args, env: { ...env, ...ours } };
+      const file = join(scratch, "settings.json");
+      writeFileSync(file, JSON.stringify({ env: ours }));
+      return { args: ["--settings", file, ...args], env: { ...env, ...ours } };
+    },
+  };
+}

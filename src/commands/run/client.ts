@@ -1,0 +1,41 @@
+import { UserFacingError } from "../../errors.ts";
+import type { BorrowedHeader } from "../../settings/proxy.ts";
+import type { Variables } from "../../settings/table.ts";
+
+export const CLIENT_NAMES = ["codex", "claude"] as const;
+export type ClientName = (typeof CLIENT_NAMES)[number];
+
+/** How a client is started. */
+export interface Invocation {
+  readonly args: readonly string[];
+  readonly env: Variables;
+}
+
+export interface PrivateProxy {
+  readonly url: string;
+  /** Other users can read a command line, so this must never be put in an argument. */
+  readonly token: string;
+  /** The user's `NO_PROXY` in both spellings, with this proxy's address added. */
+  readonly noProxy: Variables;
+}
+
+/** Where a client would send its requests, and how to make it send them to a proxy instead. */
+export interface ClientSetup {
+  readonly upstream: string;
+  /** The client's variables, including those that it loads from its own files. */
+  readonly variables: Variables;
+  /** Files of certificate authorities that the client was told to trust. */
+  readonly authorityFiles: readonly (string | undefined)[];
+  readonly borrowedHeader?: BorrowedHeader | undefined;
+  /** `scratch` is a folder that only this user can read, and that is removed afterwards. */
+  redirect(proxy: PrivateProxy, scratch: string): Invocation;
+}
+
+/** The client will run without the router. The message completes "…is not routed: ". */
+export class CannotRouteError extends UserFacingError {
+  override readonly name = "CannotRouteError";
+
+  constructor(reason: string) {
+    super("cannot_route", reason);
+  }
+}

@@ -1,0 +1,135 @@
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { execa } from "execa";
+import type { Variables } from "../../settings/table.ts";
+import { type Fields, fields, string } from "../../values.ts";
+import { CannotRouteError, type ClientSetup, type Invocation, type PrivateProxy } from "./client.ts";
+import { codexHome, readCodexConfig } from "./codex-config.ts";
+import { readConfig } from "./config-files.ts";
+import { findFlag, findOptions } from "./find-options.ts";
+
+const API_URL = "https://api.openai.com/v1";
+const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
+const LOGIN_STATUS_TIMEOUT_MS = 10_000;
+
+/** With these the model calls are made by another process, or to a model that cannot be routed. */
+const UNROUTED_FLAGS = ["--remote", "--cloud", "--oss", "--local-provider"];
+/** These make no model call, or leave it to a background server that would outlive the proxy. */
+const UNROUTED_COMMANDS =
+  /^(?:agents|cloud|completion|doctor|features|help|login|logout|mcp|plugin|queue|remote-control|sandbox|update)$/;
+/** Codex recognises Azure by these in the address, or else by the provider's name, and changes its requests. */
+const AZURE_ADDRESS = /\.azure\.|azure-api\.|azurefd\.|windows\.net\/openai/i;
+
+/** The `-c` settings and the variables that send one provider's requests to the proxy. */
+interface Redirection {
+  readonly settings: Readonly<Record<string, string | boolean>>;
+  readonly env: Variables;
+}
+
+export async function readCodexSetup(invocation: Invocation, cwd: string): Promise<ClientSetup> {
+  const { args, env } = invocation;
+  const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
+  if (unrouted)
+    throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
+
+  const variables = { ...env, ...readCodexEnvFile(join(codexHome(env, cwd), ".env")) };
+  const config = readCodexConfig(invocation, cwd);
+  const id = string(config.model_provider) ?? "openai";
+  const builtIn = id === "openai";
+  const baseUrl = builtIn ? string(config.openai_base_url) : customBaseUrl(id, config);
+  if (builtIn && !baseUrl && variables.OPENAI_BASE_URL)
+    throw new CannotRouteError(
+      "only some versions obey OPENAI_BASE_URL. Set openai_base_url in config.toml.",
+    );
+
+  return {
+    upstream: baseUrl || (await upstreamOfLogin(invocation, config)),
+    variables,
+    authorityFiles: [env.CODEX_CA_CERTIFICATE || variables.SSL_CERT_FILE],
+    borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,
+    redirect(proxy) {
+      const redirection = builtIn ? redirectBuiltIn(proxy, env, config) : redirectCustom(proxy, id);
+      // Codex's own effort updates would leave no place for the router's.
+      const settings = { ...redirection.settings, "features.reasoning_effort_override": false };
+      const added = Object.entries(settings).flatMap(([key, value]) => [
+        "-c",
+        `${key}=${JSON.stringify(value)}`,
+      ]);
+      // The last `-c` wins, and one after a subcommand can hide all that stand before it.
+      const place = findOptions(args, "--config", "-c").at(-1)?.end ?? 0;
+      return {
+        args: args.toSpliced(place, 0, ...added),
+        env: { ...env, ...proxy.noProxy, ...redirection.env },
+      };
+    },
+  };
+}
+
+/** Codex lays this file over its environment, so it would undo the variables that we set. */
+function readCodexEnvFile(path: string): Variables {
+  const variables = readConfig(path, parseEnv) as Variables;
+  const clash = Object.keys(variables).find((name) => /^(?:NO_PROXY|OPENAI_PROJECT)$/i.test(name));
+  if (clash) throw new CannotRouteError(`${path} sets ${clash}. Set it in your shell instead.`);
+  return variables;
+}
+
+function customBaseUrl(id: string, config: Fields): string | undefined {
+  const provider = fields(fields(config.model_providers)[id]);
+  const baseUrl = string(provider.base_url);
+  // `-c` splits its key at every dot. An AWS signature covers the address and the body.
+  if (
+    !provider.name ||
+    id.includes(".") ||
+    provider.aws ||
+    (provider.wire_api ?? "responses") !== "responses"
+  )
+    throw new CannotRouteError(`the provider "${id}" cannot be put behind a proxy.`);
+  if (AZURE_ADDRESS.test(baseUrl ?? "") && string(provider.name)?.toLowerCase() !== "azure")
+    throw new CannotRouteError(
+      `behind a proxy, the provider "${id}" needs name = "Azure" to be treated as Azure.`,
+    );
+  return baseUrl;
+}
+
+/** The login may be in the system's keyring, so Codex is asked for its kind. We never read the credential. */
+async function upstreamOfLogin({ args, env }: Invocation, config: Fields): Promise<string> {
+  // Only the commands without a screen obey this variable.
+  if (env.CODEX_API_KEY && findFlag(args, ["exec", "e", "review"])) return API_URL;
+  const store = string(config.cli_auth_credentials_store);
+  const { all } = await execa(
+    "codex",
+    ["login", "status", ...(store ? ["-c", `cli_auth_credentials_store=${store}`] : [])],
+    { env, extendEnv: false, stdin: "ignore", all: true, reject: false, timeout: LOGIN_STATUS_TIMEOUT_MS },
+  );
+  if (/^Logged in using an API key/m.test(all)) return API_URL;
+  if (!/^Logged in using ChatGPT/m.test(all))
+    throw new CannotRouteError('"codex login status" shows no ChatGPT or API key login.');
+  if (config.chatgpt_base_url) throw new CannotRouteError("chatgpt_base_url is set.");
+  return CHATGPT_URL;
+}
+
+/**
+ * A provider of our own would hide the user's sessions from `resume`, so the built-in one stays. It takes no
+ * new header, but sends `OPENAI_PROJECT` in one, which therefore carries the token as far as the proxy.
+ */
+function redirectBuiltIn({ url, token }: PrivateProxy, env: Variables, config: Fields): Redirection {
+  const setForCommands = fields(fields(config.shell_environment_policy).set).OPENAI_PROJECT;
+  return {
+    settings: {
+      openai_base_url: `${url}/v1`,
+      "shell_environment_policy.set.OPENAI_PROJECT": string(setForCommands) ?? env.OPENAI_PROJECT ?? "",
+    },
+    env: { OPENAI_PROJECT: token },
+  };
+}
+
+function redirectCustom({ url, token }: PrivateProxy, id: string): Redirection {
+  return {
+    settings: {
+      [`model_providers.${id}.base_url`]: `${url}/v1`,
+      [`model_providers.${id}.supports_websockets`]: false,
+      [`model_providers.${id}.env_http_headers.x-jev-proxy-token`]: "JEV_RUN_TOKEN",
+    },
+    env: { JEV_RUN_TOKEN: token },
+  };
+}

@@ -1,0 +1,21 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { readText } from "../../settings/text-file.ts";
+import { type Fields, fields } from "../../values.ts";
+import { CannotRouteError } from "./client.ts";
+
+/** One of a client's files, which is empty if it does not exist. */
+export function readConfig(path: string, parse: (text: string) => unknown): Fields {
+  const text = existsSync(path) ? readText(path).replace(/^\ufeff/, "") : "";
+  try {
+    return text.trim() ? fields(parse(text)) : {};
+  } catch {
+    // The parser's message would quote the file, which may hold a key.
+    throw new CannotRouteError(`${path} cannot be parsed.`);
+  }
+}
+
+/** `folder` and each folder above it, nearest first. */
+export function folderAndParents(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...folderAndParents(dirname(folder))];
+}

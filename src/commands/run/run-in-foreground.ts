@@ -1,0 +1,46 @@
+import { constants } from "node:os";
+import { isatty } from "node:tty";
+import { execa } from "execa";
+import { errorLabel, UserFacingError } from "../../errors.ts";
+import type { Invocation } from "./client.ts";
+
+export type Ending = { readonly code: number } | { readonly signal: NodeJS.Signals };
+
+const SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"];
+
+/** A terminal sends its keys' signals to the client as well, which would take a second as "quit at once". */
+function reachedClientAlready(signal: NodeJS.Signals): boolean {
+  const hasTerminal = process.platform === "win32" || [0, 1, 2].some(isatty);
+  return hasTerminal && (signal === "SIGINT" || signal === "SIGQUIT");
+}
+
+/** Gives the client the terminal, and leaves it to the client whether a signal ends it. */
+export async function runInForeground(program: string, { args, env }: Invocation): Promise<Ending> {
+  const client = execa(program, args, {
+    env,
+    extendEnv: false,
+    stdio: "inherit",
+    reject: false,
+    forceKillAfterDelay: false,
+  });
+  function forward(signal: NodeJS.Signals): void {
+    if (!reachedClientAlready(signal)) client.kill(signal);
+  }
+  for (const signal of SIGNALS) process.on(signal, forward);
+  const result = await client;
+  for (const signal of SIGNALS) process.off(signal, forward);
+
+  if (result.signal) return { signal: result.signal };
+  if (result.exitCode !== undefined) return { code: result.exitCode };
+  throw new UserFacingError(
+    "no_client",
+    `${program} cannot be started (${errorLabel(result)}). Check that it is installed and on your PATH.`,
+  );
+}
+
+/** A shell stops a script after Ctrl-C only if the command died of the signal, so a code alone will not do. */
+export function endLike(ending: Ending): void {
+  process.exitCode = "code" in ending ? ending.code : 128 + constants.signals[ending.signal];
+  if ("signal" in ending && SIGNALS.includes(ending.signal) && process.platform !== "win32")
+    process.kill(process.pid, ending.signal);
+}

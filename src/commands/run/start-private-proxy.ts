@@ -1,0 +1,71 @@
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startProxy } from "../../hosts/proxy/server.ts";
+import type { DecisionRecord } from "../../log/record.ts";
+import { url } from "../../settings/kinds.ts";
+import { PROXY_SETTINGS, type ProxySettings } from "../../settings/proxy.ts";
+import { readPluginSettings } from "../../settings/settings.ts";
+import { readTable, type Variables } from "../../settings/table.ts";
+import { CannotRouteError, type ClientSetup, type Invocation } from "./client.ts";
+import { closingLine } from "./closing-line.ts";
+import { adoptNetworkSettings, noProxyWith } from "./network.ts";
+
+export interface ClientRun {
+  readonly invocation: Invocation;
+  /** Lets go of everything, and gives the lines to show once the client has left the screen. */
+  finish(): Promise<string[]>;
+}
+
+/** `.env`, `UPSTREAM_*` and the address to listen on are meant for `serve` or another program, and are not read. */
+function privateSettings(
+  { upstream, borrowedHeader }: ClientSetup,
+  env: Variables,
+  token: string,
+): ProxySettings {
+  const checked = url.schema.safeParse(upstream);
+  // The address is not shown, since it may hold a password.
+  if (!checked.success) throw new CannotRouteError(`its base URL is not ${url.accepts}.`);
+  return {
+    ...readPluginSettings({}, env),
+    ...readTable(PROXY_SETTINGS, {}, {}),
+    port: 0,
+    upstreamAuth: "forward",
+    upstreamBaseURL: checked.data,
+    token,
+    borrowedHeader,
+  };
+}
+
+/** Starts a proxy for one client. It holds no key for the upstream, and its token guards the classifier's. */
+export async function startPrivateProxy(setup: ClientSetup, env: Variables): Promise<ClientRun> {
+  const token = randomBytes(24).toString("hex");
+  const settings = privateSettings(setup, env, token);
+  adoptNetworkSettings(setup);
+
+  const records: DecisionRecord[] = [];
+  const warnings = new Set<string>();
+  const proxy = await startProxy(settings, {
+    show: ({ level, message }) => level === "warning" && warnings.add(message),
+    ended: (record) => records.push(record),
+  });
+  let scratch: string | undefined;
+
+  async function finish(): Promise<string[]> {
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
+    // A request that is still open has nobody left to read its reply.
+    proxy.cut();
+    await proxy.close();
+    return [...warnings, closingLine(records)];
+  }
+
+  try {
+    scratch = mkdtempSync(join(tmpdir(), "jev-router-"));
+    const noProxy = noProxyWith(settings.host, setup.variables);
+    return { invocation: setup.redirect({ url: proxy.url, token, noProxy }, scratch), finish };
+  } catch (error) {
+    await finish();
+    throw error;
+  }
+}
