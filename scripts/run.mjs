@@ -8,17 +8,19 @@ import { fileURLToPath } from "node:url";
 
 const NODE_MAJOR = 24;
 const root = fileURLToPath(new URL("..", import.meta.url));
+const onWindows = process.platform === "win32";
 
+/** For the steps that come before the dependencies are there. */
 function run(command, args, options) {
   const { status, error } = spawnSync(command, args, { cwd: root, stdio: "inherit", ...options });
   if (error) console.error(`Could not run ${command}: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
 }
 
-function nodeFolder() {
-  if (Number.parseInt(process.versions.node, 10) >= NODE_MAJOR) return dirname(process.execPath);
+function fetchNode() {
   const prefix = join(root, ".cache", "node");
-  if (existsSync(join(prefix, "bin", "node"))) return join(prefix, "bin");
+  const node = join(prefix, onWindows ? "node.exe" : "bin/node");
+  if (existsSync(node)) return node;
   if (spawnSync("micromamba", ["--version"]).error) {
     console.error(`This needs Node ${NODE_MAJOR}, and found ${process.version}.`);
     console.error(`Install Node ${NODE_MAJOR}, or install micromamba so that this script can fetch it.`);
@@ -26,20 +28,31 @@ function nodeFolder() {
   }
   console.error(`Installing Node ${NODE_MAJOR} from conda-forge into .cache/node`);
   run("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", `nodejs=${NODE_MAJOR}`]);
-  return join(prefix, "bin");
+  return node;
 }
 
-const PATH = [join(root, "node_modules", ".bin"), nodeFolder(), process.env.PATH].join(delimiter);
-const env = { ...process.env, PATH };
+if (Number.parseInt(process.versions.node, 10) < NODE_MAJOR) {
+  run(fetchNode(), process.argv.slice(1));
+  process.exit(0);
+}
+
+// Set in place: Windows spells it "Path", and a copy of the environment would end up with both.
+process.env.PATH = [join(root, "node_modules", ".bin"), dirname(process.execPath), process.env.PATH].join(
+  delimiter,
+);
 
 const stamp = join(root, "node_modules", ".lock-digest");
 const digest = createHash("sha256")
   .update(readFileSync(join(root, "package-lock.json")))
   .digest("hex");
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== digest) {
-  run("npm", ["ci", "--include=dev", "--ignore-scripts"], { env, stdio: ["ignore", 2, 2] });
+  // On Windows npm is a .cmd file, which only a shell can start.
+  run("npm ci --include=dev --ignore-scripts", [], { shell: true, stdio: ["ignore", 2, 2] });
   writeFileSync(stamp, digest);
 }
 
 const [command, ...args] = process.argv.slice(2);
-run(command, args, { env });
+const { execaSync } = await import("execa");
+const result = execaSync(command, args, { cwd: root, stdio: "inherit", reject: false });
+if (result.code) console.error(`Could not run ${command}: ${result.code}`);
+process.exitCode = result.exitCode ?? 1;

@@ -1,6 +1,6 @@
-import { spawn, spawnSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { execa, execaSync } from "execa";
 import { errorLabel } from "../../errors.ts";
 import type { Variables } from "../../settings/table.ts";
 
@@ -25,15 +25,19 @@ const KEPT_CHARS = 8000;
 const GRACE_MS = 2000;
 const DRAIN_MS = 200;
 
-/** The process groups of `pid` and its descendants: OpenCode gives each shell command a group of its own. */
-function groupsUnder(pid: number): number[] {
-  const listing = spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid="], { encoding: "utf8" }).stdout ?? "";
+/**
+ * The process groups that descendants of `pid` lead. OpenCode gives each shell command a group of its own, which
+ * a signal to OpenCode's group misses. Windows has no groups, and there execa ends the whole tree.
+ */
+function groupsUnder(pid: number | undefined): number[] {
+  if (!pid || process.platform === "win32") return [];
+  const listing = execaSync("ps", ["-A", "-o", "pid=,ppid=,pgid="], { reject: false }).stdout ?? "";
   const rows = listing.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   const family = new Set([pid]);
   for (const member of family)
     for (const [child, parent] of rows) if (child && parent === member) family.add(child);
   return [...family].filter(
-    (id) => id === pid || rows.some(([each, , group]) => each === id && group === id),
+    (id) => id !== pid && rows.some(([each, , group]) => each === id && group === id),
   );
 }
 
@@ -55,25 +59,31 @@ export async function runProcess(
   stop: AbortSignal,
 ): Promise<ProcessResult> {
   const began = performance.now();
-  // OpenCode believes PWD over its real working folder.
-  const child = spawn(program, args ?? [], { cwd, env: { ...env, PWD: cwd }, shell: !args, detached: true });
-  const closed = new Promise((resolve) => child.on("close", resolve));
+  const child = execa(program, args ?? [], {
+    cwd,
+    // OpenCode believes PWD over its real working folder.
+    env: { ...env, PWD: cwd },
+    extendEnv: false,
+    shell: !args,
+    input: input ?? "",
+    buffer: false,
+    reject: false,
+    killDescendants: true,
+    forceKillAfterDelay: GRACE_MS,
+  });
   let output = "";
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding("utf8").on("data", (text: string) => {
       output = (output + text).slice(-KEPT_CHARS);
     });
-  child.stdin.on("error", () => {}).end(input);
 
-  let groups = child.pid ? [child.pid] : [];
+  let groups: number[] = [];
   let timedOut = false;
-  let force: NodeJS.Timeout | undefined;
-  const end = (): void => {
-    if (!child.pid || force) return;
-    groups = groupsUnder(child.pid);
+  function end(): void {
+    groups = [...groups, ...groupsUnder(child.pid)];
     signalGroups(groups, "SIGTERM");
-    force = setTimeout(() => signalGroups(groups, "SIGKILL"), GRACE_MS);
-  };
+    child.kill();
+  }
   const timer = setTimeout(() => {
     timedOut = true;
     end();
@@ -81,20 +91,19 @@ export async function runProcess(
   stop.addEventListener("abort", end);
   if (stop.aborted) end();
 
-  const code = await new Promise<number | null>((resolve) => {
-    child.on("exit", resolve).on("error", (error) => {
-      output = `${program} cannot be started (${errorLabel(error)}).`;
-      resolve(null);
-    });
-  });
+  // execa also waits for the pipes to close, which whatever the command left running would hold open.
+  await Promise.race([child, new Promise((resolve) => child.nodeChildProcess.once("exit", resolve))]);
   const seconds = (performance.now() - began) / 1000;
   clearTimeout(timer);
-  clearTimeout(force);
   stop.removeEventListener("abort", end);
   signalGroups(groups, "SIGKILL");
-  // A daemon that left the process group may hold the pipes open for ever.
-  await Promise.race([closed, sleep(DRAIN_MS)]);
+  child.kill("SIGKILL");
+  // A daemon that left the process group may hold them for ever.
+  await Promise.race([child, sleep(DRAIN_MS)]);
   child.stdout.destroy();
   child.stderr.destroy();
-  return { code, timedOut, seconds, output: stripVTControlCharacters(output) };
+
+  const result = await child;
+  if (!child.pid) output = `${program} cannot be started (${errorLabel(result)}).`;
+  return { code: result.exitCode ?? null, timedOut, seconds, output: stripVTControlCharacters(output) };
 }

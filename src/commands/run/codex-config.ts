@@ -38,6 +38,11 @@ export function readCodexConfig({ args, env }: Invocation, cwd: string): Fields 
     if (key) throw new CannotRouteError(`${path} sets ${key}.`);
   }
 
+  // What an organisation delivers through its login is cached here, as TOML inside JSON.
+  const delivered = JSON.stringify(readConfig(join(home, "cloud-config-bundle-cache.json"), JSON.parse));
+  if (/model_provider|_base_url/.test(delivered))
+    throw new CannotRouteError("your organisation's configuration chooses the provider.");
+
   const base = merge(
     readConfig(join(system, "config.toml"), parse),
     findFlag(args, ["--ignore-user-config"]) ? {} : readConfig(userFile, parse),

@@ -1,16 +1,12 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { execa } from "execa";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { CannotRouteError, type ClientSetup, type Invocation, type PrivateProxy } from "./client.ts";
 import { codexHome, readCodexConfig } from "./codex-config.ts";
+import { upstreamOfLogin } from "./codex-login.ts";
 import { readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
-
-const API_URL = "https://api.openai.com/v1";
-const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
-const LOGIN_STATUS_TIMEOUT_MS = 10_000;
 
 /** With these the model calls are made by another process, or to a model that cannot be routed. */
 const UNROUTED_FLAGS = ["--remote", "--cloud", "--oss", "--local-provider"];
@@ -32,7 +28,8 @@ export async function readCodexSetup(invocation: Invocation, cwd: string): Promi
   if (unrouted)
     throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
 
-  const variables = { ...env, ...readCodexEnvFile(join(codexHome(env, cwd), ".env")) };
+  const home = codexHome(env, cwd);
+  const variables = { ...env, ...readCodexEnvFile(join(home, ".env")) };
   const config = readCodexConfig(invocation, cwd);
   const id = string(config.model_provider) ?? "openai";
   const builtIn = id === "openai";
@@ -43,7 +40,7 @@ export async function readCodexSetup(invocation: Invocation, cwd: string): Promi
     );
 
   return {
-    upstream: baseUrl || (await upstreamOfLogin(invocation, config)),
+    upstream: baseUrl || (await upstreamOfLogin(invocation, config, home)),
     variables,
     authorityFiles: [env.CODEX_CA_CERTIFICATE || variables.SSL_CERT_FILE],
     borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,
@@ -89,23 +86,6 @@ function customBaseUrl(id: string, config: Fields): string | undefined {
       `behind a proxy, the provider "${id}" needs name = "Azure" to be treated as Azure.`,
     );
   return baseUrl;
-}
-
-/** The login may be in the system's keyring, so Codex is asked for its kind. We never read the credential. */
-async function upstreamOfLogin({ args, env }: Invocation, config: Fields): Promise<string> {
-  // Only the commands without a screen obey this variable.
-  if (env.CODEX_API_KEY && findFlag(args, ["exec", "e", "review"])) return API_URL;
-  const store = string(config.cli_auth_credentials_store);
-  const { all } = await execa(
-    "codex",
-    ["login", "status", ...(store ? ["-c", `cli_auth_credentials_store=${store}`] : [])],
-    { env, extendEnv: false, stdin: "ignore", all: true, reject: false, timeout: LOGIN_STATUS_TIMEOUT_MS },
-  );
-  if (/^Logged in using an API key/m.test(all)) return API_URL;
-  if (!/^Logged in using ChatGPT/m.test(all))
-    throw new CannotRouteError('"codex login status" shows no ChatGPT or API key login.');
-  if (config.chatgpt_base_url) throw new CannotRouteError("chatgpt_base_url is set.");
-  return CHATGPT_URL;
 }
 
 /**

@@ -1,0 +1,187 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, globSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { fakeJev } from "../fakes/jev.ts";
+import { fakeOpenAI } from "../fakes/openai.ts";
+import { scripted, shell } from "../fakes/script.ts";
+import { expectCacheHits } from "../support/prefix.ts";
+import { closing } from "../support/scratch.ts";
+import { CLI } from "../support/serve.ts";
+import { program } from "./programs.ts";
+import { sandbox } from "./sandbox.ts";
+import { terminal } from "./terminal.ts";
+
+const QUIET_CODEX = `check_for_update_on_startup = false
+analytics.enabled = false
+features = { plugins = false, remote_plugin = false, apps = false }
+`;
+const CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
+const model = scripted({
+  "list files": [shell("echo project=[$OPENAI_PROJECT]")],
+  "wait long": [shell("touch started; sleep 60")],
+});
+
+async function stage() {
+  const [openai, anthropic, jev] = (
+    await Promise.all([fakeOpenAI({ model }), fakeAnthropic({ model }), fakeJev()])
+  ).map((fake) => closing(fake));
+  const hosts = { "api.openai.com": openai, "chatgpt.com": openai, "api.anthropic.com": anthropic };
+  const box = closing(await sandbox({ hosts }));
+  symlinkSync(program("codex 0.177.4"), join(box.home, "bin/codex"));
+  symlinkSync(program("claude 2.1.358"), join(box.home, "bin/claude"));
+  box.write(".codex/config.toml", QUIET_CODEX);
+  // Every request that is not exempted from the outbound proxy now ends in the trap.
+  delete box.env.NO_PROXY;
+  Object.assign(box.env, {
+    JEV_API_KEY: jev.key,
+    JEV_BASE_URL: jev.url,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  });
+
+  /** Every process of this sandbox has its HOME. */
+  function leftBehind() {
+    const listing = execFileSync("ps", ["axeww"], { encoding: "utf8", maxBuffer: 1 << 28 });
+    return listing
+      .split("\n")
+      .filter((line) => line.includes(` HOME=${box.home}`) && !/^\s*(?:\S+\s+){4}\S*tmux/.test(line))
+      .map((line) => line.slice(0, 160));
+  }
+  async function expectNothingLeft() {
+    await vi.waitFor(() => expect(leftBehind()).toEqual([]), { timeout: 5000, interval: 200 });
+    expect(globSync(join(box.home, "tmp/jev-router-*"))).toEqual([]);
+  }
+  async function finishTask(args, env) {
+    const { code, stdout, stderr } = await box
+      .start(process.execPath, [CLI, "run", ...args], { env })
+      .exited();
+    expect([code, stdout], stderr).toEqual([0, "Done.\n"]);
+    expect(stderr).toMatch(/jev-router: routed 2 of 2 model calls \(.+\); \d+% of input was cached\.\n$/);
+    await expectNothingLeft();
+  }
+  return { box, openai, anthropic, finishTask, expectNothingLeft };
+}
+
+const calls = (fake) => fake.requests.filter((each) => each.effort);
+
+describe("run codex", () => {
+  const claims = { exp: 4e9, "https://api.openai.com/auth": { chatgpt_plan_type: "plus" } };
+  const jwt = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.x`;
+  const chatGpt = {
+    tokens: { id_token: jwt, access_token: jwt, refresh_token: "dummy", account_id: "account" },
+    last_refresh: new Date().toISOString(),
+  };
+
+  test.each([
+    ["an API key", { OPENAI_API_KEY: "dummy" }, "api.openai.com/v1/responses", "dummy", "proj_1"],
+    ["a ChatGPT login", chatGpt, "chatgpt.com/backend-api/codex/responses", jwt, undefined],
+  ])("finishes a task with %s", async (_, login, address, key, project) => {
+    const { box, openai, finishTask } = await stage();
+    box.write(".codex/auth.json", login);
+    await finishTask([...CODEX_EXEC, "list files"], { OPENAI_PROJECT: project });
+    expect(
+      calls(openai).map(({ headers, path, effort }) => [
+        headers.host + path,
+        headers.authorization,
+        headers["openai-project"],
+        effort,
+      ]),
+    ).toEqual(["high", "low"].map((effort) => [address, `Bearer ${key}`, project, effort]));
+    expect(JSON.stringify(calls(openai)[1].items)).toContain(`project=[${project ?? ""}]`);
+    expectCacheHits(calls(openai));
+    expect(readFileSync(join(box.home, ".codex/config.toml"), "utf8")).not.toContain("127.0.0.1");
+  });
+
+  test("follows a profile and -c to a provider named OpenAI", async () => {
+    const { box, openai, finishTask } = await stage();
+    box.write(
+      ".codex/work.config.toml",
+      `model_provider = "mine"
+      [model_providers.mine]
+      name = "OpenAI"
+      base_url = "https://api.openai.com/old"
+      env_key = "MY_KEY"
+      query_params = { version = "1" }`,
+    );
+    const override = `model_providers.mine.base_url=${openai.url}/new`;
+    await finishTask([...CODEX_EXEC, "-p", "work", "-c", override, "list files"], { MY_KEY: "mine" });
+    expect(calls(openai).map(({ path, headers, effort }) => [path, headers.authorization, effort])).toEqual(
+      ["high", "low"].map((effort) => ["/new/responses?version=1", "Bearer mine", effort]),
+    );
+  });
+});
+
+describe("run claude", () => {
+  const task = ["claude", "-p", "list files", "--allowedTools", "Bash", "--permission-mode", "default"];
+
+  test("finishes a task with a subscription, and asks of Anthropic all that it does alone", async () => {
+    const { box, anthropic, finishTask } = await stage();
+    const env = { CLAUDE_CODE_OAUTH_TOKEN: "dummy" };
+    await box.start(join(box.home, "bin/claude"), task.slice(1), { env }).exited();
+    const alone = anthropic.requests.splice(0);
+    await finishTask(task, env);
+    const outline = (requests) =>
+      requests
+        .map(({ path, headers, body }) => [
+          path,
+          headers.authorization,
+          headers["anthropic-beta"],
+          body?.tools,
+        ])
+        .sort();
+    expect(outline(anthropic.requests)).toEqual(outline(alone));
+    expect(calls(anthropic).map((each) => each.effort)).toEqual(["high", "high"]);
+    expectCacheHits(calls(anthropic));
+  });
+
+  test("follows settings.json to a gateway", async () => {
+    const { box, anthropic, finishTask } = await stage();
+    box.write(".claude/settings.json", {
+      env: {
+        ANTHROPIC_BASE_URL: `${anthropic.url}/gateway/`,
+        ANTHROPIC_API_KEY: "dummy",
+        NO_PROXY: "a.test",
+      },
+    });
+    await finishTask(task, { ANTHROPIC_BASE_URL: "https://api.anthropic.com" });
+    expect(calls(anthropic).map(({ path, headers, effort }) => [path, headers["x-api-key"], effort])).toEqual(
+      Array(2).fill(["/gateway/v1/messages?beta=true", "dummy", "high"]),
+    );
+  });
+});
+
+describe("in a terminal", () => {
+  async function inTerminal(args) {
+    const s = await stage();
+    s.box.env.ANTHROPIC_AUTH_TOKEN = "dummy";
+    s.box.write(".codex/auth.json", { OPENAI_API_KEY: "dummy" });
+    s.box.write(".codex/config.toml", `${QUIET_CODEX}projects."${s.box.project}".trust_level = "trusted"`);
+    s.box.write(".claude.json", {
+      hasCompletedOnboarding: true,
+      projects: { [s.box.project]: { hasTrustDialogAccepted: true } },
+    });
+    const script = 'trap : INT; "$@"; echo "exit $?"; exec env -i cat';
+    return { ...s, ...terminal(s.box, ["sh", "-c", script, "sh", process.execPath, CLI, "run", ...args]) };
+  }
+
+  test.each([
+    ["codex", [...CODEX_EXEC, "wait long"]],
+    ["claude", ["claude", "-p", "wait long", "--allowedTools", "Bash", "--permission-mode", "default"]],
+  ])("Ctrl-C during a command of %s leaves no process", async (_, args) => {
+    const { box, press, shows, expectNothingLeft } = await inTerminal(args);
+    await vi.waitFor(() => expect(existsSync(join(box.project, "started"))).toBe(true), { timeout: 60_000 });
+    press("C-c");
+    await shows(/jev-router: routed 1 of 1 model call.*\nexit \d+/);
+    await expectNothingLeft();
+  });
+
+  test.each(["codex", "claude"])("the screen of %s is its own until it quits", async (client) => {
+    const { screen, shows, enter, expectNothingLeft } = await inTerminal([client, "hello"]);
+    await shows(/Done\./);
+    expect(screen()).not.toMatch(/jev-router|websocket/i);
+    await enter("/exit");
+    await shows(/jev-router: routed \d of \d model calls?.*\nexit 0/);
+    await expectNothingLeft();
+  });
+});
