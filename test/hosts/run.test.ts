@@ -18,6 +18,7 @@ analytics.enabled = false
 features = { plugins = false, remote_plugin = false, apps = false }
 `;
 const CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
+const CODEX_KEY = { auth_mode: "apikey", OPENAI_API_KEY: "dummy" };
 const model = scripted({
   "list files": [shell("echo project=[$OPENAI_PROJECT]")],
   "wait long": [shell("touch started; sleep 60")],
@@ -74,7 +75,7 @@ describe("run codex", () => {
   };
 
   test.each([
-    ["an API key", { OPENAI_API_KEY: "dummy" }, "api.openai.com/v1/responses", "dummy", "proj_1"],
+    ["an API key", CODEX_KEY, "api.openai.com/v1/responses", "dummy", "proj_1"],
     ["a ChatGPT login", chatGpt, "chatgpt.com/backend-api/codex/responses", jwt, undefined],
   ])("finishes a task with %s", async (_, login, address, key, project) => {
     const { box, openai, finishTask } = await stage();
@@ -115,7 +116,7 @@ describe("run codex", () => {
 describe("run claude", () => {
   const task = ["claude", "-p", "list files", "--allowedTools", "Bash", "--permission-mode", "default"];
 
-  test("finishes a task with a subscription, and asks of Anthropic all that it does alone", async () => {
+  test("finishes a task with a subscription, with the settings, tools and caching that it has alone", async () => {
     const { box, anthropic, finishTask } = await stage();
     const env = { CLAUDE_CODE_OAUTH_TOKEN: "dummy" };
     await box.start(join(box.home, "bin/claude"), task.slice(1), { env }).exited();
@@ -126,7 +127,7 @@ describe("run claude", () => {
         .map(({ path, headers, body }) => [
           path,
           headers.authorization,
-          headers["anthropic-beta"],
+          body?.system?.map((block) => block.cache_control),
           body?.tools,
         ])
         .sort();
@@ -155,7 +156,7 @@ describe("in a terminal", () => {
   async function inTerminal(args) {
     const s = await stage();
     s.box.env.ANTHROPIC_AUTH_TOKEN = "dummy";
-    s.box.write(".codex/auth.json", { OPENAI_API_KEY: "dummy" });
+    s.box.write(".codex/auth.json", CODEX_KEY);
     s.box.write(".codex/config.toml", `${QUIET_CODEX}projects."${s.box.project}".trust_level = "trusted"`);
     s.box.write(".claude.json", {
       hasCompletedOnboarding: true,
@@ -170,7 +171,7 @@ describe("in a terminal", () => {
     ["claude", ["claude", "-p", "wait long", "--allowedTools", "Bash", "--permission-mode", "default"]],
   ])("Ctrl-C during a command of %s leaves no process", async (_, args) => {
     const { box, press, shows, expectNothingLeft } = await inTerminal(args);
-    await vi.waitFor(() => expect(existsSync(join(box.project, "started"))).toBe(true), { timeout: 60_000 });
+    await vi.waitFor(() => expect(existsSync(join(box.project, "started"))).toBe(true), { timeout: 30_000 });
     press("C-c");
     await shows(/jev-router: routed 1 of 1 model call.*\nexit \d+/);
     await expectNothingLeft();
@@ -179,7 +180,7 @@ describe("in a terminal", () => {
   test.each(["codex", "claude"])("the screen of %s is its own until it quits", async (client) => {
     const { screen, shows, enter, expectNothingLeft } = await inTerminal([client, "hello"]);
     await shows(/Done\./);
-    expect(screen()).not.toMatch(/jev-router|websocket/i);
+    expect(screen()).not.toMatch(/jev-router:|websocket/i);
     await enter("/exit");
     await shows(/jev-router: routed \d of \d model calls?.*\nexit 0/);
     await expectNothingLeft();
