@@ -4,6 +4,7 @@ import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import { announce, printRecord } from "./output.ts";
 import { type RunningProxy, startProxy } from "./server.ts";
+import { warmUp } from "./warm-up.ts";
 
 /** One Ctrl-C arrives twice under `npm start`: from the terminal, and again from npm. */
 const ECHO_MS = 500;
@@ -12,6 +13,8 @@ export async function serve(): Promise<void> {
   try {
     Object.assign(process.env, withEnvFile(process.env));
     const settings = readProxySettings(process.env);
+    // Without it the first request is only slower.
+    await warmUp(settings.classifier).catch(() => {});
     const proxy = await startProxy(settings, {
       show: ({ level, message }) => announce("notice", message, { level }),
       // Not while the reply's last bytes are still to be written.
@@ -20,10 +23,14 @@ export async function serve(): Promise<void> {
     stopOnSignals(proxy, settings);
     const { upstreamBaseURL: upstream, classifier } = settings;
     const chooser = [classifier, classifierUrl(classifier, settings)].filter(Boolean).join(" at ");
-    announce("listening", `Listening on ${proxy.url}/v1, sending to ${upstream}, judged by ${chooser}.`, {
-      url: proxy.url,
-      upstream,
-    });
+    announce(
+      "listening",
+      `Listening on ${proxy.url}/v1, sending to ${upstream}, with the effort chosen by ${chooser}.`,
+      {
+        url: proxy.url,
+        upstream,
+      },
+    );
   } catch (error) {
     announce(
       "startup_failed",
