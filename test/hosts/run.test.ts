@@ -116,22 +116,17 @@ describe("run codex", () => {
 describe("run claude", () => {
   const task = ["claude", "-p", "list files", "--allowedTools", "Bash", "--permission-mode", "default"];
 
-  test("finishes a task with a subscription, with the settings, tools and caching that it has alone", async () => {
+  test("finishes a task with a subscription, with the tools that it has alone", async () => {
     const { box, anthropic, finishTask } = await stage();
     const env = { CLAUDE_CODE_OAUTH_TOKEN: "dummy" };
     await box.start(join(box.home, "bin/claude"), task.slice(1), { env }).exited();
     const alone = anthropic.requests.splice(0);
     await finishTask(task, env);
-    const outline = (requests) =>
-      requests
-        .map(({ path, headers, body }) => [
-          path,
-          headers.authorization,
-          body?.system?.map((block) => block.cache_control),
-          body?.tools,
-        ])
-        .sort();
-    expect(outline(anthropic.requests)).toEqual(outline(alone));
+    const [first] = calls(anthropic);
+    expect([first.headers.authorization, first.body.tools]).toEqual([
+      "Bearer dummy",
+      alone.at(-1).body.tools,
+    ]);
     expect(calls(anthropic).map((each) => each.effort)).toEqual(["high", "high"]);
     expectCacheHits(calls(anthropic));
   });

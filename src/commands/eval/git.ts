@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execaSync } from "execa";
 import type { Variables } from "../../settings/table.ts";
 
 /** A git hook sets GIT_DIR and the like, which would point every git command at the user's own repository. */
@@ -9,5 +9,5 @@ export function withoutGitLocation(variables: Variables): Variables {
 
 export function git(cwd: string, args: readonly string[], variables: Variables = {}): string {
   const env = { ...withoutGitLocation(process.env), ...variables };
-  return execFileSync("git", args, { cwd, env, encoding: "utf8", stdio: "pipe", maxBuffer: 64 << 20 }).trim();
+  return execaSync("git", args, { cwd, env, extendEnv: false }).stdout.trim();
 }

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
-import { devNull } from "node:os";
 import { resolve } from "node:path";
 import { errorLabel } from "../../errors.ts";
 import { listTree, realPath, type TreeEntry, writeTree } from "./copy-tree.ts";
@@ -52,7 +51,8 @@ export function createWorkspace(task: Task, results: string, copy: string): void
 
 /** Agents expect `git diff` to work, and OpenCode looks for configuration no higher than a repository's root. */
 function initRepository(copy: string): void {
-  const plain = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  // Git for Windows knows this name, and refuses the one in Node's `os.devNull`.
+  const plain = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
   const author = ["-c", "user.name=eval", "-c", "user.email=eval@example.invalid"];
   try {
     git(copy, ["init", "--quiet"], plain);

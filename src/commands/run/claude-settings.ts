@@ -34,7 +34,7 @@ export function readClaudeVariables({ args, env }: Invocation, cwd: string): Var
   const sources = findOptions(args, "--setting-sources").at(-1)?.value ?? "user,project,local";
 
   if (Object.keys(readJson(join(home, "remote-settings.json"))).length > 0)
-    throw new CannotRouteError("behind a proxy, it might not fetch your organisation's managed settings.");
+    throw new CannotRouteError("behind a proxy, it would not fetch your organisation's managed settings.");
   for (const name of globSync(["managed-settings.json", "managed-settings.d/*.json"], {
     cwd: managedFolder(),
   }))

@@ -51,11 +51,8 @@ export function readClaudeSetup(invocation: Invocation, cwd: string): ClientSetu
       const ours = {
         ...noProxy,
         ANTHROPIC_BASE_URL: `${url}/${token}`,
-        // At any other address Claude Code gives up tool search and more. Behind a gateway it had done so already.
-        ...(baseUrl === ANTHROPIC_URL && {
-          ENABLE_TOOL_SEARCH: variables.ENABLE_TOOL_SEARCH ?? "true",
-          _CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: "1",
-        }),
+        // Any other address turns tool search off. Behind the user's own gateway it was off already.
+        ...(baseUrl === ANTHROPIC_URL && { ENABLE_TOOL_SEARCH: variables.ENABLE_TOOL_SEARCH ?? "true" }),
       };
       if (!needsSettings) return { args, env: { ...env, ...ours } };
       const file = join(scratch, "settings.json");

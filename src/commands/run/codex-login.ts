@@ -26,7 +26,7 @@ export async function upstreamOfLogin(
     ["login", "status", ...(store ? ["-c", `cli_auth_credentials_store=${store}`] : [])],
     { env, extendEnv: false, stdin: "ignore", all: true, reject: false, timeout: STATUS_TIMEOUT_MS },
   );
-  if (/^Logged in using an API key/m.test(all)) return API_URL;
+  if (/^(?:API key configured|Logged in using an API key)/m.test(all)) return API_URL;
   if (!/^Logged in using ChatGPT/m.test(all))
     throw new CannotRouteError('"codex login status" shows no ChatGPT or API key login.');
 
