@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { SETTINGS } from "../../settings/settings.ts";
 import type { Setting } from "../../settings/table.ts";
 import { fields } from "../../values.ts";
@@ -9,14 +7,10 @@ import { modelFor } from "../shared/forecast.ts";
 import { servicePid } from "../shared/host/saved-state.ts";
 import { type HostView, modelKey } from "../shared/host/view.ts";
 import { type ConfigFile, configFolder, readConfigFile } from "../shared/opencode-config.ts";
+import { programOutput } from "../shared/program-output.ts";
 import { type Finding, fail, note, ok } from "./finding.ts";
 
 const RESTART = 'Run "opencode service stop". The next "opencode" starts it afresh.';
-
-async function output(program: string, args: readonly string[]): Promise<string | undefined> {
-  const printed = await promisify(execFile)(program, args, { timeout: 60_000 }).catch(() => undefined);
-  return printed?.stdout;
-}
 
 /** OpenCode 2's background service keeps the variables that it started with. Yields nothing if none runs. */
 export async function checkService(
@@ -25,7 +19,7 @@ export async function checkService(
 ): Promise<Finding | undefined> {
   const pid = view.generation === 2 ? servicePid() : undefined;
   // Unlike most commands, `status` starts no service. It also tells a live one from a process that has its old id.
-  if (pid === undefined || !(await output("opencode", ["service", "status"]))?.includes("://"))
+  if (pid === undefined || !(await programOutput("opencode", ["service", "status"]))?.includes("://"))
     return undefined;
 
   const has = await environmentOf(pid);
@@ -51,7 +45,7 @@ export async function checkService(
 async function environmentOf(pid: number): Promise<((entry: string) => boolean) | undefined> {
   const entries = await readFile(`/proc/${pid}/environ`, "utf8").catch(() => undefined);
   if (entries) return (entry) => entries.split("\0").includes(entry);
-  const line = await output("ps", ["eww", "-o", "command=", "-p", `${pid}`]);
+  const line = await programOutput("ps", ["eww", "-o", "command=", "-p", `${pid}`]);
   return line?.includes(" PATH=") ? (entry) => `${line.trimEnd()} `.includes(` ${entry} `) : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
@@ -43,7 +43,7 @@ function withAbsoluteFileReferences({ path, config, text }: ConfigFile): ConfigF
 function normalizeSpec(spec: string, file: string): string {
   const folder = pluginFolder(spec, file);
   if (!folder || spec.startsWith("file://")) return spec;
-  return pathToFileURL(spec.startsWith("/") ? spec : folder).href;
+  return pathToFileURL(isAbsolute(spec) ? spec : folder).href;
 }
 
 /** The user's OpenCode, with their configuration and login. An arm's options go in a variable, so no file is edited. */

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, parseFields } from "../../values.ts";
-import { CannotRouteError, type Invocation } from "./client.ts";
+import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { folderAndParents, readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
 
@@ -28,7 +28,7 @@ function refuseNetworkVariables(path: string, why: string): void {
 }
 
 /** The variables that Claude Code's settings lay over its environment. */
-export function readClaudeVariables({ args, env }: Invocation, cwd: string): Variables {
+export function readClaudeVariables({ args, env }: ClientCommand, cwd: string): Variables {
   const home = resolve(cwd, env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
   const state = readJson(join(env.CLAUDE_CONFIG_DIR ? home : homedir(), ".claude.json"));
   const sources = findOptions(args, "--setting-sources").at(-1)?.value ?? "user,project,local";

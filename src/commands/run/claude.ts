@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readClaudeVariables } from "./claude-settings.ts";
-import { CannotRouteError, type ClientSetup, type Invocation } from "./client.ts";
+import { CannotRouteError, type ClientCommand, type ClientSetup } from "./client.ts";
 import { findFlag } from "./find-options.ts";
 
 const ANTHROPIC_URL = "https://api.anthropic.com";
@@ -22,13 +22,13 @@ const UNROUTED_COMMANDS =
 const OTHER_TRANSPORT =
   /^(?:CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLAUDE_CODE_CLIENT_CERT|ANTHROPIC_(?:UNIX_SOCKET|PROFILE))$/;
 
-export function readClaudeSetup(invocation: Invocation, cwd: string): ClientSetup {
-  const { args, env } = invocation;
+export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetup {
+  const { args, env } = command;
   const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
   if (unrouted)
     throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
 
-  const fromSettings = readClaudeVariables(invocation, cwd);
+  const fromSettings = readClaudeVariables(command, cwd);
   const variables = { ...env, ...fromSettings };
   const transport = Object.keys(variables).find(
     (name) => OTHER_TRANSPORT.test(name) && !/^(?:0|false|)$/i.test(variables[name] ?? ""),

@@ -6,7 +6,7 @@ export const CLIENT_NAMES = ["codex", "claude"] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
 
 /** How a client is started. */
-export interface Invocation {
+export interface ClientCommand {
   readonly args: readonly string[];
   readonly env: Variables;
 }
@@ -28,7 +28,7 @@ export interface ClientSetup {
   readonly authorityFiles: readonly (string | undefined)[];
   readonly borrowedHeader?: BorrowedHeader | undefined;
   /** `scratch` is a folder that only this user can read, and that is removed afterwards. */
-  redirect(proxy: PrivateProxy, scratch: string): Invocation;
+  redirect(proxy: PrivateProxy, scratch: string): ClientCommand;
 }
 
 /** The client will run without the router. The message completes "…is not routed: ". */

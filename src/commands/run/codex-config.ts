@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, merge, string } from "../../values.ts";
-import { CannotRouteError, type Invocation } from "./client.ts";
+import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { folderAndParents, readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
 
@@ -15,7 +15,7 @@ export function codexHome(env: Variables, cwd: string): string {
 }
 
 /** Codex's configuration as it lays it together: the system's, the user's, a profile, then each `-c`. */
-export function readCodexConfig({ args, env }: Invocation, cwd: string): Fields {
+export function readCodexConfig({ args, env }: ClientCommand, cwd: string): Fields {
   const home = codexHome(env, cwd);
   const system =
     process.platform === "win32"

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { type Fields, fields, parseFields, string } from "../../values.ts";
-import { CannotRouteError, type Invocation } from "./client.ts";
+import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { readConfig } from "./config-files.ts";
 import { findFlag } from "./find-options.ts";
 
@@ -14,7 +14,7 @@ const PLANS_WITHOUT_REGION = /^(?:free|go|plus|pro\w*|team)$/;
 
 /** Where Codex sends requests when no base URL is set. Its login may be in a keyring, so Codex is asked. */
 export async function upstreamOfLogin(
-  { args, env }: Invocation,
+  { args, env }: ClientCommand,
   config: Fields,
   home: string,
 ): Promise<string> {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { CannotRouteError, type ClientSetup, type Invocation, type PrivateProxy } from "./client.ts";
+import { CannotRouteError, type ClientCommand, type ClientSetup, type PrivateProxy } from "./client.ts";
 import { codexHome, readCodexConfig } from "./codex-config.ts";
 import { upstreamOfLogin } from "./codex-login.ts";
 import { readConfig } from "./config-files.ts";
@@ -22,15 +22,15 @@ interface Redirection {
   readonly env: Variables;
 }
 
-export async function readCodexSetup(invocation: Invocation, cwd: string): Promise<ClientSetup> {
-  const { args, env } = invocation;
+export async function readCodexSetup(command: ClientCommand, cwd: string): Promise<ClientSetup> {
+  const { args, env } = command;
   const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
   if (unrouted)
     throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
 
   const home = codexHome(env, cwd);
   const variables = { ...env, ...readCodexEnvFile(join(home, ".env")) };
-  const config = readCodexConfig(invocation, cwd);
+  const config = readCodexConfig(command, cwd);
   const id = string(config.model_provider) ?? "openai";
   const builtIn = id === "openai";
   const baseUrl = builtIn ? string(config.openai_base_url) : customBaseUrl(id, config);
@@ -40,7 +40,7 @@ export async function readCodexSetup(invocation: Invocation, cwd: string): Promi
     );
 
   return {
-    upstream: baseUrl || (await upstreamOfLogin(invocation, config, home)),
+    upstream: baseUrl || (await upstreamOfLogin(command, config, home)),
     variables,
     authorityFiles: [env.CODEX_CA_CERTIFICATE || variables.SSL_CERT_FILE],
     borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,

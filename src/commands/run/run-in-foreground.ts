@@ -1,10 +1,9 @@
-import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { execa } from "execa";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import type { Invocation } from "./client.ts";
+import type { ClientCommand } from "./client.ts";
 
-export type Ending = { readonly code: number } | { readonly signal: NodeJS.Signals };
+export type ClientExit = { readonly code: number } | { readonly signal: NodeJS.Signals };
 
 const SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"];
 
@@ -15,7 +14,7 @@ function reachedClientAlready(signal: NodeJS.Signals): boolean {
 }
 
 /** Gives the client the terminal, and leaves it to the client whether a signal ends it. */
-export async function runInForeground(program: string, { args, env }: Invocation): Promise<Ending> {
+export async function runInForeground(program: string, { args, env }: ClientCommand): Promise<ClientExit> {
   const client = execa(program, args, {
     env,
     extendEnv: false,
@@ -36,11 +35,4 @@ export async function runInForeground(program: string, { args, env }: Invocation
     "no_client",
     `${program} cannot be started (${errorLabel(result)}). Check that it is installed and on your PATH.`,
   );
-}
-
-/** A shell stops a script after Ctrl-C only if the command died of the signal, so a code alone will not do. */
-export function endLike(ending: Ending): void {
-  process.exitCode = "code" in ending ? ending.code : 128 + constants.signals[ending.signal];
-  if ("signal" in ending && SIGNALS.includes(ending.signal) && process.platform !== "win32")
-    process.kill(process.pid, ending.signal);
 }

@@ -8,12 +8,12 @@ import { url } from "../../settings/kinds.ts";
 import { PROXY_SETTINGS, type ProxySettings } from "../../settings/proxy.ts";
 import { readPluginSettings } from "../../settings/settings.ts";
 import { readTable, type Variables } from "../../settings/table.ts";
-import { CannotRouteError, type ClientSetup, type Invocation } from "./client.ts";
+import { CannotRouteError, type ClientCommand, type ClientSetup } from "./client.ts";
 import { closingLine } from "./closing-line.ts";
 import { adoptNetworkSettings, noProxyWith } from "./network.ts";
 
 export interface ClientRun {
-  readonly invocation: Invocation;
+  readonly command: ClientCommand;
   /** Lets go of everything, and gives the lines to show once the client has left the screen. */
   finish(): Promise<string[]>;
 }
@@ -63,7 +63,7 @@ export async function startPrivateProxy(setup: ClientSetup, env: Variables): Pro
   try {
     scratch = mkdtempSync(join(tmpdir(), "jev-router-"));
     const noProxy = noProxyWith(settings.host, setup.variables);
-    return { invocation: setup.redirect({ url: proxy.url, token, noProxy }, scratch), finish };
+    return { command: setup.redirect({ url: proxy.url, token, noProxy }, scratch), finish };
   } catch (error) {
     await finish();
     throw error;

@@ -1,14 +1,11 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+import { programOutput } from "./program-output.ts";
 
 export const OLDEST_HOST = "1.18.29";
 
 /** The version of an OpenCode program, if it runs. */
 export async function hostVersion(program = "opencode"): Promise<string | undefined> {
-  const printed = await promisify(execFile)(program, ["--version"], { timeout: 60_000 }).catch(
-    () => undefined,
-  );
-  return /\d+\.\d+\.\d+/.exec(printed?.stdout ?? "")?.[0];
+  const printed = await programOutput(program, ["--version"]);
+  return /\d+\.\d+\.\d+/.exec(printed ?? "")?.[0];
 }
 
 export function isTooOld(version: string): boolean {

@@ -121,10 +121,10 @@ export function readConfigFile(path: string): ConfigFile {
   return { path, text, config };
 }
 
-/** The folder that a plugin spec names, if it names one. */
+/** The folder that a plugin spec names, if it names one. On Windows that may be `C:/…`, `C:\…` or `\\server\…`. */
 export function pluginFolder(spec: string, file: string): string | undefined {
   if (spec.startsWith("file://")) return fileURLToPath(spec);
-  return /^(?:[./~]|\w:\\)/.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
+  return /^(?:[./\\~]|[a-z]:[/\\])/i.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
 }
 
 /** By its own name, which a URL or a tarball ends in, or else by the manifest in its folder. */

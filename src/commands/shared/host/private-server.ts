@@ -1,10 +1,11 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
+import { execa } from "execa";
 import { Agent, RetryAgent, request } from "undici";
 import { errorLabel, UserFacingError } from "../../../errors.ts";
 import { fields, parseFields, string } from "../../../values.ts";
+import { endBySignal } from "../end-by-signal.ts";
 import type { Generation } from "../opencode-config.ts";
 import { prepareToUndoHostWrites } from "./undo-host-writes.ts";
 import type { AskHost } from "./view.ts";
@@ -32,9 +33,12 @@ export async function withPrivateServer<T>(
 ): Promise<T> {
   const password = randomUUID();
   const undoWrites = generation === 1 ? prepareToUndoHostWrites() : () => {};
-  const child = spawn(program, ARGUMENTS[generation], {
-    // In a group of its own, since the `opencode` on PATH may be a script that starts the real one.
-    detached: process.platform !== "win32",
+  const child = execa(program, ARGUMENTS[generation], {
+    // The `opencode` on PATH may be a script that starts the real one.
+    killDescendants: true,
+    forceKillAfterDelay: EXIT_WAIT_MS,
+    buffer: false,
+    reject: false,
     env: {
       // With this set, OpenCode 1 creates no configuration file for a user who has none.
       OPENCODE_CONFIG_CONTENT: "{}",
@@ -46,9 +50,9 @@ export async function withPrivateServer<T>(
     },
   });
   function interrupted(signal: NodeJS.Signals): void {
-    kill(child, "SIGKILL");
+    child.kill("SIGKILL");
     undoWrites();
-    process.kill(process.pid, signal);
+    endBySignal(signal);
   }
   for (const name of SIGNALS) process.once(name, interrupted);
 
@@ -61,7 +65,7 @@ export async function withPrivateServer<T>(
     timeoutFactor: 1,
   });
   try {
-    const url = await addressOf(child, signal);
+    const url = await addressOf(child.nodeChildProcess, signal);
     const headers = { authorization: `Basic ${btoa(`opencode:${password}`)}` };
     return await read(async (path) => {
       const { statusCode, body } = await request(url + path, { headers, dispatcher, signal });
@@ -80,7 +84,10 @@ export async function withPrivateServer<T>(
     throw new UserFacingError("host_silent", cause);
   } finally {
     await dispatcher.destroy();
-    await stop(child);
+    child.kill();
+    // Something that OpenCode started outside its process group could hold these open for ever.
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    await child;
     undoWrites();
     for (const name of SIGNALS) process.off(name, interrupted);
   }
@@ -104,24 +111,4 @@ function addressOf(child: ChildProcess, signal: AbortSignal): Promise<string> {
     });
     signal.addEventListener("abort", reject);
   });
-}
-
-function kill(child: ChildProcess, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-(child.pid ?? Number.NaN), signal);
-  } catch {
-    // The group has ended already, or this is Windows, which has none.
-    child.kill(signal);
-  }
-}
-
-async function stop(child: ChildProcess): Promise<void> {
-  if (child.pid === undefined) return;
-  const running = child.exitCode === null && child.signalCode === null;
-  kill(child, "SIGTERM");
-  if (running)
-    await once(child, "exit", { signal: AbortSignal.timeout(EXIT_WAIT_MS) }).catch(() =>
-      kill(child, "SIGKILL"),
-    );
-  for (const stream of child.stdio) stream?.destroy();
 }
