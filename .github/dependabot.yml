@@ -7,7 +7,7 @@ updates:
     groups:
       development:
         dependency-type: development
-    # Later versions are megabytes larger, and would take the install past its limit of 18 MB.
+    # Later versions are megabytes larger, and would take the install past its limit of 18 MiB.
     ignore:
       - dependency-name: zod
         update-types: [version-update:semver-minor]

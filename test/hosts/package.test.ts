@@ -98,7 +98,7 @@ describe.each(["tarball", "git"])("from a %s", (source) => {
     }
   });
 
-  test("the install is under 18 MB", () => expect(kibibytes * 1024).toBeLessThan(18e6));
+  test("the install takes under 18 MiB on disk", () => expect(kibibytes).toBeLessThan(18 * 1024));
 
   test("installed by npm, the command serves and the plugin routes", async () => {
     const { box, host, upstream, options, efforts, env } = await consumerStage(prefix);
