@@ -285,8 +285,10 @@ test("TLS sends the server's name, and checks the certificate against it", async
 test("when the state folder or a file in it is deleted under two processes, both move to the new file", async () => {
   const folder = join(scratch(), "state");
   const path = join(folder, "state.db");
-  const a = await served({ JEV_STATE_DIR: folder });
-  const b = await served({ JEV_STATE_DIR: folder }, a.upstream);
+  // With no writes in the background, which could meet a deletion halfway and rightly raise a notice.
+  const variables = { JEV_STATE_DIR: folder, JEV_DECISIONS_LOG_PATH: "false", JEV_PREDICT: "false" };
+  const a = await served(variables);
+  const b = await served(variables, a.upstream);
   const step = conversation(a, b);
   for (const proxy of [a, b, a]) await step(proxy);
 
