@@ -40,7 +40,7 @@ async function hook() {
   const { createMarkerRequests } = await import("../../src/hosts/opencode/v2/marker-requests.ts");
   const runtime = await startRuntime(options, {
     show: console.error,
-    metadata: async () => ({}),
+    getSession: async () => ({}),
     setMetadata() {},
   });
   const requests = createMarkerRequests(runtime);

@@ -3,6 +3,7 @@ import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
 import { EFFORTS, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
+import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, route, url, word } from "./kinds.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
@@ -87,6 +88,10 @@ export const SETTINGS = {
     default: "max",
     about: "The highest effort to choose.",
   },
+  agents: {
+    kind: agents,
+    about: "Plugin only. minEffort and maxEffort for each agent, in place of the global ones.",
+  },
   predict: {
     kind: flag,
     variable: "JEV_PREDICT",
@@ -143,7 +148,8 @@ export interface Settings extends Omit<Given, "auto"> {
 }
 
 export function readSettings(options: Readonly<Record<string, unknown>>, variables: Variables): Settings {
-  const given = readTable(SETTINGS, options, variables);
+  const byAgent = options.agents === undefined ? undefined : readAgents(options.agents);
+  const given = readTable(SETTINGS, { ...options, agents: byAgent }, variables);
   const classifier = given.classifier ?? (given.jevApiKey || given.jevBaseUrl ? "jev" : "rules");
   // The SDK appends the route itself.
   const jevBaseUrl = given.jevBaseUrl?.replace(/\/v1(?:\/systemone)?$/, "") ?? TYPESAFE_URL;

@@ -151,7 +151,8 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
 
     const db = closing(new DatabaseSync(join(s.box.stateDir, "state.db")));
     const note = () => db.prepare("SELECT value FROM note WHERE key = ?").get(`session ${id}`)?.value;
-    expect(JSON.parse(note())).toEqual({ routed: true, auto: { model: `jev-router/${ASTRA}` } });
+    const model = `jev-router/${ASTRA}`;
+    expect(JSON.parse(note())).toEqual({ routed: true, auto: { model, pickers: { build: [model] } } });
     await s.host.remove(id);
     await vi.waitFor(() => expect(note()).toBeUndefined(), PATIENT);
   });

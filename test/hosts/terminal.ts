@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { tool } from "../support/tools.ts";
 
+const PATIENT = { timeout: 20_000, interval: 200 };
+
 /** Runs a program in a tmux server of the sandbox's own. */
 export function terminal(box, command) {
   const tmux = (...args) =>
@@ -19,11 +21,11 @@ export function terminal(box, command) {
   onTestFinished(() => tmux("kill-server"));
 
   const screen = (...flags) => tmux("capture-pane", "-p", ...flags);
-  const shows = (pattern) =>
-    vi.waitFor(() => expect(screen()).toMatch(pattern), { timeout: 45_000, interval: 200 });
+  const shows = (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), PATIENT);
   return {
     screen,
     shows,
+    hides: (pattern) => vi.waitFor(() => expect(screen()).not.toMatch(pattern), PATIENT),
     press: (key) => tmux("send-keys", key),
     async enter(text, echo = text) {
       tmux("send-keys", "-l", text);

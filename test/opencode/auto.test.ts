@@ -8,7 +8,7 @@ async function started(options) {
   const runtime = closing(
     await startRuntime(
       { stateDir: scratch(), ...options },
-      { show, metadata: async () => ({}), setMetadata() {} },
+      { show, getSession: async () => ({}), setMetadata() {} },
     ),
   );
   const route = (text) =>
@@ -18,6 +18,8 @@ async function started(options) {
       text,
       attachments: 0,
       selected: { provider: "jev-router", id: "gpt-auto" },
+      agent: "build",
+      agentModel: async () => undefined,
       loginOnly: async () => false,
       context: async () => ({ earlier: [] }),
       find: async () => ({}),

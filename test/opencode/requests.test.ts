@@ -25,7 +25,7 @@ async function host({ providerID = "jev-router", id = "gpt-6-astra", model = {},
   const runtime = closing(
     await startRuntime(
       { stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url, ...options },
-      { show: ({ message }) => notices.push(message), metadata: async () => ({}), setMetadata() {} },
+      { show: ({ message }) => notices.push(message), getSession: async () => ({}), setMetadata() {} },
     ),
   );
   const requests = createMarkerRequests(runtime);

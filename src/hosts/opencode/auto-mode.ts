@@ -5,12 +5,15 @@ import { type EarlierText, type Prompt, TIERS } from "../../auto/tiers.ts";
 import { claudeModel, modelOf } from "../../catalogue/models.ts";
 import type { Classification } from "../../routing/classifier-client.ts";
 import { isEffort } from "../../routing/effort.ts";
+import type { Notice } from "../../routing/notices.ts";
 import { matchesRoute } from "../../settings/route.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Engine } from "../engine.ts";
 import { formatName, isAuto, isRouted, type ModelName, parseName, tierModel } from "./model-names.ts";
 import type { StatusPublisher } from "./publish-status.ts";
-import type { SessionStates } from "./session-state.ts";
+import type { AutoState, SessionStates } from "./session-state.ts";
+import type { Controls } from "./steering/controls.ts";
+import { whoseChoice } from "./whose-choice.ts";
 
 /** A prompt on its way into a session, and the host's knowledge about it. */
 export interface IncomingPrompt extends Omit<Prompt, "earlier"> {
@@ -18,11 +21,12 @@ export interface IncomingPrompt extends Omit<Prompt, "earlier"> {
   readonly turn: string;
   /** The model that would run it if Auto did nothing. */
   readonly selected: ModelName;
-  /** The session is at work, and a switch would hit the running task. */
-  readonly busy: boolean;
+  readonly agent: string;
+  /** The model that the agent is configured with, if any. */
+  agentModel(): Promise<ModelName | undefined>;
   /** Our provider cannot serve, but the user's own `openai` can. */
   loginOnly(): Promise<boolean>;
-  context(): Promise<{ earlier: EarlierText[]; last: LastReply | undefined; subagent: boolean }>;
+  context(): Promise<{ earlier: EarlierText[]; last: LastReply | undefined }>;
   /** The host's limits and prices for a model, if it has that model and variant. */
   find(name: ModelName): Promise<Pick<Candidate, "window" | "prices"> | undefined>;
 }
@@ -30,19 +34,23 @@ export interface IncomingPrompt extends Omit<Prompt, "earlier"> {
 export interface Auto {
   /** The model to run the prompt on, or nothing to leave it be. Never rejects. */
   route(incoming: IncomingPrompt): Promise<ModelName | undefined>;
-  /** The user has picked another model. */
-  pause(session: string): Promise<void>;
+  /** Another model has been selected, so a prompt that is still being classified must not switch it. */
+  supersede(session: string): void;
   /** The effort verdict that was asked for along with this turn's tier. It is handed out once. */
   takePrefetched(session: string, turn: string | undefined): Promise<Classification | undefined> | undefined;
   close(): void;
 }
 
-export function createAuto(
-  settings: Settings,
-  engine: Engine,
-  sessions: SessionStates,
-  status: StatusPublisher,
-): Auto {
+interface AutoParts {
+  readonly settings: Settings;
+  readonly engine: Engine;
+  readonly sessions: SessionStates;
+  readonly status: StatusPublisher;
+  readonly controls: Controls;
+  show(notice: Notice): void;
+}
+
+export function createAuto({ settings, engine, sessions, status, controls, show }: AutoParts): Auto {
   const pending = new Map<string, AbortController>();
   const efforts = new LRUCache<string, Promise<Classification | undefined>>({ max: 256 });
 
@@ -68,20 +76,26 @@ export function createAuto(
 
   async function choose(
     incoming: IncomingPrompt,
-    last: string | undefined,
-    pin: string | undefined,
+    before: AutoState | undefined,
     signal: AbortSignal,
   ): Promise<ModelName | undefined> {
-    const { session, turn } = incoming;
-    const [context, candidates] = await Promise.all([incoming.context(), candidatesFor(incoming, pin)]);
-    const skipReason = incoming.busy ? "queued" : context.subagent ? "subagent" : undefined;
+    const { session, turn, selected, agent } = incoming;
+    const pin = isAuto(selected) ? [selected.variant].find(isEffort) : before?.pin;
+    // While the session is at work, a switch would hit the running task.
+    const busy = controls.isBusy(session);
+    const [context, candidates, { steering, bounds, parentSession }] = await Promise.all([
+      incoming.context(),
+      candidatesFor(incoming, pin),
+      controls.inForce(session, agent),
+    ]);
+    const skipReason = steering.off ? "off" : busy ? "queued" : parentSession && "subagent";
     const prompt = { ...incoming, earlier: context.earlier };
     const routed = Object.values(candidates).flatMap((each) => (each && routes(each) ? each : []));
     const wholeTurn = routed.some(({ id }) => claudeModel(id));
     signal.throwIfAborted();
     const effort =
-      routed.length > 0 && !skipReason && !pin
-        ? engine.promptClassifier.effort(prompt, engine.bounds, wholeTurn)
+      routed.length > 0 && !skipReason && !pin && !steering.effort
+        ? engine.promptClassifier.effort(prompt, bounds, wholeTurn)
         : undefined;
     if (effort) efforts.set(`${session} ${turn}`, effort);
 
@@ -90,10 +104,14 @@ export function createAuto(
       : await engine.promptClassifier.tier(prompt, signal);
     signal.throwIfAborted();
     const next = tierChoice.tier ? switchFor(tierChoice.tier, candidates, context.last) : {};
-    const current = last ? parseName(last) : (context.last ?? candidates.medium);
+    const current = before ? parseName(before.model) : (context.last ?? candidates.medium);
     const model = next.model ?? current;
-    const shown = isAuto(incoming.selected) ? undefined : formatName(incoming.selected);
-    if (model) await sessions.change(session, { auto: { model: formatName(model), pin, shown } });
+    if (model) {
+      const chosen = formatName(model);
+      const shown = isAuto(selected) ? undefined : formatName(selected);
+      const pickers = { ...before?.pickers, [agent]: shown ? [shown, chosen] : [chosen] };
+      await sessions.change(session, { auto: { model: chosen, pin, shown, pickers } });
+    }
 
     const reason = next.reason ?? tierChoice.reason;
     if (next.reason?.endsWith("unavailable")) {
@@ -104,30 +122,43 @@ export function createAuto(
     }
     engine.logModelChoice({ session, turn, ...tierChoice, model: model && formatName(model), reason });
     const held = next.reason === "warm_cache" || next.reason === "context_window";
-    if (tierChoice.tier) status.tier(session, held ? `${tierChoice.tier}, held` : tierChoice.tier);
+    const switched = model?.id !== selected.id;
+    if (model && skipReason !== "queued")
+      status.show(session, { auto: { kind: "on", model: model.id, tier: tierChoice.tier, held, switched } });
     return model;
   }
 
-  async function pause(session: string): Promise<void> {
-    pending.get(session)?.abort();
-    if (!(await sessions.read(session)).auto) return;
-    await sessions.change(session, { auto: undefined });
-    status.tier(session, null);
+  const supersede = (session: string): void => pending.get(session)?.abort();
+
+  /** The prompt runs on a model that is not Auto's. */
+  async function standAside(
+    { session, selected }: IncomingPrompt,
+    auto: AutoState,
+    pause: boolean,
+  ): Promise<void> {
+    const visited = formatName(selected);
+    await sessions.change(session, { auto: pause ? undefined : { ...auto, visited } });
+    status.show(session, { auto: { kind: pause ? "paused" : "waiting" } });
+    if (pause)
+      show({
+        level: "info",
+        message: `Auto is paused, because you chose ${visited}. Choose Auto to resume.`,
+      });
   }
 
   return {
     async route(incoming) {
-      const { session, selected } = incoming;
+      const { session, selected, agent } = incoming;
       const { auto } = await sessions.read(session);
-      if (!isAuto(selected) && ![auto?.model, auto?.shown].includes(formatName(selected)))
-        return void (await pause(session));
+      const agentModel = auto && (await incoming.agentModel().catch(() => undefined));
+      const chooser = whoseChoice(selected, agent, agentModel, auto);
+      supersede(session);
+      if (chooser !== "auto") return void (auto && (await standAside(incoming, auto, chooser === "user")));
 
       const superseded = new AbortController();
-      pending.get(session)?.abort();
       pending.set(session, superseded);
-      const pin = isAuto(selected) ? [selected.variant].find(isEffort) : auto?.pin;
       try {
-        return await choose(incoming, auto?.model, pin, superseded.signal);
+        return await choose(incoming, auto, superseded.signal);
       } catch {
         if (!superseded.signal.aborted)
           engine.notices.raise(
@@ -139,7 +170,7 @@ export function createAuto(
         if (pending.get(session) === superseded) pending.delete(session);
       }
     },
-    pause,
+    supersede,
     takePrefetched(session, turn) {
       const effort = efforts.get(`${session} ${turn}`);
       efforts.delete(`${session} ${turn}`);

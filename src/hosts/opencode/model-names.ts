@@ -1,5 +1,6 @@
 import type { Candidate } from "../../auto/choose-model.ts";
 import type { Tier } from "../../auto/tiers.ts";
+import { fields, string } from "../../values.ts";
 import { PROVIDER_ID, VARIANT } from "./names.ts";
 
 export type ModelName = Pick<Candidate, "provider" | "id" | "variant">;
@@ -20,6 +21,12 @@ export function isAuto(model: ModelName | undefined): boolean {
 
 export function formatName({ provider, id, variant }: ModelName): string {
   return `${provider}/${id}${variant && variant !== "default" ? `#${variant}` : ""}`;
+}
+
+/** A model as either host refers to it. */
+export function nameOf(model: unknown): ModelName {
+  const { providerID, modelID, id = modelID, variant } = fields(model);
+  return { provider: String(providerID), id: String(id), variant: string(variant) };
 }
 
 export function parseName(name: string): ModelName {

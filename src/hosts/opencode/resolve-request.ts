@@ -1,5 +1,6 @@
 import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
 import { isSigned } from "../../catalogue/providers.ts";
+import type { RequestContext } from "../../log/to-record.ts";
 import type { Intent } from "../../routing/call.ts";
 import type { Notices } from "../../routing/notices.ts";
 import { matchesRoute, type Route } from "../../settings/route.ts";
@@ -11,6 +12,14 @@ export interface ResolvedRequest {
   readonly intent: Intent;
   /** The id by which the model is recognised, if it is. */
   readonly knownAs?: string | undefined;
+}
+
+/** What either generation knows about a request. */
+export interface HostRequest extends RequestContext, ResolvedRequest {
+  readonly session: string;
+  readonly provider: string;
+  /** The model's id in the host. */
+  readonly model: string;
 }
 
 /**

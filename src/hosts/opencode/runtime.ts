@@ -1,4 +1,3 @@
-import type { RequestContext } from "../../log/to-record.ts";
 import { type Call, isOptedIn, isSide } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import type { Notice } from "../../routing/notices.ts";
@@ -7,22 +6,16 @@ import type { Fields } from "../../values.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import type { HostContext } from "../fetch/create-router-fetch.ts";
 import { type Auto, createAuto } from "./auto-mode.ts";
-import { PROVIDER_ID } from "./names.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
-import type { ResolvedRequest } from "./resolve-request.ts";
 import { createSessionStates, type SessionStates } from "./session-state.ts";
+import { createAncestry } from "./session-tree.ts";
+import { type ControlledRequest, type Controls, createControls } from "./steering/controls.ts";
 
 /** What either generation of OpenCode provides to the plugin. */
 export interface Host extends Sessions {
   show(notice: Notice): void;
-}
-
-/** What either generation knows about a request. */
-export interface HostRequest extends RequestContext, ResolvedRequest {
-  readonly session: string;
-  readonly provider: string;
-  /** The model's id in the host. */
-  readonly model: string;
+  /** Tells the terminal UI that what `/jev` set on the home screen has gone to a session. */
+  homeSteeringTaken(): void;
 }
 
 /** The part of the plugin that both generations share. */
@@ -32,8 +25,9 @@ export interface Runtime {
   readonly status: StatusPublisher;
   readonly sessions: SessionStates;
   readonly auto: Auto;
+  readonly controls: Controls;
   /** What the router is told about a request. */
-  describe(request: HostRequest): Promise<HostContext & Omit<Call, "signal" | "upstream">>;
+  describe(request: ControlledRequest): Promise<HostContext & Omit<Call, "signal" | "upstream">>;
   /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
   leftAlone(session: string, conversation: Conversation | undefined): void;
   close(): Promise<void>;
@@ -52,18 +46,22 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     fetch: (url, init) => fetch(url, init),
     show: host.show,
     sending(record) {
-      status.sending(record);
+      const { session, kind } = record;
+      status.sending(record, session && kind !== "side" ? controls.sending(session, record) : undefined);
       // From here on the lineage knows the request-level effort.
-      if (record.session && record.kind === "step" && record.lineage_status !== "untracked")
-        void sessions.change(record.session, { unrouted: undefined, routed: true });
+      if (session && kind === "step" && record.lineage_status !== "untracked")
+        void sessions.change(session, { unrouted: undefined, routed: true });
     },
     ended: status.ended,
   });
   const sessions = createSessionStates(engine.store);
-  const auto = createAuto(settings, engine, sessions, status);
+  const ancestry = createAncestry(host.getSession);
+  const controls = createControls({ settings, sessions, status, ancestry, onTaken: host.homeSteeringTaken });
+  const auto = createAuto({ settings, engine, sessions, status, controls, show: host.show });
 
   function leftAlone(session: string, conversation: Conversation | undefined): void {
     status.unrouted(session);
+    controls.sending(session);
     if (conversation?.purpose.kind !== "step") return;
     const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
     void sessions.change(session, { unrouted });
@@ -75,20 +73,18 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     status,
     sessions,
     auto,
-    describe: async ({ session, turn, provider, intent, knownAs, prices }) => ({
+    controls,
+    describe: async ({ model: _, session, turn, intent, ...request }) => ({
+      ...request,
       session,
       turn,
-      provider,
-      knownAs,
-      prices,
       intent,
       onLeftAlone: (conversation) => leftAlone(session, conversation),
       // The host asks for them only along with a variant's effort, and a routed step has none.
       wantsSummaries: isOptedIn(intent),
-      bounds: engine.bounds,
       conversationId: session || undefined,
+      parentId: request.parentSession,
       hasVariants: true,
-      defaultEffort: provider === PROVIDER_ID ? (settings.baseEffort ?? "medium") : undefined,
       prefetched: isSide(intent) ? undefined : auto.takePrefetched(session, turn),
       sessionHistory: await sessions.read(session),
     }),

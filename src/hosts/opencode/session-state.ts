@@ -1,25 +1,32 @@
 import type { SessionHistory } from "../../routing/call.ts";
 import type { KeyValueStore } from "../../routing/lineage/store.ts";
 import { fields } from "../../values.ts";
+import type { Steering } from "./steering/command.ts";
 
 /** What the plugin remembers about one of the host's sessions. It holds no text. */
 export interface SessionState extends SessionHistory {
   /** Present while Auto is on. */
   readonly auto?: AutoState | undefined;
+  /** Present while `/jev` has set anything. */
+  readonly steering?: Steering | undefined;
 }
 
-interface AutoState {
+export interface AutoState {
   /** Auto's latest choice. */
   readonly model: string;
   /** An earlier choice that the host has put in its picker, and so sends in Auto's stead. */
   readonly shown?: string | undefined;
   /** The effort variant that the user picked with Auto. */
   readonly pin?: string | undefined;
+  /** For each agent that Auto has run in, the choices that its own picker may hold. */
+  readonly pickers?: Readonly<Record<string, readonly string[]>> | undefined;
+  /** The model of another agent, which has run since Auto's latest choice. */
+  readonly visited?: string | undefined;
 }
 
 export interface SessionStates {
   read(session: string): Promise<SessionState>;
-  change(session: string, change: SessionState): Promise<void>;
+  change(session: string, change: SessionState | ((before: SessionState) => SessionState)): Promise<void>;
   forget(session: string): Promise<void>;
 }
 
@@ -33,7 +40,7 @@ export function createSessionStates(store: KeyValueStore): SessionStates {
     change(session, change) {
       changing = changing.then(async () => {
         const before = await read(session);
-        const after = { ...before, ...change };
+        const after = { ...before, ...(typeof change === "function" ? change(before) : change) };
         if (JSON.stringify(after) !== JSON.stringify(before)) await store.write(`session ${session}`, after);
       });
       return changing;

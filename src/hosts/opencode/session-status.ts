@@ -1,21 +1,43 @@
 import type { DecisionRecord } from "../../log/record.ts";
 import { fields } from "../../values.ts";
 import { PROVIDER_ID } from "./names.ts";
+import type { Steering } from "./steering/command.ts";
 
-export type StepSummary = Pick<
+/** The choice of the user's that set a step's effort, or the bound that it ran at. The log does not hold this. */
+export type StepCause = "picked" | "command" | "off" | "cap" | "floor" | "agent_cap" | "agent_floor";
+
+export type AutoStatus =
+  | {
+      readonly kind: "on";
+      readonly model: string;
+      readonly tier: string | undefined;
+      /** The model is a higher tier's, because moving down would not pay or fit. */
+      readonly held: boolean;
+      /** The prompt was sent with another model in the picker. */
+      readonly switched: boolean;
+    }
+  /** Another agent's model runs for now. */
+  | { readonly kind: "waiting" }
+  | { readonly kind: "paused" };
+
+export type ShownStep = Pick<
   DecisionRecord,
   "effort" | "source" | "reason" | "verdict" | "waited_ms" | "input_tokens" | "cached_input_tokens"
->;
+> &
+  // A status that an earlier release saved lacks these.
+  Partial<Pick<DecisionRecord, "confidence" | "trigger" | "arm">> & {
+    readonly cause?: StepCause | undefined;
+  };
 
 /** What the terminal UI shows of one conversation. It lives in the session's metadata, and holds no text. */
 export interface SessionStatus {
   /** Forks and subagents inherit metadata, and must not show it as their own. */
   readonly session: string;
   /** The latest step, or null while the conversation is not routed. */
-  readonly current: StepSummary | null;
-  /** The tier that Auto gave the latest prompt. */
-  readonly tier: string | null;
-  readonly recent: readonly StepSummary[];
+  readonly current: ShownStep | null;
+  readonly auto: AutoStatus | null;
+  readonly steering: Steering;
+  readonly recent: readonly ShownStep[];
   readonly efforts: Readonly<Record<string, number>>;
   readonly inputTokens: number;
   readonly cachedTokens: number;
@@ -28,7 +50,17 @@ const RECENT_STEPS = 8;
 
 export function emptyStatus(session: string): SessionStatus {
   const totals = { inputTokens: 0, cachedTokens: 0, waitedMs: 0 };
-  return { session, current: null, tier: null, recent: [], efforts: {}, ...totals, warnings: [], log: false };
+  return {
+    session,
+    current: null,
+    auto: null,
+    steering: {},
+    recent: [],
+    efforts: {},
+    ...totals,
+    warnings: [],
+    log: false,
+  };
 }
 
 export function statusIn(metadata: unknown, session: string | undefined): SessionStatus | undefined {
@@ -38,19 +70,21 @@ export function statusIn(metadata: unknown, session: string | undefined): Sessio
     : undefined;
 }
 
-export function summarise(record: DecisionRecord): StepSummary {
-  const { effort, source, reason, verdict, waited_ms, input_tokens, cached_input_tokens } = record;
-  return { effort, source, reason, verdict, waited_ms, input_tokens, cached_input_tokens };
+export function summarise(record: DecisionRecord, cause: StepCause | undefined): ShownStep {
+  const { effort, source, reason, verdict, confidence, trigger, arm } = record;
+  const { waited_ms, input_tokens, cached_input_tokens } = record;
+  const figures = { waited_ms, input_tokens, cached_input_tokens };
+  return { effort, source, reason, verdict, confidence, trigger, arm, cause, ...figures };
 }
 
-export function withStep(status: SessionStatus, record: DecisionRecord): SessionStatus {
-  const effort = record.effort ?? "default";
+export function withStep(status: SessionStatus, step: ShownStep): SessionStatus {
+  const effort = step.effort ?? "default";
   return {
     ...status,
-    recent: [...status.recent, summarise(record)].slice(-RECENT_STEPS),
+    recent: [...status.recent, step].slice(-RECENT_STEPS),
     efforts: { ...status.efforts, [effort]: (status.efforts[effort] ?? 0) + 1 },
-    inputTokens: status.inputTokens + (record.input_tokens ?? 0),
-    cachedTokens: status.cachedTokens + (record.cached_input_tokens ?? 0),
-    waitedMs: status.waitedMs + (record.waited_ms ?? 0),
+    inputTokens: status.inputTokens + (step.input_tokens ?? 0),
+    cachedTokens: status.cachedTokens + (step.cached_input_tokens ?? 0),
+    waitedMs: status.waitedMs + (step.waited_ms ?? 0),
   };
 }

@@ -1,46 +1,67 @@
-import { duration, percent, tableLines } from "../../../format.ts";
+import { counted, dollars, duration, percent, tableLines } from "../../../format.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
-import type { SessionStatus, StepSummary } from "../session-status.ts";
+import type { AutoStatus, SessionStatus } from "../session-status.ts";
+import type { Steering } from "../steering/command.ts";
+import type { ConversationCost } from "./conversation-cost.ts";
+import { explainStep } from "./explain-step.ts";
 
-function sourceOf({ source, reason }: StepSummary): string {
-  if (reason === "updates_unsupported") return "! fixed";
-  if (reason === "updates_stripped") return "! stripped";
-  return source === "fallback" ? "! fallback" : (source ?? "! not routed");
+/** What `/jev` has set, such as `cap medium, next turn max`. */
+function steeringWords({ off, floor, cap, effort, begun }: Steering): string {
+  const turn = effort && `${begun ? "this" : "next"} turn ${effort}`;
+  return [off && "jev off", floor && `floor ${floor}`, cap && `cap ${cap}`, turn].filter(Boolean).join(", ");
 }
 
-/** The few words beside the prompt, such as `jev · high`. */
-export function footer(status: SessionStatus | undefined): string {
-  const step = status?.current;
-  const effort = step ? [sourceOf(step), step.effort ?? "default"] : [];
-  const words = [...(status?.tier ? [`auto: ${status.tier}`] : []), ...effort].join(" · ");
-  return step?.source === "shadow" ? `${words} (not routed)` : words;
+function autoWords(auto: AutoStatus): string {
+  if (auto.kind === "paused") return "Auto paused";
+  if (auto.kind === "waiting") return "Auto waits";
+  const tier = auto.tier && (auto.held ? `kept for ${auto.tier}` : auto.tier);
+  return `Auto: ${auto.model}${tier ? ` (${tier})` : ""}`;
+}
+
+/** The few words beside the prompt, such as `[cap high] low · after a read · jev 82%`. */
+export function badge({ steering = {}, auto, current }: Partial<SessionStatus> = {}): string {
+  const set = steeringWords(steering);
+  const step = current ? [current.effort ?? "default", explainStep(current)] : [];
+  return `${set && `[${set}]`} ${[...(auto ? [autoWords(auto)] : []), ...step].join(" · ")}`.trim();
 }
 
 function cachedShare(cached: number | null, input: number | null): string {
   return percent(cached === null || input === null ? null : cached / input);
 }
 
+function costWords(cost: ConversationCost | undefined): string {
+  // A subscription or a custom model has no prices in OpenCode, which then counts 0.
+  if (!cost?.total) return "not known to OpenCode";
+  const { total, subagents, ofSubagents } = cost;
+  return (
+    dollars(total) +
+    (subagents ? `, including ${dollars(ofSubagents)} for ${counted(subagents, "subagent")}` : "")
+  );
+}
+
 /** What `/jev` shows. */
-export function summary(status: SessionStatus | undefined): string {
-  if (!status?.current && !status?.tier && !status?.recent.length) {
-    return "No step of this conversation has been routed.\nPick a Jev Router model, or a model's jev variant.";
-  }
+export function summary(status: SessionStatus, cost: ConversationCost | undefined): string {
   const mix = [...EFFORTS, "default"].filter((effort) => status.efforts[effort]);
   const steps = status.recent.map((step) => [
     step.effort ?? "default",
-    sourceOf(step),
-    step.verdict ?? "-",
+    explainStep(step) + (step.source === "shadow" && step.verdict ? `, verdict ${step.verdict}` : ""),
     duration(Math.round(step.waited_ms ?? 0)),
     cachedShare(step.cached_input_tokens, step.input_tokens),
   ]);
+  const set = steeringWords(status.steering);
   return [
-    ...tableLines([["Effort", "Source", "Verdict", "Waited", "Cached"], ...steps], "left"),
+    ...(steps.length > 0
+      ? tableLines([["Effort", "Why", "Waited", "Cached"], ...steps], "left")
+      : ["No step of this conversation has been routed."]),
     "",
-    ...(status.tier ? [`Auto tier: ${status.tier}`] : []),
+    ...(set ? [`Set with /jev: ${set}`] : []),
+    ...(status.auto ? [autoWords(status.auto)] : []),
+    `Cost: ${costWords(cost)}`,
     `Effort mix: ${mix.map((effort) => `${status.efforts[effort]} ${effort}`).join(", ") || "-"}`,
     `Cached input: ${cachedShare(status.cachedTokens, status.inputTokens)}`,
     `Classifier wait: ${duration(Math.round(status.waitedMs))}`,
-    `Log: ${status.log || "off"}`,
+    ...(steps.length > 0 ? [`Log: ${status.log || "off"}`] : []),
     ...status.warnings.map((warning) => `\n! ${warning}`),
+    "\nEnter to steer, Esc to close.",
   ].join("\n");
 }

@@ -29,7 +29,8 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
-    const { session, provider, model, intent } = tags;
+    const request = await runtime.controls.apply(tags);
+    const { session, provider, model, intent } = request;
     const hints = { provider, credential: init.headers.get("authorization") };
     if (!routerFetch.endpointAt(new URL(url), hints)) {
       if (!isSide(intent)) runtime.leftAlone(session, undefined);
@@ -39,7 +40,7 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
     }
     const redirect = isOptedIn(intent) ? "manual" : init.redirect;
     return routerFetch(url, init, {
-      ...(await runtime.describe(tags)),
+      ...(await runtime.describe(request)),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
       transport: fetchTransport(next, url, { ...init, redirect }),
     });

@@ -1,8 +1,10 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import type { EarlierText } from "../../../auto/tiers.ts";
-import { fields, string } from "../../../values.ts";
-import type { Auto, IncomingPrompt } from "../auto-mode.ts";
+import { fields } from "../../../values.ts";
+import type { IncomingPrompt } from "../auto-mode.ts";
 import { conversationTokens, pricesIn } from "../host-usage.ts";
+import { nameOf } from "../model-names.ts";
+import type { Runtime } from "../runtime.ts";
 
 type Client = PluginInput["client"];
 type ChatMessage = NonNullable<Hooks["chat.message"]>;
@@ -18,10 +20,8 @@ function typed(parts: readonly MessagePart[]): string {
 }
 
 async function contextOf(client: Client, id: string): ReturnType<IncomingPrompt["context"]> {
-  const [session, { data: messages }] = await Promise.all([
-    client.session.get({ path: { id }, throwOnError: true }),
-    client.session.messages({ path: { id }, query: { limit: RECENT_MESSAGES }, throwOnError: true }),
-  ]);
+  const query = { limit: RECENT_MESSAGES };
+  const { data: messages } = await client.session.messages({ path: { id }, query, throwOnError: true });
   const earlier = messages.map(
     ({ info, parts }): EarlierText => ({
       by: info.summary === true ? "summary" : info.role,
@@ -41,11 +41,13 @@ async function contextOf(client: Client, id: string): ReturnType<IncomingPrompt[
           ageMs: Date.now() - (reply.time.completed ?? reply.time.created),
         }
       : undefined;
-  return {
-    earlier: earlier.filter(({ text }) => text !== ""),
-    last,
-    subagent: session.data.parentID !== undefined,
-  };
+  return { earlier: earlier.filter(({ text }) => text !== ""), last };
+}
+
+async function modelOfAgent(client: Client, agent: string): ReturnType<IncomingPrompt["agentModel"]> {
+  const { data } = await client.app.agents({ throwOnError: true });
+  const model = data.find(({ name }) => name === agent)?.model;
+  return model && nameOf(model);
 }
 
 function finder(client: Client): IncomingPrompt["find"] {
@@ -62,13 +64,12 @@ function finder(client: Client): IncomingPrompt["find"] {
 /** Runs a prompt on Auto's choice. The reply names the real model. */
 export function autoHook(
   client: Client,
-  auto: Auto,
-  busy: ReadonlySet<string>,
+  { auto, controls }: Runtime,
   loginOnly: () => Promise<boolean>,
 ): ChatMessage {
   return async ({ sessionID: session }, { message, parts }) => {
-    const { providerID: provider, modelID: id } = message.model;
-    const selected = { provider, id, variant: string(fields(message.model).variant) };
+    await controls.prompted(session);
+    const selected = nameOf(message.model);
     const find = finder(client);
     const model = await auto.route({
       session,
@@ -76,8 +77,8 @@ export function autoHook(
       text: typed(parts),
       attachments: parts.filter((part) => part.type === "file").length,
       selected,
-
-      busy: busy.has(session),
+      agent: message.agent,
+      agentModel: () => modelOfAgent(client, message.agent),
       // The host tells us of its login only when it first lists its models.
       loginOnly: () => find(selected).then(loginOnly),
       context: () => contextOf(client, session),

@@ -1,10 +1,18 @@
 import { isMainThread } from "node:worker_threads";
 import type { PluginInput } from "@opencode-ai/plugin";
-import { fields } from "../../../values.ts";
 import { PROVIDER_ID, PROVIDER_NAME, TOAST_MS } from "../names.ts";
 import type { Host } from "../runtime.ts";
+import { toCommandName } from "../steering/channel.ts";
+import type { Steering } from "../steering/command.ts";
 
-export function hostOf({ client }: PluginInput): Host {
+/** Tells the terminal UI what `/jev` has set for the next new session. */
+export function showWaiting({ client }: PluginInput, steering: Steering): void {
+  const properties = { command: toCommandName("waiting", steering) };
+  client.tui.publish({ body: { type: "tui.command.execute", properties } }).catch(() => {});
+}
+
+export function hostOf(input: PluginInput): Host {
+  const { client } = input;
   return {
     show({ level, message }) {
       const body = { title: PROVIDER_NAME, message, variant: level, duration: TOAST_MS };
@@ -12,10 +20,8 @@ export function hostOf({ client }: PluginInput): Host {
       // Under the terminal UI the plugin runs in a worker, and printing would spoil the screen.
       if (isMainThread) process.stderr.write(`${PROVIDER_ID}: ${message}\n`);
     },
-    async metadata(id) {
-      const { data } = await client.session.get({ path: { id }, throwOnError: true });
-      return fields(fields(data).metadata);
-    },
+    homeSteeringTaken: () => showWaiting(input, {}),
+    getSession: async (id) => (await client.session.get({ path: { id }, throwOnError: true })).data,
     // The host takes `metadata`, though this client's types leave it out.
     setMetadata: (id, metadata) => client.session.update({ path: { id }, body: { metadata } as object }),
   };

@@ -2,15 +2,16 @@ import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { UserFacingError } from "../../../errors.ts";
 import { isSide } from "../../../routing/call.ts";
-import { fields } from "../../../values.ts";
+import { type Fields, fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
 import { noteNotRouted } from "../resolve-request.ts";
 import { explainStartupError, RESTART_1, routeWhileBroken } from "../startup-error.ts";
+import { fromCommandName } from "../steering/channel.ts";
 import type { Adapter } from "./adapter.ts";
 import { autoHook } from "./auto.ts";
 import { configHooks } from "./config.ts";
-import { hostOf } from "./host.ts";
+import { hostOf, showWaiting } from "./host.ts";
 import type { HostState } from "./host-state.ts";
 import { needsLogin } from "./provider.ts";
 import { taggingHooks } from "./tag-requests.ts";
@@ -20,7 +21,7 @@ import { wrapFetch } from "./wrapper.ts";
  * The OpenCode 1 plugin. The host hides whatever goes wrong at start-up, so this module imports no package
  * and always registers the provider, whose first request then reports the error.
  */
-export async function server(input: PluginInput, options: PluginOptions = {}): Promise<Hooks> {
+export async function server(input: PluginInput, options: PluginOptions): Promise<Hooks> {
   const state: HostState = { own: {}, openai: {}, openaiLogin: {}, storedKey: async () => undefined };
   const started: Adapter | UserFacingError = await import("./adapter.ts")
     .then(({ createAdapter }) => createAdapter(options, hostOf(input), state))
@@ -49,10 +50,16 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
     told = true;
   }
 
-  const busy = new Set<string>();
+  async function steer({ session, text }: Fields): Promise<void> {
+    if (started instanceof UserFacingError)
+      return hostOf(input).show({ level: "warning", message: started.message });
+    hostOf(input).show(await started.controls.command(string(session), String(text)));
+    if (session === undefined) showWaiting(input, started.controls.waiting());
+  }
+
   const loginOnly = async (): Promise<boolean> => needsLogin(options, state) && !(await state.storedKey());
 
-  const routeModel = adapter && autoHook(input.client, adapter.auto, busy, loginOnly);
+  const routeModel = adapter && autoHook(input.client, adapter, loginOnly);
 
   return {
     ...configHooks(state, options, providerFetch),
@@ -78,9 +85,11 @@ export async function server(input: PluginInput, options: PluginOptions = {}): P
     async event({ event }) {
       if (event.type === "session.status") {
         const { sessionID, status } = event.properties;
-        if (status.type === "idle") busy.delete(sessionID);
-        else busy.add(sessionID);
+        adapter?.controls.setBusy(sessionID, status.type !== "idle");
       }
+      const steering =
+        event.type === "tui.command.execute" && fromCommandName("steer", event.properties.command);
+      if (steering && !state.retired) await steer(steering);
       if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
       if (event.type === "session.deleted") await adapter?.sessions.forget(event.properties.info.id);
       if (event.type !== "message.part.updated") return;

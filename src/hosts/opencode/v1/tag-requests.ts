@@ -58,7 +58,16 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
         return side ? undefined : tagging.onUntagged(session);
 
       const prices = pricesIn(input.model.cost);
-      const tags = { ...resolved, instance, session, turn: message.id, provider, model: model.id, prices };
+      const tags = {
+        ...resolved,
+        instance,
+        session,
+        turn: message.id,
+        agent,
+        provider,
+        model: model.id,
+        prices,
+      };
       Object.assign(headers, tagHeaders(tags));
       if (!side) tagging.onStep(session, optedIn && provider !== PROVIDER_ID ? name : undefined);
     },

@@ -1,4 +1,4 @@
-import type { HostRequest } from "../runtime.ts";
+import type { HostRequest } from "../resolve-request.ts";
 
 /** What `chat.headers` knows about a request and the wire does not show. It travels in a header. */
 export interface Tags extends HostRequest {

@@ -4,15 +4,13 @@ import { type Fields, fields, string } from "../../../values.ts";
 import { texts } from "../../../wires/text.ts";
 import type { IncomingPrompt } from "../auto-mode.ts";
 import { conversationTokens, pricesIn } from "../host-usage.ts";
-import { formatName, isAuto, type ModelName } from "../model-names.ts";
+import { formatName, isAuto, nameOf } from "../model-names.ts";
 import type { Runtime } from "../runtime.ts";
 import type { HostModel } from "./models.ts";
 import type { HostEvent } from "./open-requests.ts";
 
-function nameOf(model: unknown): ModelName {
-  const { providerID, id, variant } = fields(model);
-  return { provider: String(providerID), id: String(id), variant: string(variant) };
-}
+/** A session names no agent until one is selected. */
+const DEFAULT_AGENT = "build";
 
 function earlierTextIn(message: Fields): EarlierText[] {
   if (message.type === "user") return [{ by: "user", text: string(message.text) ?? "" }];
@@ -20,10 +18,7 @@ function earlierTextIn(message: Fields): EarlierText[] {
   return message.type === "assistant" ? [{ by: "assistant", text: texts(message.content).join("\n") }] : [];
 }
 
-function contextIn(
-  messages: readonly Fields[],
-  subagent: boolean,
-): Awaited<ReturnType<IncomingPrompt["context"]>> {
+function contextIn(messages: readonly Fields[]): Awaited<ReturnType<IncomingPrompt["context"]>> {
   const reply = messages.findLast((each) => each.type === "assistant" && conversationTokens(each.tokens) > 0);
   const { completed, created } = fields(reply?.time);
   const last = reply && {
@@ -31,16 +26,15 @@ function contextIn(
     tokens: conversationTokens(reply.tokens),
     ageMs: Date.now() - Number(completed ?? created),
   };
-  return { earlier: messages.flatMap(earlierTextIn).filter(({ text }) => text !== ""), last, subagent };
+  return { earlier: messages.flatMap(earlierTextIn).filter(({ text }) => text !== ""), last };
 }
 
 /** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
 export async function attachAuto(
   context: Plugin.Context,
-  { auto, sessions: states, engine }: Runtime,
+  { auto, sessions: states, engine, controls }: Runtime,
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
-  const busy = new Set<string>();
   /** The host does not say who selected a model, so our own switches are noted until their event comes. */
   const ownSwitches = new Set<string>();
 
@@ -58,7 +52,9 @@ export async function attachAuto(
   }
 
   async function route(sessionID: string, turn: string, prompt: Fields): Promise<void> {
+    await controls.prompted(sessionID);
     const info = await sessions.get({ sessionID });
+    const agent = info.agent ?? DEFAULT_AGENT;
     const selected = nameOf(info.model ?? (await context.model.default()).data);
     const model = await auto.route({
       session: sessionID,
@@ -66,11 +62,13 @@ export async function attachAuto(
       text: string(prompt.text) ?? "",
       attachments: Array.isArray(prompt.files) ? prompt.files.length : 0,
       selected,
-
-      busy: busy.has(sessionID),
+      agent,
+      async agentModel() {
+        const { model: own } = fields((await context.agent.get({ agentID: agent } as never)).data);
+        return own ? nameOf(own) : undefined;
+      },
       loginOnly: async () => false,
-      context: async () =>
-        contextIn((await sessions.context({ sessionID })).map(fields), info.parentID !== undefined),
+      context: async () => contextIn((await sessions.context({ sessionID })).map(fields)),
       find: finder(),
     });
     if (!model || formatName(model) === formatName(selected)) return;
@@ -91,16 +89,15 @@ export async function attachAuto(
   return async ({ type, data }) => {
     const { sessionID, parentID, model } = fields(data);
     const session = String(sessionID);
-    if (type === "session.execution.started") busy.add(session);
-    else if (/^session\.execution\.(?:succeeded|failed|interrupted)$/.test(type)) busy.delete(session);
-    else if (type === "session.forked") await states.change(session, await states.read(String(parentID)));
+    if (type === "session.forked")
+      await states.change(session, { ...(await states.read(String(parentID))), steering: undefined });
     else if (type === "session.model.selected") {
       const name = nameOf(model);
       // Each directory has its own copy of the plugin, and all of them hear of every switch.
       const ours =
         ownSwitches.delete(`${session} ${formatName(name)}`) ||
         (await states.read(session)).auto?.model === formatName(name);
-      if (!ours && !isAuto(name)) await auto.pause(session);
+      if (!ours && !isAuto(name)) auto.supersede(session);
     }
   };
 }

@@ -7,7 +7,8 @@ import { effortIn } from "../intent.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { resolveRequest } from "../resolve-request.ts";
 import type { ModelDescription } from "../routability.ts";
-import type { HostRequest, Runtime } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
+import type { ControlledRequest } from "../steering/controls.ts";
 import type { HostCatalogue } from "./catalogue.ts";
 import { describeModel, type HostModel } from "./models.ts";
 import type { RequestKind } from "./open-requests.ts";
@@ -23,7 +24,7 @@ export interface RequestEvent {
 
 /** A request that the host is about to build, and how the router takes part in it. */
 export interface DescribedRequest {
-  readonly request: HostRequest;
+  readonly request: ControlledRequest;
   readonly model: HostModel;
   /** The provider's settings, under the model's, the variant's and the request's options. */
   readonly settings: Fields;
@@ -34,7 +35,7 @@ export interface DescribedRequest {
 /** Yields nothing for a request that must not pass through the router. */
 export async function describeRequest(
   context: Pick<Plugin.Context, "agent">,
-  { settings: { route }, engine }: Runtime,
+  { settings: { route }, engine, controls }: Runtime,
   catalogue: HostCatalogue,
   event: RequestEvent,
   kind: RequestKind,
@@ -62,9 +63,18 @@ export async function describeRequest(
   }
 
   const turn = (event.messages as Message[]).findLast((each) => each.role === "user" && each.metadata)?.id;
+  const session = event.sessionID;
   const prices = pricesIn([model.cost].flat()[0]);
   return {
-    request: { ...resolved, session: event.sessionID, turn, provider, model: id, prices },
+    request: await controls.apply({
+      ...resolved,
+      session,
+      turn,
+      agent: event.agent,
+      provider,
+      model: id,
+      prices,
+    }),
     model,
     settings: {
       ...fields(catalogue.provider(provider)?.settings),

@@ -1,10 +1,10 @@
 import type { Plugin } from "@opencode/plugin";
 import { SettingsError } from "../../../settings/table.ts";
-import { fields } from "../../../values.ts";
+import { type Fields, fields, merge, string } from "../../../values.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { NOTICE_RPC } from "../notice-rpc.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
 import { explainStartupError, RESTART_2 } from "../startup-error.ts";
+import { RPC } from "../steering/channel.ts";
 import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
 import type { HostCatalogue } from "./catalogue.ts";
@@ -21,14 +21,27 @@ const REQUEST_HOOKS = {
 } as const;
 const OURS = { providerID: PROVIDER_ID };
 
-export async function start(context: Plugin.Context): Promise<Runtime> {
+export async function start(context: Plugin.Context, options: Fields): Promise<Runtime> {
   const { session } = context;
-  const rpc = await context.rpc.register(NOTICE_RPC, {});
-  return startRuntime(context.options, {
-    show: (notice) => void rpc.events.emit("notice", { ...notice }).catch(() => {}),
-    metadata: async (sessionID) => fields((await session.get({ sessionID })).metadata),
-    setMetadata: (sessionID, metadata) => session.update({ sessionID, metadata } as never),
+  const started = Promise.withResolvers<Runtime>();
+  const rpc = await context.rpc.register(RPC, {
+    steer: (input) =>
+      started.promise.then(
+        ({ controls }) => controls.command(string(fields(input).session), String(fields(input).text)),
+        (error: unknown) => ({ level: "warning", message: explainStartupError(error, RESTART_2).message }),
+      ),
+    // A reply must be JSON, which has no place for a field that is `undefined`.
+    waiting: async () => merge((await started.promise).controls.waiting()),
   });
+  started.resolve(
+    startRuntime(options, {
+      show: (notice) => void rpc.events.emit("notice", { ...notice }).catch(() => {}),
+      homeSteeringTaken: () => void rpc.events.emit("taken", {}).catch(() => {}),
+      getSession: (sessionID) => session.get({ sessionID }),
+      setMetadata: (sessionID, metadata) => session.update({ sessionID, metadata } as never),
+    }),
+  );
+  return started.promise;
 }
 
 /** Puts the router into the host's request hooks, until `stopped` aborts. */
@@ -47,6 +60,8 @@ export async function attach(
       requests.open.onEvent(event);
       httpRequests.open.onEvent(event);
       void autoOnEvent(event);
+      const execution = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(event.type)?.[1];
+      if (execution) runtime.controls.setBusy(String(fields(event.data).sessionID), execution === "started");
       if (event.type === "plugin.updated") void catalogue.complete();
       if (event.type === "session.deleted") void runtime.sessions.forget(event.data.sessionID);
     }

@@ -5,7 +5,8 @@ import { fields, string } from "../../../values.ts";
 import { createRouterFetch } from "../../fetch/create-router-fetch.ts";
 import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/transport.ts";
 import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
-import type { HostRequest, Runtime } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
+import type { ControlledRequest } from "../steering/controls.ts";
 import {
   createOpenRequests,
   type OpenRequest,
@@ -30,7 +31,7 @@ interface HttpExchange extends OpenRequest {
 
 export interface HttpRequests {
   /** Says how the session's requests of this kind are to be routed from now on, if at all. */
-  expect(session: string, kind: RequestKind, request: HostRequest | undefined): void;
+  expect(session: string, kind: RequestKind, request: ControlledRequest | undefined): void;
   onRequest(event: HttpEvent): Promise<void>;
   onResponse(event: HttpEvent & { response: Response }): Promise<void>;
   /** A WebSocket passes neither hook, so a session that is to be routed is sent over HTTP instead. */
@@ -42,9 +43,9 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
   const routerFetch = createRouterFetch(runtime.engine, fetch);
   const open = createOpenRequests<HttpExchange>();
   // Kept after use, because the host sends a compaction again without a new `compaction` hook.
-  const expected = new LRUCache<string, HostRequest>({ max: 4096 });
+  const expected = new LRUCache<string, ControlledRequest>({ max: 4096 });
 
-  function tellNotRouted({ provider, model, intent, session }: HostRequest, why: string): void {
+  function tellNotRouted({ provider, model, intent, session }: ControlledRequest, why: string): void {
     if (isSide(intent)) return;
     runtime.leftAlone(session, undefined);
     if (isOptedIn(intent)) noteNotRouted(runtime.engine.notices, `${provider}/${model}`, why);

@@ -10,7 +10,8 @@ import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/o
 import type { Message } from "../../../wires/opencode-2/messages.ts";
 import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
 import { PROVIDER_ID } from "../names.ts";
-import type { HostRequest, Runtime } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
+import type { ControlledRequest } from "../steering/controls.ts";
 import type { DescribedRequest, RequestEvent } from "./describe-request.ts";
 import type { HostModel } from "./models.ts";
 import {
@@ -55,7 +56,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   /** The host resends a compaction without asking the hook again, so only its next one can go as it is. */
   const compactionRefused = new Set<string>();
 
-  function newRequest(described: HostRequest, kind: RequestKind): RoutedRequest {
+  function newRequest(described: ControlledRequest, kind: RequestKind): RoutedRequest {
     const ended = new AbortController();
     const request: RoutedRequest = {
       trace: engine.tracer.start(described, kind === "primary" ? "step" : "side"),

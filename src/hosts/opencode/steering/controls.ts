@@ -1,0 +1,179 @@
+import { LRUCache } from "lru-cache";
+import { claudeModel } from "../../../catalogue/models.ts";
+import type { DecisionRecord } from "../../../log/record.ts";
+import { type EffortBounds, isOptedIn, isSide, pickedEffort } from "../../../routing/call.ts";
+import type { Effort } from "../../../routing/effort.ts";
+import type { Notice } from "../../../routing/notices.ts";
+import type { Settings } from "../../../settings/settings.ts";
+import { PROVIDER_ID } from "../names.ts";
+import type { StatusPublisher } from "../publish-status.ts";
+import type { HostRequest } from "../resolve-request.ts";
+import type { SessionStates } from "../session-state.ts";
+import type { StepCause } from "../session-status.ts";
+import type { Ancestry } from "../session-tree.ts";
+import { acknowledge, type Outlook } from "./acknowledge.ts";
+import { applyCommand, isSteered, parseCommand, type Steering, USAGE } from "./command.ts";
+import { resolveBounds } from "./resolve-bounds.ts";
+import { resolveIntent } from "./resolve-intent.ts";
+
+/** A request with the user's controls applied to its intent. */
+export interface ControlledRequest extends HostRequest {
+  readonly bounds: EffortBounds;
+  readonly steered: boolean;
+  /** The own effort of a `jev-router` model. */
+  readonly defaultEffort: Effort | undefined;
+}
+
+/** What holds for one agent in one session. */
+export interface ControlsInForce {
+  /** With `off` set where `enabled` is false, and without `effort` for a subagent. */
+  readonly steering: Steering;
+  readonly steered: boolean;
+  readonly bounds: EffortBounds;
+  readonly parentSession: string | undefined;
+}
+
+/** The user's ways to overrule the router: `/jev`, and the options `agents` and `enabled`. */
+export interface Controls {
+  /** Carries out the text after `/jev`, and returns the reply. Without a session it is for the next new one. */
+  command(session: string | undefined, text: string): Promise<Notice>;
+  /** What has been set on the home screen, and waits for a new session. */
+  waiting(): Steering;
+  inForce(session: string, agent: string | undefined): Promise<ControlsInForce>;
+  apply(request: HostRequest): Promise<ControlledRequest>;
+  /** Notes that the session's latest step is going out. Without a record, it goes out untouched. */
+  sending(session: string, record?: DecisionRecord): StepCause | undefined;
+  /** Follows the host's word on whether a session is at work. */
+  setBusy(session: string, busy: boolean): void;
+  isBusy(session: string): boolean;
+  /** A prompt has arrived. If the host was stopped in mid-turn, nothing else has told of that turn's end. */
+  prompted(session: string): Promise<void>;
+}
+
+interface ControlsParts {
+  readonly settings: Settings;
+  readonly sessions: SessionStates;
+  readonly status: StatusPublisher;
+  ancestry(session: string): Promise<Ancestry>;
+  /** What waited on the home screen has gone to a session. */
+  onTaken(): void;
+}
+
+interface LatestStep extends Outlook, ControlsInForce {
+  readonly agent: string | undefined;
+}
+
+export function createControls({ settings, sessions, status, ancestry, onTaken }: ControlsParts): Controls {
+  const global = { min: settings.minEffort, max: settings.maxEffort };
+  const agents = new Map(Object.entries(settings.agents ?? {}));
+  const boundsOf = (agent: string | undefined) => agents.get(agent?.toLowerCase() ?? "") ?? {};
+  const latest = new LRUCache<string, LatestStep>({ max: 1000 });
+  const busy = new Set<string>();
+  let home: { readonly steering: Steering; readonly since: number } | undefined;
+
+  /** Steering lives in the store, and the metadata only shows it, so no other writer of metadata can lose it. */
+  async function change(session: string, edit: (steering: Steering) => Steering): Promise<Steering> {
+    let after: Steering = {};
+    await sessions.change(session, ({ steering: before = {} }) => {
+      after = edit(before);
+      if (after !== before) status.show(session, { steering: after });
+      return { steering: isSteered(after) ? after : undefined };
+    });
+    return after;
+  }
+
+  async function endTurn(session: string): Promise<void> {
+    await change(session, (steering) =>
+      steering.begun ? { ...steering, effort: undefined, begun: undefined } : steering,
+    );
+  }
+
+  async function inForce(session: string, agent: string | undefined): Promise<ControlsInForce> {
+    const { root, parent, created } = await ancestry(session);
+    if (home && !parent && created >= home.since) {
+      const { steering } = home;
+      home = undefined;
+      void change(session, () => steering);
+      onTaken();
+    }
+    const { steering: stored = {} } = await sessions.read(root);
+    const own = parent ? { ...stored, effort: undefined } : stored;
+    const steering = settings.enabled ? own : { off: true };
+    const bounds = resolveBounds(global, boundsOf(agent), steering, parent !== undefined);
+    return { steering, steered: isSteered(stored), bounds, parentSession: parent };
+  }
+
+  function causeOf(
+    { steering, bounds, picked, agent }: LatestStep,
+    effort: string | null,
+  ): StepCause | undefined {
+    if (picked) return "picked";
+    if (steering.effort) return "command";
+    if (steering.off) return "off";
+    if (effort === steering.cap) return "cap";
+    if (effort === steering.floor) return "floor";
+    const { minEffort, maxEffort } = boundsOf(agent);
+    if (effort === maxEffort && effort === bounds.max) return "agent_cap";
+    return effort === minEffort && effort === bounds.min ? "agent_floor" : undefined;
+  }
+
+  return {
+    async command(session, text) {
+      const command = parseCommand(text);
+      if (!command) return { level: "warning", message: USAGE };
+      if (!settings.enabled)
+        return {
+          level: "warning",
+          message: "The router is turned off here: enabled (JEV_ENABLED) is false.",
+        };
+      if (session === undefined) {
+        home = { steering: applyCommand(home?.steering ?? {}, command), since: Date.now() };
+        return { level: "info", message: acknowledge(command, home.steering, undefined, false) };
+      }
+      const { root } = await ancestry(session);
+      const steering = await change(root, (before) => applyCommand(before, command));
+      return { level: "info", message: acknowledge(command, steering, latest.get(root), busy.has(root)) };
+    },
+    waiting: () => home?.steering ?? {},
+    inForce,
+    async apply(request) {
+      const { session, agent, intent, provider, knownAs } = request;
+      const controls = await inForce(session, agent);
+      const { steering, ...forTheCall } = controls;
+      const defaultEffort = provider === PROVIDER_ID ? (settings.baseEffort ?? "medium") : undefined;
+      if (!isSide(intent)) {
+        const claude = claudeModel(knownAs ?? "") !== undefined;
+        latest.set(session, {
+          ...controls,
+          agent,
+          claude,
+          picked: pickedEffort(intent),
+          routed: isOptedIn(intent),
+        });
+      }
+      return {
+        ...request,
+        ...forTheCall,
+        defaultEffort,
+        intent: resolveIntent(request, steering, defaultEffort),
+      };
+    },
+    sending(session, record) {
+      const step = latest.get(session);
+      if (!step) return undefined;
+      const { effort, begun } = step.steering;
+      // Claude takes no change between its tool calls, so there the effort is kept for the next prompt.
+      if (effort && !begun && record?.reason !== "tool_loop")
+        void change(session, (now) => (now.effort === effort ? { ...now, begun: true } : now));
+      return record && causeOf(step, record.effort);
+    },
+    setBusy(session, isBusy) {
+      if (isBusy) return void busy.add(session);
+      busy.delete(session);
+      // On OpenCode 2 every folder's copy of the plugin hears of every session, and only one may write.
+      if (latest.has(session)) void endTurn(session);
+    },
+    isBusy: (session) => busy.has(session),
+    prompted: async (session) => (busy.has(session) ? undefined : endTurn(session)),
+  };
+}

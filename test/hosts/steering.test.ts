@@ -1,0 +1,113 @@
+import { describe, expect, test, vi } from "vitest";
+import { toCommandName } from "../../src/hosts/opencode/steering/channel.ts";
+import { explainStep } from "../../src/hosts/opencode/ui/explain-step.ts";
+import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { scripted, shell } from "../fakes/script.ts";
+import { expectCacheHits } from "../support/prefix.ts";
+import { closing } from "../support/scratch.ts";
+import { ROOT } from "./programs.ts";
+import { stage } from "./stage.ts";
+
+const PATIENT = { timeout: 30_000 };
+
+const statusOf = async ({ host }, id) => (await host.api("GET", `/session/${id}`)).metadata["jev-router"];
+
+/** Sends what the terminal UI sends for `/jev <text>`, and waits until the session shows `expected`. */
+async function steer(s, session, text, expected) {
+  const { host, box } = s;
+  if (host.generation === 1) {
+    const properties = { command: toCommandName("steer", { session, text }) };
+    await host.api("POST", "/tui/publish", { type: "tui.command.execute", properties });
+  } else {
+    const path = `/rpc/opencode-jev-router/steer?location[directory]=${encodeURIComponent(box.project)}`;
+    await host.api("POST", path, { input: { session, text } });
+  }
+  await vi.waitFor(async () => expect((await statusOf(s, session)).steering).toEqual(expected), PATIENT);
+}
+
+describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
+  test("a project's agents keep their bounds, under /jev, through a restart", async () => {
+    const s = closing(await stage(version));
+    const { host, box, jev, upstream } = s;
+    const { tool, args } = host.subagent("look around");
+    const explore = { tool, args: { ...args, [tool === "task" ? "subagent_type" : "agent"]: "explore" } };
+    upstream.model = scripted({ "send a scout": [explore] });
+    jev.choose = (_, labels) => (labels.includes("medium") ? "medium" : labels[0]);
+    // The project repeats no key, and the global file has a comment and a reference.
+    const global = { ...s.options, jevApiKey: "{env:MY_KEY}", agents: { plan: { minEffort: "high" } } };
+    box.env.MY_KEY = jev.key;
+    s.configure({}, { plugin: undefined });
+    box.write(".config/opencode/opencode.jsonc", `// Mine\n${JSON.stringify({ plugin: [[ROOT, global]] })}`);
+    box.write("project/opencode.json", { plugin: [[ROOT, { agents: { explore: { maxEffort: "low" } } }]] });
+    await host.serve();
+    const id = await host.session();
+
+    await host.prompt(id, "think", { agent: "plan" });
+    await host.prompt(id, "send a scout", { agent: "build" });
+    expect(s.efforts()).toEqual(["high", "medium", "low", "medium"]);
+    await vi.waitFor(() => {
+      const steps = box.log().filter(({ kind }) => kind === "step");
+      expect(steps.map((line) => [line.agent, line.parent_session, line.source])).toEqual([
+        ["plan", null, "jev"],
+        ["build", null, "jev"],
+        ["explore", id, "pinned"],
+        ["build", null, "jev"],
+      ]);
+    }, PATIENT);
+
+    s.forget();
+    await steer(s, id, "floor xhigh", { floor: "xhigh" });
+    await host.serve();
+    await host.prompt(id, "send a scout");
+    await host.prompt(id, "a variant comes first", { variant: "low" });
+    expect(s.efforts()).toEqual(["xhigh", "xhigh", "xhigh", "low"]);
+    await vi.waitFor(
+      async () =>
+        expect(await statusOf(s, id)).toMatchObject({
+          steering: { floor: "xhigh" },
+          efforts: { high: 1, medium: 2, xhigh: 2, low: 1 },
+        }),
+      PATIENT,
+    );
+  });
+
+  test("enabled: false in a project asks no classifier, Auto included, and keeps the cache", async () => {
+    const s = closing(await stage(version));
+    const { host, box, jev, upstream } = s;
+    s.configure({ baseEffort: "xhigh" });
+    await host.serve();
+    const id = await host.session();
+    await host.prompt(id, "list files");
+    box.write("project/opencode.json", { plugin: [[ROOT, { enabled: false }]] });
+    await host.serve();
+    await host.prompt(id, "list files again");
+    expectCacheHits(upstream.steps());
+
+    await host.prompt(await host.session(), "hello", { model: "jev-router/gpt-auto" });
+    expect(s.efforts()).toEqual(["high", "low", "xhigh", "xhigh", "xhigh"]);
+    expect([jev.calls.length, upstream.steps().at(-1).body.model]).toEqual([2, "gpt-6.1-sol"]);
+  });
+
+  test("on Claude, an effort given in mid-turn waits for the next prompt", async () => {
+    const s = closing(await stage(version));
+    const { host, jev } = s;
+    const claude = closing(await fakeAnthropic({ model: scripted({ "list files": [shell("ls")] }) }));
+    const anthropic = host.provider("anthropic", { baseURL: claude.baseUrl, apiKey: "dummy" });
+    s.configure({ route: true, jevTimeoutMs: 60_000 }, { ...anthropic, model: "anthropic/claude-opus-5-5" });
+    await host.serve();
+    const id = await host.session();
+    jev.intercept = async () => {
+      jev.intercept = undefined;
+      await steer(s, id, "max", { effort: "max" });
+    };
+    for (const text of ["list files", "list files again", "thanks"]) await host.prompt(id, text);
+
+    expect(claude.steps().map(({ effort }) => effort)).toEqual(["high", "high", "max", "max", "high"]);
+    expectCacheHits(claude.steps());
+    const [routed, whole] = ["on your prompt · jev 90%", "set for the whole turn"];
+    await vi.waitFor(async () => {
+      const { recent } = await statusOf(s, id);
+      expect(recent.map(explainStep)).toEqual([routed, whole, "your /jev", whole, routed]);
+    }, PATIENT);
+  });
+});
