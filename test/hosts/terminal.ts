@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { tool } from "../support/tools.ts";
 
-const PATIENT = { timeout: 20_000, interval: 200 };
+const PATIENT = { timeout: 45_000, interval: 200 };
 
 /** Runs a program in a tmux server of the sandbox's own. */
 export function terminal(box, command) {

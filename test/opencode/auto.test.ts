@@ -11,7 +11,7 @@ async function started(options) {
       { show, getSession: async () => ({}), setMetadata() {} },
     ),
   );
-  const route = (text) =>
+  const route = (text, more) =>
     runtime.auto.route({
       session: "ses_1",
       turn: text,
@@ -23,6 +23,7 @@ async function started(options) {
       loginOnly: async () => false,
       context: async () => ({ earlier: [] }),
       find: async () => ({}),
+      ...more,
     });
   return { runtime, route, show };
 }
@@ -47,4 +48,61 @@ test("a newer prompt supersedes a pending classification, and unloading cancels 
   await runtime.close();
   expect(await newer).toBeUndefined();
   await vi.waitFor(() => expect(jev.calls.map((call) => call.abandoned)).toEqual([true, true, true, true]));
+});
+
+const [AUTO, SOL, LUNA] = ["gpt-auto", "gpt-6.1-sol", "gpt-6-luna"];
+
+// Each prompt is an agent and the model in its picker. The rules always choose Sol, and "-" is no choice.
+test.each([
+  [
+    "an agent's own model is left alone",
+    LUNA,
+    [
+      ["plan", LUNA],
+      ["plan", LUNA],
+      ["build", SOL],
+    ],
+    ["-", "-", SOL],
+  ],
+  [
+    "even if Auto has chosen the same",
+    SOL,
+    [
+      ["plan", SOL],
+      ["build", SOL],
+    ],
+    ["-", SOL],
+  ],
+  [
+    "and if a client carries it back",
+    LUNA,
+    [
+      ["plan", LUNA],
+      ["build", LUNA],
+    ],
+    ["-", SOL],
+  ],
+  ["Auto follows into an agent that has none", undefined, [["plan", SOL]], [SOL]],
+  [
+    "the user's choice pauses it",
+    undefined,
+    [
+      ["build", LUNA],
+      ["build", SOL],
+      ["build", AUTO],
+    ],
+    ["-", "-", SOL],
+  ],
+])("%s", async (_, planModel, prompts, expected) => {
+  const { route, show } = await started({ classifier: "rules" });
+  const name = (id) => id && { provider: "jev-router", id };
+  await route("first");
+  const chosen = [];
+  for (const [agent, id] of prompts) {
+    const agentModel = async () => (agent === "plan" ? name(planModel) : undefined);
+    chosen.push((await route("next", { agent, agentModel, selected: name(id) }))?.id ?? "-");
+  }
+  expect(chosen).toEqual(expected);
+  const pauses = show.mock.calls.filter(([{ message }]) => message.includes("Auto is paused"));
+  expect(pauses).toHaveLength(prompts.at(-1)[1] === AUTO ? 1 : 0);
 });

@@ -50,6 +50,8 @@ export function summary(status: SessionStatus, cost: ConversationCost | undefine
   ]);
   const set = steeringWords(status.steering);
   return [
+    // A short terminal cuts off the end.
+    ...status.warnings.map((warning) => `! ${warning}\n`),
     ...(steps.length > 0
       ? tableLines([["Effort", "Why", "Waited", "Cached"], ...steps], "left")
       : ["No step of this conversation has been routed."]),
@@ -58,10 +60,8 @@ export function summary(status: SessionStatus, cost: ConversationCost | undefine
     ...(status.auto ? [autoWords(status.auto)] : []),
     `Cost: ${costWords(cost)}`,
     `Effort mix: ${mix.map((effort) => `${status.efforts[effort]} ${effort}`).join(", ") || "-"}`,
-    `Cached input: ${cachedShare(status.cachedTokens, status.inputTokens)}`,
-    `Classifier wait: ${duration(Math.round(status.waitedMs))}`,
+    `Cached input: ${cachedShare(status.cachedTokens, status.inputTokens)} · Classifier wait: ${duration(Math.round(status.waitedMs))}`,
     ...(steps.length > 0 ? [`Log: ${status.log || "off"}`] : []),
-    ...status.warnings.map((warning) => `\n! ${warning}`),
-    "\nEnter to steer, Esc to close.",
+    "Enter to steer, Esc to close.",
   ].join("\n");
 }
