@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
-import { EFFORTS, rank } from "../routing/effort.ts";
+import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
@@ -25,7 +25,7 @@ export const SETTINGS = {
   classifier: {
     kind: oneOf(CLASSIFIER_NAMES),
     variable: "JEV_CLASSIFIER",
-    about: "Who classifies each step. Default: jev given a Jev key or URL, else rules.",
+    about: "Who chooses the effort. Default: jev given a Jev key or URL, else rules.",
   },
   jevApiKey: {
     kind: key,
@@ -35,7 +35,7 @@ export const SETTINGS = {
   jevBaseUrl: {
     kind: url,
     variable: "JEV_BASE_URL",
-    about: `Any System One server. Default: ${TYPESAFE_URL}.`,
+    about: `A service that offers Jev, or another with its API. Default: ${TYPESAFE_URL}.`,
   },
   jevModel: { kind: word, variable: "JEV_MODEL", about: "Default: the name that Jev has at that server." },
   openaiApiKey: { kind: key, variable: "OPENAI_API_KEY", about: "The key for the openai classifier." },
@@ -62,13 +62,13 @@ export const SETTINGS = {
     variable: "JEV_FALLBACK",
     default: "fixed",
     about:
-      "Without a verdict: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
+      "When the classifier gives no answer: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
   },
   fallbackEffort: {
     kind: effort,
     variable: "JEV_FALLBACK_EFFORT",
     default: "high",
-    about: "The effort without a verdict.",
+    about: "The effort when the classifier gives no answer.",
   },
   baseEffort: {
     kind: effort,
@@ -79,8 +79,7 @@ export const SETTINGS = {
   minEffort: {
     kind: effort,
     variable: "JEV_MIN_EFFORT",
-    default: "low",
-    about: "The lowest effort to choose.",
+    about: "The lowest effort to choose. Default: low, or none where that is your own effort.",
   },
   maxEffort: {
     kind: effort,
@@ -102,7 +101,7 @@ export const SETTINGS = {
     kind: flag,
     variable: "JEV_SHADOW",
     default: false,
-    about: "Log verdicts without waiting for or applying them.",
+    about: "Only log what the classifier would choose, and change nothing.",
   },
   compareWith: {
     kind: effort,
@@ -142,6 +141,8 @@ export interface Settings extends Omit<Given, "auto"> {
   readonly classifier: NonNullable<Given["classifier"]>;
   /** `rules` runs only because no key was given. */
   readonly keyless: boolean;
+  readonly minEffort: Effort;
+  readonly floorIsDefault: boolean;
   readonly jevBaseUrl: string;
   readonly decisionsLogPath: string | false;
   readonly stateDir: string;
@@ -162,7 +163,8 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     if (service && !service.apiKey && !isLoopback(new URL(service.baseUrl).hostname))
       throw new SettingsError(service.missingKey);
   }
-  if (rank(given.minEffort) > rank(given.maxEffort)) {
+  const minEffort = given.minEffort ?? "low";
+  if (rank(minEffort) > rank(given.maxEffort)) {
     throw new SettingsError("minEffort (JEV_MIN_EFFORT) must not be above maxEffort (JEV_MAX_EFFORT).");
   }
   return {
@@ -170,6 +172,8 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     classifier,
     auto,
     keyless: classifier === "rules" && !given.classifier,
+    minEffort,
+    floorIsDefault: !given.minEffort,
     jevBaseUrl,
     stateDir,
     decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),

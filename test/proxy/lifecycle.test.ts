@@ -2,6 +2,8 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { CLASSIFIER_NAMES } from "../../src/classifiers/registry.ts";
+import { warmUp } from "../../src/hosts/proxy/warm-up.ts";
 import { listen, sse } from "../fakes/server.ts";
 import { ROOT } from "../hosts/programs.ts";
 import { request, user } from "../support/items.ts";
@@ -43,7 +45,7 @@ test(".env is read as people save it, under the environment", async () => {
   await cli([], { cwd, env: { JEV_PORT: "0" } }).printed(/sending to http:\/\/localhost:1\/x,/);
   copyFileSync(join(ROOT, ".env.example"), join(cwd, ".env"));
   const [line] = await cli([], { cwd, env: { JEV_PORT: "0" } }).printed(/Listening[^"]*/);
-  expect(line).toContain("sending to http://127.0.0.1:8317/v1, judged by rules");
+  expect(line).toContain("sending to http://127.0.0.1:8317/v1, with the effort chosen by rules");
 });
 
 test("readiness follows the upstream's port, and asks it nothing", async () => {
@@ -117,4 +119,13 @@ test("a terminal gets readable lines, and a closed pipe does no harm", async () 
   await proxy.process.printed(/\d\d:\d\d:\d\d gpt-6-astra jev · high {2}waited \d+ ms, 0% cached, completed/);
   proxy.process.child.stdout.destroy();
   for (let n = 0; n < 3; n++) expect((await proxy.post(hello)).status).toBe(200);
+});
+
+test.each(CLASSIFIER_NAMES)("the warm-up runs to its end with the %s classifier", async (name) => {
+  await expect(warmUp(name)).resolves.toBeUndefined();
+});
+
+test("starting sends nothing anywhere, and logs no decision", async () => {
+  const { upstream, jev, decisions, events } = await served();
+  expect([upstream.requests, jev.calls, decisions(), events()]).toEqual([[], [], [], ["listening"]]);
 });

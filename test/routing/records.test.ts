@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { bareRouter } from "../support/bare-router.ts";
 import { BASE } from "../support/claude.ts";
@@ -90,4 +91,134 @@ test("a store that fails is read again before Claude's thinking is given up", as
     ]);
   }
   expect(r.notices).toEqual([]);
+});
+
+test("the same request is decided anew once shadow is turned off", async () => {
+  const { user, restart } = await withUsers("responses", { shadow: true });
+  const client = user();
+  await client.say("max");
+  await restart({ shadow: false });
+  expect((await client.resend()).sent.effort).toBe("max");
+});
+
+const asClaude = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
+const hello = [{ role: "user", content: "hello" }];
+
+test("a client that leaves while it is decided leaves no record", async () => {
+  const left = new AbortController();
+  const { route } = bareRouter({ answer: () => left.abort() ?? { choice: "max" } });
+  await expect(route(asClaude(hello), { signal: left.signal })).rejects.toThrow();
+  expect((await route(asClaude(hello))).facts.source).toBe("classifier");
+});
+
+test("a resend is watched for a refusal as closely as an upstream's first update", async () => {
+  const { route } = bareRouter({ answer: () => ({ choice: "max" }) });
+  const other = [{ role: "user", content: "other" }];
+  const risks = [];
+  for (const messages of [hello, other, other]) risks.push((await route(asClaude(messages))).refusalRisk);
+  expect(risks).toEqual(["high", "low", "high"]);
+});
+
+test("a plainer request whose reply has not begun proves nothing", async () => {
+  const notices = [];
+  const { router, defaults } = bareRouter({
+    answer: () => ({ choice: "max" }),
+    show: (n) => notices.push(n),
+  });
+  const first = await router.route(asClaude(hello), defaults);
+  const { step } = await router.refused(first, { cause: "unknown", text: "No." });
+  await router.accepted(step, { begun: false });
+  expect(notices).toEqual([]);
+  await router.accepted(step, { begun: true });
+  expect(notices).toHaveLength(1);
+});
+
+test("after a write outage, another replica's answer to the same request wins", async () => {
+  const shared = createMemoryStore();
+  let full = true;
+  const failing = {
+    ...shared,
+    add: (entries) => (full ? Promise.reject(new Error("full")) : shared.add(entries)),
+  };
+  const read = () =>
+    createResponsesWire().read(Buffer.from(JSON.stringify({ model: "gpt-6-astra", input: hello })));
+  const one = bareRouter({ answer: () => ({ choice: "max" }), open: () => failing });
+  const two = bareRouter({ answer: () => ({ choice: "low" }), open: () => shared });
+  await one.route(read());
+  await two.route(read());
+  full = false;
+  expect((await one.route(read())).facts.effort).toBe("low");
+});
+
+test("a thread's record is read again after the store has stalled", async () => {
+  const shared = createMemoryStore();
+  const thread = (given, messages) =>
+    createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages, thread: given })));
+  const first = bareRouter({ answer: () => ({ choice: "max" }), open: () => shared });
+  const step = await first.router.route(thread({ type: "create" }, hello), first.defaults);
+  await first.router.accepted(step, { begun: true, id: "msg_1" });
+
+  const find = vi.fn(shared.find).mockRejectedValueOnce(new Error("stalled"));
+  const second = bareRouter({ answer: () => ({ choice: "low" }), open: () => ({ ...shared, find }) });
+  const next = await second.route(thread({ type: "continue", previous_message_id: "msg_1" }, hello));
+  expect(next.facts).toMatchObject({ effort: "low", previousEffort: "max" });
+});
+
+test("a branch inside a reply's results continues the record that the reply was given under", async () => {
+  const { user } = await withUsers("messages");
+  const client = user({ conversationId: "one" });
+  await client.say("low look");
+  await client.say();
+  const [prompt, reply, result] = client.history;
+  client.history = [prompt];
+  await client.resend({ pin: "max" });
+  client.history = [prompt, reply, { ...result, content: [{ ...result.content[0], content: "another" }] }];
+  expect(updatesIn((await client.resend()).sent.body)).toEqual(["low"]);
+});
+
+test("a token count on a model that refuses updates leaves the conversation's record alone", async () => {
+  const { user, upstream } = await withUsers("messages");
+  const client = user();
+  await client.say("max");
+  upstream.gateway = refusing(anyUpdate);
+  await client.resend({ path: "messages/count_tokens", body: { model: "claude-haiku-4-5" } });
+  upstream.gateway = undefined;
+  expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
+});
+
+test("compacted conversations share nothing through the host's opening question", async () => {
+  const { user } = await withUsers("messages");
+  const compacted = (summary, { effort, ...call }) => {
+    const client = user({ hasVariants: true, conversationId: summary, ...call });
+    client.history = [
+      { role: "user", content: "What did we do so far?" },
+      { role: "assistant", content: summary },
+      { role: "user", content: "<system-reminder>Go on.</system-reminder>" },
+    ];
+    return client.resend({ effort });
+  };
+  await compacted("A", { pin: "low", effort: "low" });
+  expect((await compacted("B", { pin: "max", effort: "max" })).sent.effort).toBe("max");
+  expect((await compacted("C", { intent: { kind: "not_routed" }, effort: "high" })).sent.effort).toBe("high");
+});
+
+test.each(["responses", "messages"])("on %s a resend at another own effort is decided anew", async (wire) => {
+  const { user } = await withUsers(wire, { classifier: "rules" });
+  const client = user({ conversationId: "one" });
+  await client.say("Fix it.", { effort: "low" });
+  expect((await client.resend({ effort: "xhigh" })).line).toMatchObject({ effort: "xhigh", source: "rules" });
+});
+
+test("with routing off, a history that the upstream holds returns to the user's own effort", async () => {
+  const { send, restart } = await withUsers("responses");
+  const ask = (content, rest) => send({ model: "gpt-6-astra", input: [{ role: "user", content }], ...rest });
+  const previous_response_id = JSON.parse((await ask("low")).text).id;
+  await restart({ enabled: false });
+  expect((await ask("more", { previous_response_id })).sent.effort).toBe("medium");
+});
+
+test("a request that leaves its model to a stored prompt goes out untouched", async () => {
+  const { send } = await withUsers("responses");
+  const body = { prompt: { id: "pmpt_1" }, input: "hello" };
+  expect((await send(body)).sent.body).toEqual(body);
 });

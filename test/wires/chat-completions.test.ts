@@ -4,11 +4,14 @@ import { describe, expect, test } from "vitest";
 import { createChatCompletionsWire } from "../../src/wires/chat-completions/index.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
+import { anyUpdate } from "../fakes/gateway.ts";
 import { chunk, PROCESSING } from "../fakes/openrouter.ts";
 import { isUpdate, updateMessage } from "../fakes/openrouter-rules.ts";
 import { scripted } from "../fakes/script.ts";
+import { json } from "../fakes/server.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { rig } from "../support/rig.ts";
+import { withUsers } from "../support/users.ts";
 
 const GPT = "openai/gpt-6-astra";
 const CLAUDE = "anthropic/claude-opus-5.5";
@@ -94,7 +97,7 @@ test("on Claude, a picked variant leaves the request-level effort as it was", as
   expectCacheHits(upstream.requests);
 });
 
-test("with its record gone, a Claude conversation goes on without its reasoning", async () => {
+test("with its record gone, a Claude conversation goes on without its earlier reasoning", async () => {
   const { user, stateDir, restart, upstream, notices } = await openRouter(CLAUDE);
   await user.say("low");
   await restart({ stateDir: join(stateDir, "empty") });
@@ -103,7 +106,8 @@ test("with its record gone, a Claude conversation goes on without its reasoning"
     line: { reason: "record_lost", effort: "max" },
   });
   await user.result();
-  expect((await user.say("low")).sent.raw.toString()).not.toContain("Thought");
+  const replies = (await user.say("low")).sent.body.messages.filter(({ role }) => role === "assistant");
+  expect(replies.map((reply) => "reasoning_details" in reply)).toEqual([false, true, true]);
   expect([upstream.requests.filter(({ error }) => error).length, notices.length]).toEqual([1, 1]);
   expectCacheHits(upstream.requests.slice(2));
 });
@@ -198,7 +202,7 @@ test.each([
   expect([sent.raw.toString(), line.reason]).toEqual([body, reason]);
 });
 
-test("the request-level effort is set or removed wherever the client has it, and the rest stays", () => {
+test("the request-level effort is set or removed wherever the client has it, and the rest stays", async () => {
   const members = fc.shuffledSubarray(
     [["model", GPT], ["messages", hi], ["user", 'a,"b"'], ["reasoning"], ["reasoning_effort"]],
     { minLength: 5 },
@@ -211,7 +215,7 @@ test("the request-level effort is set or removed wherever the client has it, and
     { effort: "low", exclude: true },
   );
   const [shorthand, base] = [fc.constantFrom(undefined, null, "low"), fc.constantFrom("", "low", "max")];
-  fc.assert(
+  await fc.assert(
     fc.property(
       members,
       reasoning,
@@ -258,7 +262,7 @@ test("Claude's hash ignores the system prompt's text and the reasoning, but noth
   ).toBe(6);
 });
 
-test("any JSON in a message is read without a fault", () => {
+test("any JSON in a message is read without a fault", async () => {
   const value = fc.jsonValue({ maxDepth: 2 });
   const names = ["content", "tool_calls", "tool_call_id", "reasoning_details", "configuration_update"];
   const role = fc.constantFrom("system", "user", "assistant", "tool", 7);
@@ -266,7 +270,7 @@ test("any JSON in a message is read without a fault", () => {
     { role, ...Object.fromEntries(names.map((name) => [name, value])) },
     { requiredKeys: [] },
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(message, { minLength: 1 }), (messages) => {
       const { items, events } = read({ model: CLAUDE, messages });
       expect(new Set(items.map(({ hash }) => hash)).size).toBe(messages.length);
@@ -336,3 +340,13 @@ test.each([
     );
   },
 );
+
+test("a 404 for want of an endpoint that takes updates never reaches the client", async () => {
+  const { user, upstream } = await withUsers("chat/completions");
+  upstream.gateway = (request, response) => {
+    if (!anyUpdate(request)) return false;
+    json(response, 404, { error: { code: 404, message: "No endpoints found that support this request." } });
+    return true;
+  };
+  expect((await user().say("max")).line).toMatchObject({ reason: "update_refused", outcome: "completed" });
+});

@@ -3,7 +3,7 @@ import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
 import { type Edit, insertElement, parse, removeMember, type Span, setMember, splice } from "../json.ts";
-import type { ChatMessage } from "./items.ts";
+import type { MessageFacts } from "./items.ts";
 
 function updateMessage(effort: string): object {
   return { role: "system", content: "", configuration_update: { reasoning: { effort } } };
@@ -15,12 +15,12 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
 
 export function writeRequest(
   bytes: Buffer,
-  body: Body<ChatMessage>,
-  { base, updates, dropsThinking }: Lineage,
+  body: Body<MessageFacts>,
+  { base, updates, dropsThinking, dropsThinkingBefore }: Lineage,
 ): EditedRequest {
   const { top, history } = body;
   const messages = top.values.get("messages") ?? top;
-  const thinking = dropsThinking ? history.filter(({ thinks }) => thinks) : [];
+  const thinking = dropsThinking ? history.slice(0, dropsThinkingBefore).filter(({ thinks }) => thinks) : [];
   const edits = [
     ...updates.map(({ at, effort }) =>
       insertElement(messages, history, at, JSON.stringify(updateMessage(effort))),
@@ -42,7 +42,7 @@ function setEffort(bytes: Buffer, { top, settings }: Body<object>, effort: strin
   return [...edits, setMember(top, "reasoning", JSON.stringify({ effort, ...rest }))];
 }
 
-/** This form cannot ask for mismatched thinking to be dropped. Claude accepts a history with none at all. */
+/** This form cannot ask for mismatched thinking to be dropped. Claude accepts a history whose earlier part has none. */
 function removeThinking(bytes: Buffer, { start, end }: Span): Edit {
   const { reasoning: _, reasoning_details: __, ...rest } = fields(parse(bytes, { start, end }));
   return { start, end, text: JSON.stringify(rest) };
