@@ -74,14 +74,12 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
 
     await ui.bareJev();
     await ui.shows(/Effort mix/);
-    console.log(ui.screen());
     expect(ui.screen()).toMatch(
       /medium +on your prompt · your cap[\s\S]*xhigh +after a failure · jev 90% +\d+ ms +9\d%/,
     );
     expect(ui.screen()).toMatch(/Set with \/jev: floor high[\s\S]*Cost: \$0\.\d+[\s\S]*Log: \//);
     ui.press("Enter");
     await ui.shows(/stop routing/);
-    console.log(ui.screen());
     ui.press("Enter");
     await ui.hides(/\[floor high\]/);
 
@@ -118,13 +116,11 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     await ui.shows(/┃ +Plan · GPT-6 Luna/);
     await ui.turn("simple plan");
     await ui.shows(/Auto waits/);
-    console.log(ui.screen());
     nextAgent();
     await ui.shows(/┃ +Build · /);
     await ui.turn("complex work");
     await ui.shows(/Auto: gpt-6-astra \(complex\)/);
     await ui.shows(/┃ +Build · GPT-6 Astra/);
-    console.log(ui.screen());
 
     await ui.enter("/models", /Switch model/);
     await ui.shows(/Select model/);

@@ -81,8 +81,9 @@ async function started(options) {
     second: { time: later },
   };
   const homeSteeringTaken = vi.fn();
+  const show = vi.fn();
   const host = {
-    show() {},
+    show,
     homeSteeringTaken,
     getSession: async (id) => structuredClone(sessions[id]),
     async setMetadata(id, metadata) {
@@ -96,7 +97,7 @@ async function started(options) {
   const call = async (session, request) =>
     runtime.describe(await controls.apply({ session, ...model, intent: { kind: "route" }, ...request }));
   const say = async (text, session = "old") => (await controls.command(session, text)).message;
-  return { runtime, controls, sessions, homeSteeringTaken, call, say };
+  return { runtime, controls, sessions, homeSteeringTaken, show, call, say };
 }
 
 test("bounds and off reach subagents at any depth, and one turn's effort does not", async () => {
@@ -149,6 +150,14 @@ test("an effort lasts until the end of the turn that it began in, even if the ho
   controls.sending("old", { effort: "low" });
   await controls.prompted("old");
   expect((await call("old")).intent.kind).toBe("route");
+});
+
+test("an effort that cannot reach the model is withdrawn, and the user is told", async () => {
+  const { runtime, controls, show, say } = await started();
+  await say("max");
+  runtime.leftAlone("old", undefined);
+  await vi.waitFor(() => expect(show.mock.lastCall[0].message).toContain("/jev max was not applied"));
+  expect((await controls.inForce("old", "build")).steering.effort).toBeUndefined();
 });
 
 test("what is set on the home screen goes to the next new conversation alone", async () => {

@@ -122,9 +122,11 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
     }
     engine.logModelChoice({ session, turn, ...tierChoice, model: model && formatName(model), reason });
     const held = next.reason === "warm_cache" || next.reason === "context_window";
-    const switched = model?.id !== selected.id;
+    const switchedAt = model?.id === selected.id ? undefined : turn;
     if (model && skipReason !== "queued")
-      status.show(session, { auto: { kind: "on", model: model.id, tier: tierChoice.tier, held, switched } });
+      status.show(session, {
+        auto: { kind: "on", model: model.id, tier: tierChoice.tier, held, switchedAt },
+      });
     return model;
   }
 

@@ -56,12 +56,19 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   });
   const sessions = createSessionStates(engine.store);
   const ancestry = createAncestry(host.getSession);
-  const controls = createControls({ settings, sessions, status, ancestry, onTaken: host.homeSteeringTaken });
+  const controls = createControls({
+    settings,
+    sessions,
+    status,
+    ancestry,
+    onTaken: host.homeSteeringTaken,
+    show: host.show,
+  });
   const auto = createAuto({ settings, engine, sessions, status, controls, show: host.show });
 
   function leftAlone(session: string, conversation: Conversation | undefined): void {
     status.unrouted(session);
-    controls.sending(session);
+    void controls.leftAlone(session);
     if (conversation?.purpose.kind !== "step") return;
     const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
     void sessions.change(session, { unrouted });

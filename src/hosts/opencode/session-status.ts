@@ -13,8 +13,8 @@ export type AutoStatus =
       readonly tier: string | undefined;
       /** The model is a higher tier's, because moving down would not pay or fit. */
       readonly held: boolean;
-      /** The prompt was sent with another model in the picker. */
-      readonly switched: boolean;
+      /** The prompt's id, if it was sent with another model in the picker. */
+      readonly switchedAt: string | undefined;
     }
   /** Another agent's model runs for now. */
   | { readonly kind: "waiting" }

@@ -41,8 +41,10 @@ export interface Controls {
   waiting(): Steering;
   inForce(session: string, agent: string | undefined): Promise<ControlsInForce>;
   apply(request: HostRequest): Promise<ControlledRequest>;
-  /** Notes that the session's latest step is going out. Without a record, it goes out untouched. */
-  sending(session: string, record?: DecisionRecord): StepCause | undefined;
+  /** Notes that the session's latest step is going out, and tells which control, if any, set its effort. */
+  sending(session: string, record: DecisionRecord): StepCause | undefined;
+  /** A step has gone out untouched, so an effort that was asked for must not be shown as if it ran. */
+  leftAlone(session: string): Promise<void>;
   /** Follows the host's word on whether a session is at work. */
   setBusy(session: string, busy: boolean): void;
   isBusy(session: string): boolean;
@@ -57,13 +59,21 @@ interface ControlsParts {
   ancestry(session: string): Promise<Ancestry>;
   /** What waited on the home screen has gone to a session. */
   onTaken(): void;
+  show(notice: Notice): void;
 }
 
 interface LatestStep extends Outlook, ControlsInForce {
   readonly agent: string | undefined;
 }
 
-export function createControls({ settings, sessions, status, ancestry, onTaken }: ControlsParts): Controls {
+export function createControls({
+  settings,
+  sessions,
+  status,
+  ancestry,
+  onTaken,
+  show,
+}: ControlsParts): Controls {
   const global = { min: settings.minEffort, max: settings.maxEffort };
   const agents = new Map(Object.entries(settings.agents ?? {}));
   const boundsOf = (agent: string | undefined) => agents.get(agent?.toLowerCase() ?? "") ?? {};
@@ -163,9 +173,16 @@ export function createControls({ settings, sessions, status, ancestry, onTaken }
       if (!step) return undefined;
       const { effort, begun } = step.steering;
       // Claude takes no change between its tool calls, so there the effort is kept for the next prompt.
-      if (effort && !begun && record?.reason !== "tool_loop")
+      if (effort && !begun && record.reason !== "tool_loop")
         void change(session, (now) => (now.effort === effort ? { ...now, begun: true } : now));
-      return record && causeOf(step, record.effort);
+      return causeOf(step, record.effort);
+    },
+    async leftAlone(session) {
+      const { effort } = (await inForce(session, undefined)).steering;
+      if (!effort) return;
+      await change(session, (steering) => ({ ...steering, effort: undefined, begun: undefined }));
+      const why = "you have picked an effort in OpenCode, or this model takes no effort updates";
+      show({ level: "warning", message: `/jev ${effort} was not applied: ${why}.` });
     },
     setBusy(session, isBusy) {
       if (isBusy) return void busy.add(session);

@@ -93,11 +93,14 @@ function followAuto({ event, route, ui, renderer }: TuiPluginApi, screen: Screen
   event.on("message.updated", ({ properties: { info } }) => {
     const session = screen.session();
     if (info.role !== "assistant" || info.sessionID !== session?.id || info.parentID === seen) return;
-    seen = info.parentID;
     const auto = statusIn(session.metadata, session.id)?.auto;
-    if (auto?.kind !== "on" || !auto.switched || ui.dialog.open || renderer.currentFocusedEditor?.plainText)
-      return;
-    route.navigate("home");
-    route.navigate("session", { sessionID: session.id });
+    if (auto?.kind !== "on" || auto.switchedAt !== info.parentID) return;
+    if (ui.dialog.open || renderer.currentFocusedEditor?.plainText) return;
+    seen = info.parentID;
+    // Events are handled in one batch, in which the two moves would cancel out. No frame is drawn between them.
+    setTimeout(() => {
+      route.navigate("home");
+      route.navigate("session", { sessionID: session.id });
+    });
   });
 }
