@@ -47,6 +47,12 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     const ui = open(s);
     await ui.shows(/GPT-6 Astra/);
 
+    // The host draws its prompt before it has loaded the plugin.
+    ui.type("/jev");
+    await ui.shows(/Show and steer/);
+    ui.press("C-u");
+    await ui.hides(/┃ +\/jev/);
+
     await ui.steer("cap medium", /\[cap medium\]/);
     expect(await ui.turn("list files", 2)).toEqual(["medium", "low"]);
     await ui.shows(/\[cap medium\] low · after bookkeeping · jev 90%/);

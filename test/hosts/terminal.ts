@@ -26,6 +26,7 @@ export function terminal(box, command) {
     screen,
     shows,
     hides: (pattern) => vi.waitFor(() => expect(screen()).not.toMatch(pattern), PATIENT),
+    type: (text) => tmux("send-keys", "-l", text),
     press: (key) => tmux("send-keys", key),
     async enter(text, echo = text) {
       tmux("send-keys", "-l", text);
