@@ -86,6 +86,24 @@ describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
     expect([jev.calls.length, upstream.steps().at(-1).body.model]).toEqual([2, "gpt-6.1-sol"]);
   });
 
+  test("on the user's own model, one turn's effort needs no routing, and off returns to their own", async () => {
+    const s = closing(await stage(version));
+    const { host, upstream } = s;
+    const openai = host.provider("openai", { baseURL: upstream.baseUrl, apiKey: "mine" });
+    s.configure({}, { ...openai, model: "openai/gpt-6-astra" });
+    await host.serve();
+    const id = await host.session();
+    await host.prompt(id, "hello");
+    await steer(s, id, "max", { effort: "max" });
+    await host.prompt(id, "list files");
+    await host.prompt(id, "thanks");
+    await host.prompt(id, "routed", { variant: "jev" });
+    await steer(s, id, "off", { off: true });
+    await host.prompt(id, "no longer", { variant: "jev" });
+    expect(s.efforts()).toEqual(["medium", "max", "max", "medium", "high", "medium"]);
+    expectCacheHits(upstream.steps());
+  });
+
   test("on Claude, an effort given in mid-turn waits for the next prompt", async () => {
     const s = closing(await stage(version));
     const { host, jev } = s;

@@ -142,6 +142,7 @@ export function createControls({
       }
       const { root } = await ancestry(session);
       const steering = await change(root, (before) => applyCommand(before, command));
+      await status.flush();
       return { level: "info", message: acknowledge(command, steering, latest.get(root), busy.has(root)) };
     },
     waiting: () => home?.steering ?? {},

@@ -53,7 +53,10 @@ export function setup(context: Plugin.Context): Plugin.Cleanup {
       ui.toast.show({ title: PROVIDER_NAME, message, variant: level, duration: TOAST_MS }),
     async send(session, text) {
       screen.toast((await rpc.steer({ ...(session && { session }), text }, at(session))) as Notice);
-      if (!session) refreshWaiting();
+      if (!session) return refreshWaiting();
+      // Early versions show new metadata only when they next load the session.
+      data.session.invalidate(session);
+      data.session.sync(session).catch(() => {});
     },
   };
 
