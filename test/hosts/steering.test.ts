@@ -100,7 +100,7 @@ describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
     await host.prompt(id, "routed", { variant: "jev" });
     await steer(s, id, "off", { off: true });
     await host.prompt(id, "no longer", { variant: "jev" });
-    expect(s.efforts()).toEqual(["medium", "max", "max", "medium", "high", "medium"]);
+    expect(s.efforts()).toEqual([undefined, "max", "max", "medium", "high", "medium"]);
     expectCacheHits(upstream.steps());
   });
 
