@@ -32,8 +32,9 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   const { classifier, gather, predictor } = deciders;
   const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
   const own = ownEffort(conversation, call);
+  const hasDefaultFloor = settings.floorIsDefault && call.bounds.min === "low" && !call.steered;
   // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
-  const floor = own === "none" && settings.floorIsDefault && !call.steered ? own : call.bounds.min;
+  const floor = own === "none" && hasDefaultFloor ? own : call.bounds.min;
   const allowed = between(floor, call.bounds.max, model.efforts);
   const picked = pickedEffort(call.intent);
 
@@ -43,7 +44,10 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (purpose.kind === "side" || isSide(call.intent)) return { kind: "side", action: REPLAY };
 
-  if (call.hostDropsUpdates || (support.refusesAll && !(recorded && hasAnsweredUpdates(items, recorded)))) {
+  // Where updates can work, another process may have had this very request accepted with one.
+  const keepsUpdates =
+    recorded && (hasAnsweredUpdates(items, recorded) || (support.accepted && isRetry(found)));
+  if (call.hostDropsUpdates || (support.refusesAll && !keepsUpdates)) {
     const source = picked ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
   }

@@ -230,3 +230,11 @@ test("names a provider that rejects its key, or is down", async () => {
   await fake.close();
   expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("is unreachable") });
 });
+
+test("a project's entry that only bounds agents keeps the global options", async () => {
+  const files = {
+    "project/opencode.json": { plugin: [[ROOT, { agents: { plan: { minEffort: "high" } } }]] },
+  };
+  const { code, stdout } = await doctor({ config: { model: SOL }, options: ROUTE, files });
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/Next prompt .* is routed/)]);
+});

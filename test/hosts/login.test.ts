@@ -134,7 +134,7 @@ test("on OpenCode 1, a step that goes around the router is told", async () => {
   const env = { OPENCODE_EXPERIMENTAL_WEBSOCKETS: "true" };
   const { stderr } = await s.host.run(["-m", OWN, "--variant", "jev", "list files"], { env });
   expect(s.upstream.steps()).toMatchObject([{ socket: true }, { socket: true }]);
-  expect(stderr.match(/do not pass through the global fetch/g)).toHaveLength(1);
+  expect(stderr.match(/around the router/g)).toHaveLength(1);
   expect(JSON.stringify(s.upstream.requests.map((each) => each.headers))).not.toContain("x-jev");
 });
 

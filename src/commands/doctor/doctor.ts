@@ -52,7 +52,7 @@ async function checkPlugin(setup: UserSetup): Promise<void> {
   const { view } = reading;
   const { pluginOptions } = view;
   const { settings, finding } = checkSettings(
-    pluginOptions ? () => readPluginSettings(pluginOptions, process.env) : setup.settings,
+    pluginOptions ? () => readPluginSettings(setup.options(pluginOptions), process.env) : setup.settings,
     pluginOptions && !setup.entry ? "OpenCode's configuration, then variables" : setup.source,
   );
   const situation = await situationOf(view, setup.files, pluginOptions && settings);

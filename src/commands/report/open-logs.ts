@@ -16,8 +16,8 @@ export interface LogFile {
  * No other setting is read, so a key unset in this shell is no obstacle.
  */
 export function pluginLog(): { path: string; source: string } {
-  const { entry, source } = readUserSetup();
-  const { decisionsLogPath, stateDir } = entry?.options ?? {};
+  const { options, source } = readUserSetup();
+  const { decisionsLogPath, stateDir } = options();
   const { JEV_DECISIONS_LOG_PATH, JEV_STATE_DIR, XDG_STATE_HOME } = process.env;
   const path = readPluginSettings(
     { decisionsLogPath, stateDir },

@@ -1,9 +1,11 @@
+import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { type Fields, fields, merge } from "../../values.ts";
 import {
   type ConfigFile,
   configPaths,
   expandReferences,
+  isGlobal,
   type PluginEntry,
   pluginEntry,
   readConfigFile,
@@ -19,6 +21,8 @@ export interface UserSetup {
   readonly entry: PluginEntry | undefined;
   /** The user's configured providers by id, from OpenCode 1's `provider` and OpenCode 2's `providers`. */
   readonly providers: Fields;
+  /** The options that the plugin works with, when the host gives it these. By default, those of its entry. */
+  options(given?: Fields): Fields;
   /** Throws a `SettingsError` if they are wrong. */
   settings(): Settings;
 }
@@ -32,6 +36,10 @@ export function readUserSetup(): UserSetup {
     return found ? expandReferences(found, file.path, variables) : [];
   });
   const entry = entries.at(-1);
+  const globalPaths = files.filter(isGlobal).map(({ path }) => path);
+  const globalOptions = entries.findLast(({ file }) => globalPaths.includes(file))?.options;
+  const options = (given = entry?.options ?? {}): Fields =>
+    inheritsGlobalOptions(given) ? merge(globalOptions, given) : given;
   const blocks = files.map(({ path, config }) =>
     expandReferences(merge(config.provider, config.providers), path, variables),
   );
@@ -42,6 +50,7 @@ export function readUserSetup(): UserSetup {
     files,
     entry,
     providers: merge(...blocks.map(fields)),
-    settings: () => readPluginSettings(entry?.options ?? {}, variables),
+    options,
+    settings: () => readPluginSettings(options(), variables),
   };
 }

@@ -15,9 +15,13 @@ const GLOBAL_FILES = ["config.json", "opencode.json", "opencode.jsonc"];
  * An entry that sets only `enabled` or `agents` is laid over the global one. Any other stands alone, so that
  * a global key never goes to an address that a project names.
  */
-export function withGlobalOptions(given: Fields, variables: NodeJS.ProcessEnv = process.env): Fields {
+export function inheritsGlobalOptions(given: Fields): boolean {
   const names = Object.keys(given);
-  if (names.length === 0 || !names.every((name) => PROJECT_OPTIONS.includes(name))) return given;
+  return names.length > 0 && names.every((name) => PROJECT_OPTIONS.includes(name));
+}
+
+export function withGlobalOptions(given: Fields, variables: NodeJS.ProcessEnv = process.env): Fields {
+  if (!inheritsGlobalOptions(given)) return given;
   const folder = join(variables.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
   const global = GLOBAL_FILES.flatMap((name) => {
     const { plugin, plugins } = readConfig(folder, name, variables);
