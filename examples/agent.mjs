@@ -1,6 +1,6 @@
 // A small agent on the `openai` package, with the effort of each model call chosen by the router.
 //
-//   npm install openai opencode-jev-router
+//   npm install openai <this package's tarball or git URL>
 //   OPENAI_API_KEY=… node agent.mjs "What is in this folder?" "Which file would you read first?"
 import { readdir } from "node:fs/promises";
 import OpenAI from "openai";

@@ -18,9 +18,14 @@ const SHOWS_FILE =
 const SECRET_STORE =
   /\b(?:(?:go)?pass show|op read|bw get|secret-tool lookup|find-\w+-password|vault (?:kv get|read)|get-secret-value|secrets versions access|keyvault secret show|sops (?:-d|--decrypt)|ansible-vault view|git credential fill)\b|--with-decryption|\bget secrets? .{0,200}(?:jsonpath|template)/;
 const PRINTS_BY_NAME =
-  /\b(?:echo "?\$\{?(\w+)\}?"?\s*$|(?:printenv|terraform output|config(?:ure)? get|config:get) (?:-\w+ )?([\w.-]+)|[jy]q (?:-\w+ )*["']?[\w.[\]]{0,100}\.(\w+))/;
-const HERE_DOCUMENT = /<<-? ?["']?(\w+)["']?[\s\S]*?(?:\n\1\b|$)/g;
-const WORD = /(?<=\s)(?:"[^"\n]*"|'[^'\n]*')|[^\s"'`,()[\]{}<]+/g;
+  /\b(?:(?:printenv|terraform output|config(?:ure)? get|config:get) (?:-\w+ )?([\w.-]+)|[jy]q (?:-\w+ )*["']?[\w.[\]]{0,100}\.(\w+))/;
+/** A variable that `echo` or `printf` prints with no label before it. With one, the label gives the value away. */
+const PRINTS_VARIABLES =
+  /\b(?:echo|printf)(?: +(?:-\w+|["']?%[\w\\]+["']?))*((?: +"?\$\{?\w+\}?"?)+)\s*(?:$|\|)/;
+/** Text that is written somewhere. What an interpreter is given is a script, and is read like one. */
+const HERE_DOCUMENT =
+  /(?<!\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh) (?:- ?)?)<<-? ?["']?(\w+)["']?[\s\S]*?(?:\n\1\b|$)/g;
+const WORD = /(?<=\s)(?:"[^"\n]*"|'[^'\n]*')|[^\s"'`,()[\]{}<|&]+/g;
 
 /** The credentials file that a reading, searching or editing tool is given. */
 function credentialPath(call: string): RegExpExecArray | undefined {
@@ -58,7 +63,8 @@ export function showsCredentials(call: string): boolean {
 function printsSecret(command: string): boolean {
   if (SECRET_STORE.test(command)) return true;
   const [, ...names] = PRINTS_BY_NAME.exec(command) ?? [];
-  return names.some((name) => name !== undefined && isSecretName(name));
+  const variables = PRINTS_VARIABLES.exec(command)?.[1]?.match(/\w+/g) ?? [];
+  return [...names, ...variables].some((name) => name !== undefined && isSecretName(name));
 }
 
 function filesShownBy(command: string): string[] {

@@ -135,6 +135,7 @@ function onFollowingLines(mention: Mention, at: number, sign: string): Range[] |
 /** In `TOKEN=abc make test`, the value is one word. In a file of settings it is the whole line. */
 const ONLY_WORDS =
   /[^\s"'`]{1,64}(?: (?!(?:make|npm|npx|pnpm|yarn|bun|node|python3?|go|cargo|docker|psql|mysql|pytest|git|gh|aws|terraform|kubectl)\b)[A-Za-z\d][\w!-]*){1,24}(?=\n|$|"[,}])/y;
+const BARE_LINE = /[^\s"'`.$]+(?<![,(])(?=\n|$)/y;
 const SCHEME = /(?:Bearer|Basic|Token|Digest|ApiKey|Bot) +|[&!]!?\w+ +/iy;
 
 function unquoted({ text, name, before, opensLine }: Mention, start: number, tight: boolean): Range[] {
@@ -143,7 +144,9 @@ function unquoted({ text, name, before, opensLine }: Mention, start: number, tig
   if (closesString(before, text, at)) return [];
   const fallback = matchAt(/\$\{[\w.]+:[-=]?([^}\n]+)\}/dy, text, at);
   if (fallback) return [rangeOf(fallback)];
-  if (isCodeAt(text, at)) return literalsAt(text, at);
+  // A line of `env` or of a settings file, such as `DB_PASSWORD=Summer(2024)`, is no code.
+  const setting = opensLine && tight && /^[A-Z\d_]+$/.test(name.text) && matchAt(BARE_LINE, text, at);
+  if (isCodeAt(text, at)) return setting ? [rangeOf(setting)] : literalsAt(text, at);
   const [word] = valueAt(text, at, "word");
   if (!word || isVariable(text, word, name)) return [];
   if (name.kind === "header" && !scheme) {

@@ -15,7 +15,7 @@ const LINE = /(?:(?!"(?:[}\]]|, ?")| #|<\/).)+/y;
 
 /** Stands for a value that is kept elsewhere, or for none. */
 const PLACEHOLDER =
-  /^(?:\$\{?[A-Z_][A-Z\d_]*\}?|\$\{[\w.]+\}|\$[a-z_]+|\{[\w:.]*\}|%\w+%?|<[\w -]+>\W*|\*+|\.{3}|\[redacted\]?|true|false|null|nil|none|undefined|yes|no|include|omit|same-origin|\d{1,3}|\W{0,2})$/i;
+  /^(?:\$\{?[A-Z_][A-Z\d_]*\}?|\$\{[\w.]+\}|\$[a-z_]+|\{[\w:.]*\}|%\w+%|%[a-z]|<[\w -]+>\W*|\*+|\.{3}|\[redacted\]?|true|false|null|nil|none|undefined|yes|no|include|omit|same-origin|\d{1,3}|\W{0,2})$/i;
 /** A validator's message stands where the value would: `password: This field is required.` */
 const MESSAGE =
   /["']?(?:[a-z]+ ){0,3}(?:(?:is|are|was|has) (?:required|missing|invalid|incorrect|expired|too|not)|must (?:be|not|have|contain|match)|can(?:not|'t) be|does not|(?:permission|access) denied|not found|unbound variable) ?\b/iy;

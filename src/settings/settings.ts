@@ -14,7 +14,8 @@ const TYPESAFE_URL = "https://api.typesafe.ai";
 export const SETTINGS = {
   route: {
     kind: route,
-    about: "Plugin only. Your own models that are routed whenever no effort is picked. Default: none.",
+    about:
+      "Plugin only. Your own models that are routed whenever no effort is picked. Unset, no model of yours is.",
   },
   enabled: {
     kind: flag,
@@ -107,7 +108,7 @@ export const SETTINGS = {
     kind: effort,
     variable: "JEV_COMPARE_WITH",
     about:
-      "Half of the turns, drawn at random, run wholly at this effort, for report to compare. Default: none.",
+      "Half of the turns, drawn at random, run wholly at this effort, for report to compare. Unset, no comparison runs.",
   },
   unroutable: {
     kind: oneOf(["pass", "reject"]),

@@ -1,5 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../../src/commands/eval/git.ts";
@@ -75,4 +83,17 @@ test("copies a commit without its later history, and leaves the repository alone
   expect(readFileSync(join(copy, "a"), "utf8")).toBe("broken");
   expect(git(copy, ["log", "--all", "--format=%s"])).toBe("Start");
   expect(git(repo, ["status", "--porcelain"])).toBe("");
+});
+
+test("a commit that holds the task and its hidden files does not show them to the agent", () => {
+  const task = { ...TASK, folder: "..", commit: "HEAD", hidden: "hidden" };
+  const repo = folderWith({ "t/task.json": task, "t/hidden/answer.js": "", "app.js": "" });
+  git(repo, ["init"]);
+  git(repo, ["add", "."]);
+  git(repo, ["-c", "user.name=a", "-c", "user.email=a@example.invalid", "commit", "-m", "Start"]);
+  const copy = join(scratch(), "copy");
+  createWorkspace(readTasks([join(repo, "t")])[0], join(repo, "results"), copy);
+  expect(["app.js", "t/task.json", "t/hidden"].filter((path) => existsSync(join(copy, path)))).toEqual([
+    "app.js",
+  ]);
 });

@@ -24,7 +24,7 @@ function armOfKind(kind: string): Omit<EvalArm, "name"> {
   if (fixed)
     return {
       fixed,
-      options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, fallbackEffort: fixed },
+      options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, fallbackEffort: fixed, agents: {} },
     };
   const routed = ROUTED_ARMS.get(kind);
   if (routed) return routed;

@@ -3,10 +3,12 @@ import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
 import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
 import { expandHome } from "../../settings/kinds.ts";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, merge } from "../../values.ts";
+import { recentModels } from "../shared/host/saved-state.ts";
 import { hostVersion } from "../shared/host-version.ts";
 import {
   type ConfigFile,
@@ -64,7 +66,11 @@ export async function findOpenCode(
     const found = pluginEntry(file);
     return found ? { options: found.options, spec: normalizeSpec(found.spec, file.path) } : [];
   });
-  const { spec, options: own } = entry.at(-1) ?? { spec: pathToFileURL(PACKAGE_ROOT).href, options: {} };
+  const { spec, options: listed } = entry.at(-1) ?? { spec: pathToFileURL(PACKAGE_ROOT).href, options: {} };
+  const global = inheritsGlobalOptions(listed) ? entry.at(-2)?.options : undefined;
+  // These would have an attempt run otherwise than its arm says.
+  const { compareWith: _draws, enabled: _switch, ...own } = merge(global, listed);
+  const { JEV_COMPARE_WITH: _drawsToo, JEV_ENABLED: _switchToo, ...inherited } = variables;
 
   // An attempt runs outside the user's project, where OpenCode would miss that project's providers.
   const local = files.filter(({ path }) => dirname(path) !== configFolder(variables));
@@ -79,7 +85,7 @@ export async function findOpenCode(
 
   return {
     version,
-    model: files.findLast(({ config }) => config.model)?.config.model,
+    model: files.findLast(({ config }) => config.model)?.config.model ?? recentModels().map(formatName)[0],
     agentProcess(model, options, prompt) {
       const others = Array.isArray(inline.plugin) ? inline.plugin : [];
       const config = { ...inline, share: "disabled", plugin: [...others, [spec, { ...own, ...options }]] };
@@ -92,7 +98,7 @@ export async function findOpenCode(
         args: ["run", "--auto", "--title", "jev-router eval", ...choice],
         input: prompt,
         env: {
-          ...withoutGitLocation(variables),
+          ...withoutGitLocation(inherited),
           ...Object.fromEntries(paths),
           OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
           OPENCODE_DISABLE_AUTOUPDATE: "1",

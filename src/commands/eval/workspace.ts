@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { errorLabel } from "../../errors.ts";
 import { listTree, realPath, type TreeEntry, writeTree } from "./copy-tree.ts";
 import { git } from "./git.ts";
@@ -27,7 +27,7 @@ export function fingerprint(task: Task, results: string): string {
 }
 
 /** Writes a commit's files to `checkout`, and lists them. */
-function checkOut(repository: string, commit: string, checkout: string): TreeEntry[] {
+function checkOut(repository: string, commit: string, checkout: string, excluded: string[]): TreeEntry[] {
   mkdirSync(checkout);
   // An index of our own leaves the user's repository as it is.
   const index = { GIT_INDEX_FILE: `${checkout}.index` };
@@ -35,7 +35,9 @@ function checkOut(repository: string, commit: string, checkout: string): TreeEnt
   const within = ["--git-dir", gitDir, "--work-tree", checkout, "-c", "core.sparseCheckout=false"];
   git(checkout, [...within, "read-tree", commit], index);
   git(checkout, [...within, "checkout-index", "--all"], index);
-  return listTree(checkout, [], resolve(repository, git(repository, ["rev-parse", "--show-cdup"])));
+  const root = resolve(repository, git(repository, ["rev-parse", "--show-cdup"]));
+  const inCheckout = excluded.map((path) => resolve(checkout, relative(root, path)));
+  return listTree(checkout, inCheckout, root);
 }
 
 /** Fills `copy`, a real path, with the task's files and none of the later history in which the answer may lie. */
@@ -43,7 +45,7 @@ export function createWorkspace(task: Task, results: string, copy: string): void
   mkdirSync(copy, { recursive: true });
   if (task.commit) {
     const checkout = `${copy}.checkout`;
-    writeTree(checkOut(task.folder, task.commit, checkout), copy);
+    writeTree(checkOut(task.folder, task.commit, checkout, keptFromAgent(task, results)), copy);
     rmSync(checkout, { recursive: true });
   } else writeTree(listTree(task.folder, keptFromAgent(task, results)), copy);
   initRepository(copy);

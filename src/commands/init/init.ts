@@ -6,7 +6,7 @@ import { viewFromFiles } from "../shared/host/from-files.ts";
 import { generationOf, type Reading, readView } from "../shared/host/read-view.ts";
 import { type HostView, modelKey } from "../shared/host/view.ts";
 import { hostVersion, isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
-import { type ConfigFile, configPaths, readConfigFile } from "../shared/opencode-config.ts";
+import { configPaths, readConfigFiles } from "../shared/opencode-config.ts";
 import { situationOf, type UserSituation } from "../shared/situation.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { changedDefault, lostModel, lostPlugins } from "./compare-views.ts";
@@ -19,10 +19,8 @@ import { showChanges } from "./show-changes.ts";
 const UNCHECKED =
   "So only the files were read: nothing has checked that the plugin loads, or which models your logins offer.";
 
-const readFiles = (): ConfigFile[] => configPaths(process.env, process.cwd()).map(readConfigFile);
-
 export async function init(flags: InitFlags): Promise<void> {
-  const files = readFiles();
+  const files = readConfigFiles();
   const model = modelFrom(flags);
   const version = await hostVersion();
   if (version && isTooOld(version))
@@ -56,7 +54,9 @@ export async function init(flags: InitFlags): Promise<void> {
   if (!isRead)
     tell(`OpenCode does not read ${destination.file.path} when started here, so the change is unchecked.`);
   // Without an answer before the edit, one after it could be compared with nothing.
-  const after = before.trouble ? { view: viewFromFiles(readFiles(), generation) } : await readView(version);
+  const after = before.trouble
+    ? { view: viewFromFiles(readConfigFiles(), generation) }
+    : await readView(version);
   const problem = await findProblem(before.view, after, { model, settings, isRead });
   if (problem) {
     undoChanges(changes);
@@ -94,7 +94,7 @@ async function findProblem(
     lostPlugins(before, after) ??
     lostModel(before, after) ??
     (model
-      ? whyNotRunning(await situationOf(after, readFiles(), settings), model)
+      ? whyNotRunning(await situationOf(after, readConfigFiles(), settings), model)
       : changedDefault(before, after))
   );
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import type { Fields } from "../../values.ts";
@@ -36,14 +37,21 @@ function envReference(flag: string, variable: string | undefined): string | unde
  */
 export function optionsFor(flags: InitFlags, { entry }: Destination): Fields {
   const given = Object.entries({
-    route: flags.keepModel || entry?.options.route !== undefined ? undefined : true,
     classifier: flags.classifier,
     jevApiKey: envReference("--jev-key-env", flags.jevKeyEnv),
     jevBaseUrl: flags.jevBaseUrl,
     upstreamBaseURL: flags.upstreamBaseUrl,
     upstreamApiKey: envReference("--upstream-key-env", flags.upstreamKeyEnv),
-  });
-  return Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  }).filter(([, value]) => value !== undefined);
+  const route = routeFor(flags, entry?.options, given.length > 0);
+  return { ...(route !== undefined && { route }), ...Object.fromEntries(given) };
+}
+
+/** An entry that is there already gets `route` only from a plain `init`, and not along with another option. */
+function routeFor(flags: InitFlags, listed: Fields | undefined, setsOthers: boolean): boolean | undefined {
+  if (flags.keepModel) return listed?.route ? false : undefined;
+  if (!listed) return true;
+  return listed.route !== undefined || setsOthers || inheritsGlobalOptions(listed) ? undefined : true;
 }
 
 /** The settings that the entry will give. A key that is unset in this shell is taken to be set in OpenCode's. */

@@ -7,9 +7,15 @@ import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { folderAndParents, readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
 
+/** Each makes Claude Code reach its model in a way that `ANTHROPIC_BASE_URL` and a plain proxy do not cover. */
+export const OTHER_TRANSPORT =
+  /^(?:CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLAUDE_CODE_CLIENT_CERT|ANTHROPIC_(?:UNIX_SOCKET|PROFILE))$/;
+
 /** The variables that bear on where requests go, and on whom they trust on the way. */
-const NETWORK_VARIABLE =
-  /^(?:ANTHROPIC_(?:BASE_URL|UNIX_SOCKET|PROFILE)|CLAUDE_CODE_(?:USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLIENT_CERT)|(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS)$/i;
+const NETWORK_VARIABLE = new RegExp(
+  `${OTHER_TRANSPORT.source}|^(?:ANTHROPIC_BASE_URL|(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS)$`,
+  "i",
+);
 
 const PROJECT_FILES = { project: "settings.json", local: "settings.local.json" };
 

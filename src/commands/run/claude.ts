@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readClaudeVariables } from "./claude-settings.ts";
+import { OTHER_TRANSPORT, readClaudeVariables } from "./claude-settings.ts";
 import { CannotRouteError, type ClientCommand, type ClientSetup } from "./client.ts";
 import { findFlag } from "./find-options.ts";
 
@@ -18,9 +18,6 @@ const UNROUTED_FLAGS = [
 ];
 const UNROUTED_COMMANDS =
   /^(?:agents|attach|auth|auto-mode|doctor|gateway|import|install|kill|logs|mcp|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade)$/;
-/** Each makes Claude Code reach its model in a way that `ANTHROPIC_BASE_URL` and a plain proxy do not cover. */
-const OTHER_TRANSPORT =
-  /^(?:CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLAUDE_CODE_CLIENT_CERT|ANTHROPIC_(?:UNIX_SOCKET|PROFILE))$/;
 
 export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetup {
   const { args, env } = command;

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { PLUGIN_ID } from "../../hosts/opencode/names.ts";
+import { hasPluginName, PLUGIN_ID } from "../../hosts/opencode/names.ts";
 import { expandHome, flag } from "../../settings/kinds.ts";
 import { SettingsError, type Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
@@ -31,9 +31,6 @@ export type Generation = 1 | 2;
 
 /** A reference outside any string or comment, as in `"timeout": {env:WAIT}`. The other branches skip those. */
 const BARE_REFERENCE = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|(\{(?:env|file):[^}\n]+\})/g;
-
-/** The name, then perhaps a version, `.git`, a branch or a file inside. Not `opencode-jev-router-extras`. */
-const OWN_NAME = new RegExp(`(?:^|[/\\\\:])${PLUGIN_ID}(?:$|[@#./\\\\]|-v?\\d)`);
 
 export function configFolder({ XDG_CONFIG_HOME }: Variables): string {
   return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
@@ -97,6 +94,11 @@ export function isGlobal({ path }: ConfigFile): boolean {
   return dirname(path) === configFolder(process.env);
 }
 
+/** The files that OpenCode would read if it started here. */
+export function readConfigFiles(): ConfigFile[] {
+  return configPaths(process.env, process.cwd()).map(readConfigFile);
+}
+
 /** `text` with each reference that stands outside a string replaced, and any byte order mark made a space. */
 export function replaceBareReferences(text: string, replace: (reference: string) => string): string {
   return text
@@ -121,9 +123,18 @@ export function readConfigFile(path: string): ConfigFile {
   return { path, text, config };
 }
 
+/** Nothing for a URL that names no path, such as `file://./x.js`, which may be another plugin's. */
+function pathOfUrl(url: string): string | undefined {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The folder that a plugin spec names, if it names one. On Windows that may be `C:/…`, `C:\…` or `\\server\…`. */
 export function pluginFolder(spec: string, file: string): string | undefined {
-  if (spec.startsWith("file://")) return fileURLToPath(spec);
+  if (spec.startsWith("file://")) return pathOfUrl(spec);
   return /^(?:[./\\~]|[a-z]:[/\\])/i.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
 }
 
@@ -132,7 +143,7 @@ export function isThisPlugin(spec: string, file: string): boolean {
   const folder = pluginFolder(spec, file);
   const manifest = folder && join(folder, "package.json");
   if (manifest && existsSync(manifest)) return parse(readText(manifest))?.name === PLUGIN_ID;
-  return OWN_NAME.test(spec);
+  return hasPluginName(spec);
 }
 
 /** One item of a `plugin` or `plugins` list, in any of its three forms. */

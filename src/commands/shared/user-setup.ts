@@ -3,12 +3,11 @@ import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { type Fields, fields, merge } from "../../values.ts";
 import {
   type ConfigFile,
-  configPaths,
   expandReferences,
   isGlobal,
   type PluginEntry,
   pluginEntry,
-  readConfigFile,
+  readConfigFiles,
 } from "./opencode-config.ts";
 
 /** What the plugin would be given if OpenCode started here. References are expanded, so it may hold keys. */
@@ -30,7 +29,7 @@ export interface UserSetup {
 /** Throws a `SettingsError` if a configuration file cannot be read. */
 export function readUserSetup(): UserSetup {
   const variables = process.env;
-  const files = configPaths(variables, process.cwd()).map(readConfigFile);
+  const files = readConfigFiles();
   const entries = files.flatMap((file) => {
     const found = pluginEntry(file);
     return found ? expandReferences(found, file.path, variables) : [];

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PACKAGE_ROOT } from "../../package-root.ts";
 import { type Fields, fields, isFields, merge } from "../../values.ts";
-import { PLUGIN_ID } from "./names.ts";
+import { hasPluginName } from "./names.ts";
 
 // Where a project lists the plugin again, both hosts pass its options alone and drop the global entry's.
 
@@ -58,7 +58,7 @@ function readConfig(folder: string, name: string, variables: NodeJS.ProcessEnv):
 }
 
 function namesThisPlugin(spec: string, folder: string): boolean {
-  if (new RegExp(`(?:^|[/\\\\:])${PLUGIN_ID}(?:$|[@#./\\\\]|-v?\\d)`).test(spec)) return true;
+  if (hasPluginName(spec)) return true;
   try {
     const path = spec.startsWith("file://") ? fileURLToPath(spec) : pathFrom(folder, spec);
     return realpathSync(path) === realpathSync(PACKAGE_ROOT);

@@ -4,13 +4,12 @@ import { PLACEHOLDER_KEY } from "../../../hosts/opencode/v1/provider.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import {
   array,
-  configPaths,
   expandReferences,
   isThisPlugin,
   loadedPlugins,
   type PluginEntry,
   pluginFolder,
-  readConfigFile,
+  readConfigFiles,
   readListed,
 } from "../opencode-config.ts";
 import { recentModels, storedLogins } from "./saved-state.ts";
@@ -53,9 +52,7 @@ export async function viewFromOpenCode1(ask: AskHost): Promise<HostView> {
 function pluginsIn(config: Fields): Pick<PluginEntry, "spec" | "options">[] {
   const reported = array(config.plugin).map((entry) => ({ ...readListed(entry), file: "" }));
   const written = (): PluginEntry[] =>
-    loadedPlugins(configPaths(process.env, process.cwd()).map(readConfigFile), 1).map((entry) =>
-      expandReferences(entry, entry.file, process.env),
-    );
+    loadedPlugins(readConfigFiles(), 1).map((entry) => expandReferences(entry, entry.file, process.env));
   // The host turns a path into a URL, and a folder with no manifest into its index file.
   return (reported.length > 0 ? reported : written()).map(({ spec, options, file }) => ({
     spec: pluginFolder(spec, file)?.replace(/[/\\]index\.\w+$/, "") ?? spec,

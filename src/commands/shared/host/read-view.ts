@@ -1,6 +1,6 @@
 import { UserFacingError } from "../../../errors.ts";
 import { isTooOld } from "../host-version.ts";
-import { configPaths, type Generation, readConfigFile } from "../opencode-config.ts";
+import { type Generation, readConfigFiles } from "../opencode-config.ts";
 import { viewFromFiles } from "./from-files.ts";
 import { viewFromOpenCode1 } from "./from-opencode-1.ts";
 import { viewFromOpenCode2 } from "./from-opencode-2.ts";
@@ -23,7 +23,7 @@ export function generationOf(version: string | undefined): Generation | undefine
 export async function readView(version: string | undefined, program = "opencode"): Promise<Reading> {
   const generation = generationOf(version);
   const fromFiles = (code: string, message: string): Reading => ({
-    view: viewFromFiles(configPaths(process.env, process.cwd()).map(readConfigFile), generation),
+    view: viewFromFiles(readConfigFiles(), generation),
     trouble: new UserFacingError(code, message),
   });
   if (!version) return fromFiles("no_host", "No opencode is on PATH.");
