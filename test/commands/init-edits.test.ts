@@ -52,8 +52,8 @@ function read(text) {
   return config;
 }
 
-test("adding the plugin changes nothing else, and removing it gives back the same text", () => {
-  fc.assert(
+test("adding the plugin changes nothing else, and removing it gives back the same text", async () => {
+  await fc.assert(
     fc.property(file, (text) => {
       const added = withPlugin({ path: "x", text, list: "plugin" }, { fallback: SPEC }, { route: true });
       const before = read(text);
@@ -64,12 +64,12 @@ test("adding the plugin changes nothing else, and removing it gives back the sam
   );
 });
 
-test("an entry that the user wrote comes out of any place, and every comment stays", () => {
+test("an entry that the user wrote comes out of any place, and every comment stays", async () => {
   const items = fc
     .tuple(fc.array(value, { maxLength: 3 }), fc.nat(3))
     .map(([others, at]) => others.toSpliced(at, 0, `"${SPEC}"`));
   const comments = (text) => text.match(/\/\/ a|\/\* b/g);
-  fc.assert(
+  await fc.assert(
     fc.property(enclosed("[", items, "]"), (plugins) => {
       const text = `{ "plugin": ${plugins}, "k": 1 }`;
       const removed = withoutPlugin("x", text);

@@ -70,9 +70,9 @@ describe("Codex's upstream", () => {
     await expect(read(files, args)).rejects.toThrow(reason);
   });
 
-  test("an option is found in each spelling, and an override reads back as it was written", () => {
+  test("an option is found in each spelling, and an override reads back as it was written", async () => {
     const key = fc.stringMatching(/^[a-z]{1,5}$/);
-    fc.assert(
+    await fc.assert(
       fc.property(key, key, fc.string(), (outer, inner, value) => {
         const text = `${outer}.${inner}=${JSON.stringify(value)}`;
         const args = [

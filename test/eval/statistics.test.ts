@@ -55,10 +55,10 @@ function differenceOf(clusters) {
   return clusteredDifference(totals);
 }
 
-test("the running totals give the standard error that the values themselves give", () => {
+test("the running totals give the standard error that the values themselves give", async () => {
   const values = fc.array(fc.integer({ min: -50, max: 50 }), { minLength: 3 });
   const sum = (all) => all.reduce((total, each) => total + each, 0);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(values, values), { minLength: 2 }), (clusters) => {
       const groups = [0, 1].map((group) => clusters.flatMap((cluster) => cluster[group]));
       const move = (part, all) => sum(part.map((value) => value - mean(all))) / all.length;

@@ -182,3 +182,11 @@ describe("the host's error", () => {
     expect(readFailure(error, json).kind).toBe(kind),
   );
 });
+
+test("a provider's key is kept from the classifier, however plain it looks", async () => {
+  const h = await host({ model: { settings: { apiKey: "team-blue" } } });
+  await h.prompt("why is team-blue refused");
+  expect(JSON.stringify(h.jev.calls.map(({ body, raw }) => body ?? String(raw)))).toMatch(
+    /why is \[redacted\] refused/,
+  );
+});

@@ -15,9 +15,9 @@ const command = fc.oneof(
 const wordsOf = ({ kind, effort }) => (kind === "effort" ? [effort] : effort ? [kind, effort] : [kind]);
 
 describe("the command's parser", () => {
-  test("reads every command in any letter case and spacing", () => {
+  test("reads every command in any letter case and spacing", async () => {
     const space = fc.constantFrom(" ", "   ", "\t", "\r\n", "\u00a0");
-    fc.assert(
+    await fc.assert(
       fc.property(command, space, fc.boolean(), (given, gap, upper) => {
         const text = gap + wordsOf(given).join(gap) + gap;
         expect(parseCommand(upper ? text.toUpperCase() : text)).toEqual(given);
@@ -26,9 +26,9 @@ describe("the command's parser", () => {
     );
   });
 
-  test("takes nothing else for a command", () => {
+  test("takes nothing else for a command", async () => {
     const word = fc.oneof(effort, fc.constantFrom("cap", "floor", "on", "off", "constructor"), fc.string());
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(word, { maxLength: 4 }), (words) => {
         const text = words.join(" ");
         const parsed = parseCommand(text);
@@ -41,12 +41,12 @@ describe("the command's parser", () => {
   });
 });
 
-test("bounds never cross, and always lie within what /jev has set", () => {
+test("bounds never cross, and always lie within what /jev has set", async () => {
   const range = fc.tuple(effort, effort).map((pair) => pair.toSorted((a, b) => rank(a) - rank(b)));
   const agent = fc
     .tuple(range, fc.boolean(), fc.boolean())
     .map(([[min, max], low, high]) => ({ ...(low && { minEffort: min }), ...(high && { maxEffort: max }) }));
-  fc.assert(
+  await fc.assert(
     fc.property(range, agent, fc.array(command), fc.boolean(), ([low, high], own, commands, subagent) => {
       const steering = commands.reduce(applyCommand, {});
       const { min, max } = resolveBounds({ min: low, max: high }, own, steering, subagent);
@@ -192,4 +192,21 @@ test("the reply says what stands in a command's way", async () => {
   await say("off");
   expect(await say("cap low")).toContain("routing is off");
   expect(await (await started({ enabled: false })).say("on")).toContain("enabled (JEV_ENABLED) is false");
+});
+
+test("an effort that a variant overrules is withdrawn, and the user is told", async () => {
+  const { controls, call, show, say } = await started();
+  await say("max");
+  await call("old", { intent: { kind: "pin", effort: "low" } });
+  controls.sending("old", { effort: "low" });
+  await vi.waitFor(() => expect(show.mock.lastCall[0].message).toContain("/jev max was not applied"));
+});
+
+test("an effort that is typed during a turn's last step ends with that turn", async () => {
+  const { controls, call, say } = await started();
+  controls.setBusy("old", true);
+  await call("old");
+  await say("max");
+  controls.setBusy("old", false);
+  expect((await call("old")).intent.kind).toBe("route");
 });

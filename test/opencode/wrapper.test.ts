@@ -18,6 +18,8 @@ test("the global fetch is wrapped once, touches only tagged requests, and is put
     ["other"],
   ]);
   expect(original.mock.calls[0][1]).toBe(plain);
+  await fetch(new Request("http://127.0.0.1/", { headers: tagHeaders({ instance: "one" }) }));
+  expect([...original.mock.calls.pop()[0].headers]).toEqual([]);
   stopOne();
   expect([globalThis.fetch, await tagged("one")]).toEqual([wrapper, "original"]);
   expect([...original.mock.calls[1][1].headers.keys()]).toEqual(["other"]);

@@ -68,7 +68,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
 
   function leftAlone(session: string, conversation: Conversation | undefined): void {
     status.unrouted(session);
-    void controls.leftAlone(session);
+    void controls.cancelTurnEffort(session);
     if (conversation?.purpose.kind !== "step") return;
     const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
     void sessions.change(session, { unrouted });

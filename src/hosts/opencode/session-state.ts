@@ -45,8 +45,11 @@ export function createSessionStates(store: KeyValueStore): SessionStates {
       });
       return changing;
     },
-    async forget(session) {
-      if (Object.keys(await read(session)).length > 0) await store.write(`session ${session}`, undefined);
+    forget(session) {
+      changing = changing.then(async () => {
+        if (Object.keys(await read(session)).length > 0) await store.write(`session ${session}`, undefined);
+      });
+      return changing;
     },
   };
 }

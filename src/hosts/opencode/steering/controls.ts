@@ -44,7 +44,7 @@ export interface Controls {
   /** Notes that the session's latest step is going out, and tells which control, if any, set its effort. */
   sending(session: string, record: DecisionRecord): StepCause | undefined;
   /** A step has gone out untouched, so an effort that was asked for must not be shown as if it ran. */
-  leftAlone(session: string): Promise<void>;
+  cancelTurnEffort(session: string): Promise<void>;
   /** Follows the host's word on whether a session is at work. */
   setBusy(session: string, busy: boolean): void;
   isBusy(session: string): boolean;
@@ -113,6 +113,14 @@ export function createControls({
     return { steering, steered: isSteered(stored), bounds, parentSession: parent };
   }
 
+  async function cancelTurnEffort(session: string): Promise<void> {
+    const { effort } = (await inForce(session, undefined)).steering;
+    if (!effort) return;
+    await change(session, (steering) => ({ ...steering, effort: undefined, begun: undefined }));
+    const why = "you have picked an effort in OpenCode, or this model takes no effort updates";
+    show({ level: "warning", message: `/jev ${effort} was not applied: ${why}.` });
+  }
+
   function causeOf(
     { steering, bounds, picked, agent }: LatestStep,
     effort: string | null,
@@ -141,7 +149,12 @@ export function createControls({
         return { level: "info", message: acknowledge(command, home.steering, undefined, false) };
       }
       const { root } = await ancestry(session);
-      const steering = await change(root, (before) => applyCommand(before, command));
+      // Even if the running turn takes no further step, the effort is not for the next one.
+      const forThisTurn = command.kind === "effort" && busy.has(root) && latest.get(root)?.claude === false;
+      const steering = await change(root, (before) => ({
+        ...applyCommand(before, command),
+        ...(forThisTurn && { begun: true }),
+      }));
       await status.flush();
       return { level: "info", message: acknowledge(command, steering, latest.get(root), busy.has(root)) };
     },
@@ -173,18 +186,13 @@ export function createControls({
       const step = latest.get(session);
       if (!step) return undefined;
       const { effort, begun } = step.steering;
+      if (effort && step.picked) void cancelTurnEffort(session);
       // Claude takes no change between its tool calls, so there the effort is kept for the next prompt.
-      if (effort && !begun && record.reason !== "tool_loop")
+      else if (effort && !begun && record.reason !== "tool_loop")
         void change(session, (now) => (now.effort === effort ? { ...now, begun: true } : now));
       return causeOf(step, record.effort);
     },
-    async leftAlone(session) {
-      const { effort } = (await inForce(session, undefined)).steering;
-      if (!effort) return;
-      await change(session, (steering) => ({ ...steering, effort: undefined, begun: undefined }));
-      const why = "you have picked an effort in OpenCode, or this model takes no effort updates";
-      show({ level: "warning", message: `/jev ${effort} was not applied: ${why}.` });
-    },
+    cancelTurnEffort,
     setBusy(session, isBusy) {
       if (isBusy) return void busy.add(session);
       busy.delete(session);

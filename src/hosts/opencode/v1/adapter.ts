@@ -38,7 +38,8 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
         noteNotRouted(engine.notices, `${provider}/${model}`, whyNoWire(url, init.headers));
       return next(url, init);
     }
-    const redirect = isOptedIn(intent) ? "manual" : init.redirect;
+    // The user's own providers follow redirects as they do without the plugin. A key that we add never does.
+    const redirect = provider === PROVIDER_ID ? "manual" : init.redirect;
     return routerFetch(url, init, {
       ...(await runtime.describe(request)),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),

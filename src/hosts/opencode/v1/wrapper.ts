@@ -25,11 +25,19 @@ function isTagged(headers: RequestInit["headers"]): boolean {
   return headers instanceof Headers ? headers.has(TAG_HEADER) : headers != null && TAG_HEADER in headers;
 }
 
+/** Another plugin has wrapped the request in a `Request`. It is not routed, and must not carry our tags away. */
+function withoutTags(request: Request): Request {
+  request.headers.delete(TAG_HEADER);
+  return request;
+}
+
 function install(): Installation {
   const original = scope.fetch;
   const handlers = new Map<string | undefined, Handler>();
   const wrapper: typeof fetch = (url, given) => {
-    if (url instanceof Request || !isTagged(given?.headers)) return original(url, given);
+    const isRequest = url instanceof Request;
+    if (!isTagged(given?.headers ?? (isRequest ? url.headers : undefined))) return original(url, given);
+    if (isRequest) return original(withoutTags(new Request(url, given)));
     const init = { ...given, headers: new Headers(given?.headers) };
     const tags = takeTags(init.headers);
     return (

@@ -31,7 +31,7 @@ export async function findAccess(
   }
   const block = {
     where: `${WHERE}.settings`,
-    baseURL: catalogue.ownUrl(id),
+    baseURL: catalogue.configuredUrl(id),
     apiKey: fields(provider?.settings).apiKey,
   };
   const { baseUrl, apiKey } = await ownUpstream(block, settings, () => storedKey(context));

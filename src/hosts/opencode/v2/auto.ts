@@ -36,7 +36,7 @@ export async function attachAuto(
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
   /** The host does not say who selected a model, so our own switches are noted until their event comes. */
-  const ownSwitches = new Set<string>();
+  const pluginSwitches = new Set<string>();
 
   function finder(): IncomingPrompt["find"] {
     let models: Promise<readonly HostModel[]> | undefined;
@@ -72,7 +72,7 @@ export async function attachAuto(
       find: finder(),
     });
     if (!model || formatName(model) === formatName(selected)) return;
-    ownSwitches.add(`${sessionID} ${formatName(model)}`);
+    pluginSwitches.add(`${sessionID} ${formatName(model)}`);
     await sessions.switchModel({
       sessionID,
       model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
@@ -95,7 +95,7 @@ export async function attachAuto(
       const name = nameOf(model);
       // Each directory has its own copy of the plugin, and all of them hear of every switch.
       const ours =
-        ownSwitches.delete(`${session} ${formatName(name)}`) ||
+        pluginSwitches.delete(`${session} ${formatName(name)}`) ||
         (await states.read(session)).auto?.model === formatName(name);
       if (!ours && !isAuto(name)) auto.supersede(session);
     }

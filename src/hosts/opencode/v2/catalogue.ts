@@ -23,9 +23,9 @@ export interface HostCatalogue {
   /** Only if it is available, which for the host's own means that it has a credential. */
   readonly provider: (id: string) => Fields | undefined;
   /** The address that the user gave one of our models, as opposed to one inherited from OpenAI. */
-  readonly ownUrl: (id: string) => unknown;
+  readonly configuredUrl: (id: string) => unknown;
   /** Resolves once the user's own model entries are in view. */
-  readonly complete: () => Promise<void>;
+  readonly ready: () => Promise<void>;
 }
 
 /** The key that `opencode auth login` stored for our provider. */
@@ -54,7 +54,7 @@ export async function register(
   const custom = settings?.upstreamBaseURL;
   const keyGiven = settings?.upstreamApiKey !== undefined || (await storedKey(context)) !== undefined;
   let templates = new Map<string, HostModel>();
-  let ownUrls = new Map<string, unknown>();
+  let configuredUrls = new Map<string, unknown>();
   let models = new Map<string, HostModel>();
   let providers = new Map<string, Fields>();
 
@@ -73,9 +73,9 @@ export async function register(
 
   function editModels(given: unknown): void {
     const editor = given as ModelEditor;
-    ownUrls = connect(editor, templates, keyGiven);
+    configuredUrls = connect(editor, templates, keyGiven);
     const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
-    if (alias) ownUrls.set(AUTO_ID, ownUrls.get(alias));
+    if (alias) configuredUrls.set(AUTO_ID, configuredUrls.get(alias));
     // A gateway lists hundreds of models, of which few can matter to the router.
     const listed = editor.list().filter(mayMatter);
     offerVariant(editor, listed);
@@ -92,17 +92,17 @@ export async function register(
     await context.model.list();
   }
   let moved: Promise<void> | undefined;
-  const complete = (): Promise<void> => {
+  const ready = (): Promise<void> => {
     // Every request waits for this, on any provider, so its failure must not become theirs.
     moved ??= moveBehind().catch(() => {});
     return moved;
   };
-  await context.session.hook("prompt", complete);
+  await context.session.hook("prompt", ready);
 
   return {
     model: (provider, id) => models.get(`${provider}/${id}`),
     provider: (id) => providers.get(id),
-    ownUrl: (id) => ownUrls.get(id),
-    complete,
+    configuredUrl: (id) => configuredUrls.get(id),
+    ready,
   };
 }

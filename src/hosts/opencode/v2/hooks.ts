@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "@opencode/plugin";
 import { SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, merge, string } from "../../../values.ts";
@@ -19,6 +20,7 @@ const REQUEST_HOOKS = {
   generate: "generate",
   title: "title",
 } as const;
+const RESUBSCRIBE_MS = 1000;
 const OURS = { providerID: PROVIDER_ID };
 
 export async function start(context: Plugin.Context, options: Fields): Promise<Runtime> {
@@ -62,11 +64,18 @@ export async function attach(
       void autoOnEvent(event);
       const execution = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(event.type)?.[1];
       if (execution) runtime.controls.setBusy(String(fields(event.data).sessionID), execution === "started");
-      if (event.type === "plugin.updated") void catalogue.complete();
+      if (event.type === "plugin.updated") void catalogue.ready();
       if (event.type === "session.deleted") void runtime.sessions.forget(event.data.sessionID);
     }
   };
-  follow().catch(() => {});
+  // Without events, no turn would ever be seen to end.
+  const keepFollowing = async (): Promise<void> => {
+    while (!stopped.aborted) {
+      await follow().catch(() => {});
+      await sleep(RESUBSCRIBE_MS, undefined, { ref: false });
+    }
+  };
+  void keepFollowing();
 
   const accessFor = (model: RequestEvent["model"]) =>
     findAccess(context, runtime.settings, catalogue, model.id).catch((error: unknown) => {
@@ -75,10 +84,12 @@ export async function attach(
 
   for (const [hook, kind] of Object.entries(REQUEST_HOOKS)) {
     await session.hook(hook as keyof typeof REQUEST_HOOKS, async (event) => {
-      await catalogue.complete();
+      await catalogue.ready();
       if (event.model.providerID === PROVIDER_ID) {
+        const access = await accessFor(event.model);
+        if (!access.inherited && access.apiKey) runtime.engine.maskClientKey(access.apiKey);
         // The host does this for `openai` alone, whose ChatGPT backend refuses the limit.
-        if ((await accessFor(event.model)).inherited) delete event.options.maxTokens;
+        if (access.inherited) delete event.options.maxTokens;
       }
       const described = await describeRequest(context, runtime, catalogue, event, kind);
       // A title has no history in common with its conversation, and so nothing to replay.
@@ -103,7 +114,7 @@ export async function attach(
     if (access.inherited) return headers.set("session-id", headers.get("x-session-affinity") ?? sessionID);
     if (access.apiKey) headers.set("authorization", `Bearer ${access.apiKey}`);
     else headers.delete("authorization");
-    if (catalogue.ownUrl(model.id) === undefined) return;
+    if (catalogue.configuredUrl(model.id) === undefined) return;
     // The host may have resolved the model before the user's address for it came into view.
     for (const [name, value] of Object.entries(fields(catalogue.provider("openai")?.headers))) {
       if (headers.get(name) === value) headers.delete(name);

@@ -75,6 +75,8 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
         hostReply.reject(new Error("The request got no reply."));
       },
       replied(request, response) {
+        // This is the reply to a later request, which was not routed.
+        if (sent) return Promise.resolve(response);
         sent = request;
         hostReply.resolve(response);
         return finalReply.promise;
@@ -102,7 +104,10 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
     onRequest,
     async onResponse(event) {
       const exchange = open.get(event.sessionID, event.kind);
-      if (exchange) event.response = await exchange.replied(event.request, event.response);
+      if (!exchange) return;
+      // No event will tell when it has ended, and until then it would keep its body in memory.
+      if (event.kind === "generate") open.release(event.sessionID, event.kind);
+      event.response = await exchange.replied(event.request, event.response);
     },
     onHandshake(event) {
       const described = expected.get(`${event.sessionID} ${event.kind}`);
@@ -114,24 +119,24 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
 }
 
 /**
- * `request` with another body. Its headers may hold those of an earlier attempt, so the host's `own` ones are
+ * `request` with another body. Its headers may hold those of an earlier attempt, so the host's own are
  * put back first. A replacement without headers is the host's own body, as it was encoded.
  */
 function withBody(
   request: Request,
-  own: Headers,
+  hostHeaders: Headers,
   { pieces, signal, headers: added }: Omit<Replacement, "headers"> & Partial<Replacement>,
 ): Request {
   const headers = new Headers(request.headers);
   headers.delete("anthropic-beta");
-  for (const [name, value] of own) headers.set(name, value);
+  for (const [name, value] of hostHeaders) headers.set(name, value);
   for (const name of added ? BODY_HEADERS : []) headers.delete(name);
   for (const [name, value] of Object.entries(added ?? {})) headers.set(name, value);
   return new Request(request.url, {
     method: "POST",
     headers,
     signal,
-    redirect: "manual",
+    redirect: request.redirect,
     body: Buffer.concat(pieces),
   });
 }

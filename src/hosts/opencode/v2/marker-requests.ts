@@ -111,6 +111,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     const { provider, intent } = described.request;
     if (kind === "compaction" && compactionRefused.delete(session)) return;
     const draft = draftOf(event, kind, described);
+    if (typeof draft.settings.apiKey === "string") engine.maskClientKey(draft.settings.apiKey);
     if (kind === "primary" && resend(draft, event)) return;
 
     const request = newRequest(described.request, kind);

@@ -105,17 +105,18 @@ export function connect(
     model.headers = { ...fields(openai.headers), ...fields(source?.headers), ...fields(model.headers) };
   }
 
-  const ownUrls = new Map(
+  const configuredUrls = new Map(
     editor.list(PROVIDER_ID).map(({ id, settings }) => [id, settings?.baseURL ?? own.baseURL]),
   );
-  for (const [id, ownUrl] of ownUrls) {
+  for (const [id, configuredUrl] of configuredUrls) {
     editor.update(PROVIDER_ID, id, (model) => {
-      if (ownUrl === undefined && avoidLogin) model.settings = { baseURL: apiUrl(openai), ...model.settings };
-      else if (ownUrl === undefined) inherit(model, sources.get(id));
+      if (configuredUrl === undefined && avoidLogin)
+        model.settings = { baseURL: apiUrl(openai), ...model.settings };
+      else if (configuredUrl === undefined) inherit(model, sources.get(id));
       model.settings = { ...FAMILIES.gpt.summaryOptions, ...model.settings };
     });
   }
-  return ownUrls;
+  return configuredUrls;
 }
 
 function apiUrl(openai: Fields): string {

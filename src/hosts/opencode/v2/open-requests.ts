@@ -25,6 +25,8 @@ export interface OpenRequests<T extends OpenRequest> {
   open(session: string, kind: RequestKind, request: T): Promise<void>;
   get(session: string, kind: RequestKind): T | undefined;
   end(session: string, kind: RequestKind, ending: Ending): void;
+  /** Stops following a request, which goes on by itself. */
+  release(session: string, kind: RequestKind): void;
   onEvent(event: HostEvent): void;
 }
 
@@ -74,6 +76,7 @@ export function createOpenRequests<T extends OpenRequest>(): OpenRequests<T> {
     },
     get,
     end,
+    release: (session, kind) => void requests.delete(`${session} ${kind}`),
     onEvent,
   };
 }

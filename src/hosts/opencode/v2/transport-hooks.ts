@@ -2,6 +2,7 @@ import type { Plugin } from "@opencode/plugin";
 import { mayHaveLostRecord, noteDroppedThinking } from "../../../routing/keep-what-worked.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
+import { credentialsIn } from "../../fetch/credentials.ts";
 import { fetchTransport } from "../../fetch/transport.ts";
 import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
@@ -28,6 +29,7 @@ export async function observeTransport(
     const wire = endpointAt(url, { credential: new Headers(given).get("authorization") })?.wire;
     if (!request || !wire) return;
     const headers = new Headers(given);
+    for (const key of credentialsIn(headers)) engine.maskClientKey(key);
     headers.set("content-type", "application/json");
     const transport = fetchTransport(fetch, url, { method: "POST", headers, redirect: "manual" });
     request.target = { url, headers, wire, transport };
