@@ -17,7 +17,7 @@ import { stepFacts } from "./step-facts.ts";
 //                 └────────┘     failed (5xx): never resent, but counted
 
 /** One request to send, and what has been tried before it. */
-export interface Step<Sent = unknown> {
+export interface Outgoing<Sent = unknown> {
   /** What to write into the request. Without it, the request goes out as the client sent it. */
   readonly edit: Lineage | undefined;
   readonly facts: StepFacts;
@@ -37,15 +37,15 @@ export interface GiveUp {
   readonly index: number;
 }
 
-export type AfterRefusal<Sent> = { readonly kind: "resend"; readonly step: Step<Sent> } | GiveUp;
+export type AfterRefusal<Sent> = { readonly kind: "resend"; readonly step: Outgoing<Sent> } | GiveUp;
 
 /** A host sends what it is given, and reports how that ended. */
 export interface Attempts {
-  first<Sent>(plan: Plan<Sent>): Step<Sent>;
-  refused<Sent>(step: Step<Sent>, refusal: Refusal): Promise<AfterRefusal<Sent>>;
+  first<Sent>(plan: Plan<Sent>): Outgoing<Sent>;
+  refused<Sent>(step: Outgoing<Sent>, refusal: Refusal): Promise<AfterRefusal<Sent>>;
   /** After a 5xx. The client gets that reply, unless an earlier one is named. */
-  failed(step: Step): GiveUp | undefined;
-  accepted(step: Step, reply: AcceptedReply): Promise<void>;
+  failed(step: Outgoing): GiveUp | undefined;
+  accepted(step: Outgoing, reply: AcceptedReply): Promise<void>;
 }
 
 /** After this many 5xx replies to one request, the client's next retry goes without our new updates. */
@@ -104,7 +104,7 @@ export function createAttempts(learners: Learners): Attempts {
   };
 }
 
-function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Step["refused"]): Step<Sent> {
+function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Outgoing["refused"]): Outgoing<Sent> {
   const edit = isOriginal(plan, attempt) ? undefined : attempt.lineage;
   const hasPlainer = edit !== undefined || attempt.kind !== "planned" || plan.conversation.canDropThinking;
   // A request that is sent a second time may have been refused too late for the host to see it.
@@ -114,13 +114,17 @@ function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Step["refused
   return { edit, facts: stepFacts(plan, attempt), refusalRisk, plan, attempt, refused };
 }
 
-function untried(plan: Plan, refused: Step["refused"], attempts: readonly Attempt[]): Attempt | undefined {
+function untried(
+  plan: Plan,
+  refused: Outgoing["refused"],
+  attempts: readonly Attempt[],
+): Attempt | undefined {
   const tried = new Set(refused.map(({ attempt }) => fingerprint(plan, attempt)));
   return attempts.find((attempt) => !tried.has(fingerprint(plan, attempt)));
 }
 
 /** The wording of a refusal only skips attempts or moves them forward. */
-function nextAttempt(plan: Plan, refused: Step["refused"]): Attempt | undefined {
+function nextAttempt(plan: Plan, refused: Outgoing["refused"]): Attempt | undefined {
   // A request that began without some updates, after 5xx replies to them, does not go back to them.
   const most = refused[0]?.attempt.lineage.updates.length ?? 0;
   const startedPlainer = refused[0]?.attempt.kind !== "planned";
@@ -163,7 +167,7 @@ function afterFailures(plan: Plan, failed: number): Attempt | undefined {
  * the first may be about our update, and the error changes once the update is out. Attempts that lack an
  * answered update do not count, since they can fail for that alone.
  */
-function clientsOwnRefusal(plan: Plan, refused: Step["refused"]): number {
+function clientsOwnRefusal(plan: Plan, refused: Outgoing["refused"]): number {
   const mayBeOriginal =
     !hasAnsweredUpdates(plan.conversation.items, plan.lineage) && !plan.lineage.dropsThinking;
   const plainest = refused.findLastIndex(

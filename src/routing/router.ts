@@ -1,5 +1,5 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
-import { type Attempts, createAttempts, type Step } from "./attempt.ts";
+import { type Attempts, createAttempts, type Outgoing } from "./attempt.ts";
 import { type Call, isOptedIn, pickedEffort } from "./call.ts";
 import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
@@ -20,7 +20,7 @@ export interface Router extends Omit<Attempts, "first"> {
    * Decides what to send for one request. Yields nothing for a request that is none of the router's business.
    * Rejects with a `RejectedRequestError`, or with the abort reason once the client has left.
    */
-  route<Sent>(conversation: Conversation<Sent>, call: Call): Promise<Step<Sent> | undefined>;
+  route<Sent>(conversation: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined>;
 }
 
 export function createRouter(settings: RoutingSettings, parts: Deciders & Learners): Router {
@@ -28,7 +28,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
   const { first, ...outcomes } = createAttempts(parts);
   const summarise = createSummarise();
 
-  async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Step<Sent> | undefined> {
+  async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined> {
     const conversation = await resumeThread(store, read);
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { describeRequest } from "../../src/hosts/opencode/v2/describe-request.ts";
+import { createHttpRequests } from "../../src/hosts/opencode/v2/http-requests.ts";
 import { createMarkerRequests } from "../../src/hosts/opencode/v2/marker-requests.ts";
 import { readFailure } from "../../src/hosts/opencode/v2/read-failure.ts";
 import { fakeJev } from "../fakes/jev.ts";
@@ -189,4 +190,24 @@ test("a provider's key is kept from the classifier, however plain it looks", asy
   expect(JSON.stringify(h.jev.calls.map(({ body, raw }) => body ?? String(raw)))).toMatch(
     /why is \[redacted\] refused/,
   );
+});
+
+test("a generated text that is not routed never gets the reply of an earlier one that was", async () => {
+  const host = { show() {}, getSession: async () => ({}), setMetadata() {} };
+  const runtime = closing(await startRuntime({ stateDir: scratch(), classifier: "rules" }, host));
+  const requests = createHttpRequests(runtime);
+  async function generate(described, text) {
+    requests.expect("s", "generate", described);
+    const body = JSON.stringify({ model: "gpt-6-astra", input: "hello" });
+    const request = new Request("https://api.openai.com/v1/responses", { method: "POST", body });
+    const event = { sessionID: "s", kind: "generate", request };
+    await requests.onRequest(event);
+    event.response = Response.json({ text });
+    await requests.onResponse(event);
+    return (await event.response.json()).text;
+  }
+  const side = { session: "s", provider: "opencode", model: "gpt-6-astra", intent: { kind: "side" } };
+  expect(await generate(await runtime.controls.apply(side), "first")).toBe("first");
+  expect(requests.open.get("s", "generate")).toBeUndefined();
+  expect(await generate(undefined, "second")).toBe("second");
 });

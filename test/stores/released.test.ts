@@ -85,7 +85,11 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
       expect((await createSessionStates(store).read("ses_responses")).auto).toEqual({
         model: "jev-router/gpt-6-astra",
       });
-      expect(await store.read("predictor jev jev-latest gpt-6-astra")).toEqual({ "xhigh 4": [1, 1] });
+      const [key, value] =
+        version === "0.1.0"
+          ? ["predictor jev jev-latest gpt-6-astra", { "xhigh 4": [1, 1] }]
+          : ["prediction jev jev-latest", { ledger: { routineSteps: 1 } }];
+      expect(await store.read(key)).toMatchObject(value);
     });
   });
 

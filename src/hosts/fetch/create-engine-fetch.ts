@@ -1,7 +1,7 @@
 import { MalformedRequestError, UserFacingError } from "../../errors.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
-import type { Step } from "../../routing/attempt.ts";
+import type { Outgoing } from "../../routing/attempt.ts";
 import { type Call, isSide, withoutRouting } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import { failOpen } from "../../routing/fail-open.ts";
@@ -107,7 +107,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     const { wire, call, transport, headers, url, modelInPath, context } = request;
     const { signal } = call;
     let conversation: Conversation<EditedRequest> | undefined;
-    let first: Step<EditedRequest> | undefined;
+    let first: Outgoing<EditedRequest> | undefined;
     try {
       conversation = wire.read(request.body, { modelInPath, knownAs: context.knownAs });
       first = await router.route(conversation, call);
@@ -125,7 +125,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
       return transport();
     }
 
-    const send = ({ plan, edit }: Step<EditedRequest>): Promise<Response> =>
+    const send = ({ plan, edit }: Outgoing<EditedRequest>): Promise<Response> =>
       transport(edit && replacementFor(plan.conversation.write(edit), headers, signal));
     const { reply, step } = await sendAttempts(router, first, send, trace);
     const accepted = reply.outcome.kind === "accepted" && !request.countsTokens;

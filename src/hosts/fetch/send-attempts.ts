@@ -1,5 +1,5 @@
 import type { Trace } from "../../log/trace.ts";
-import type { AfterRefusal, Step } from "../../routing/attempt.ts";
+import type { AfterRefusal, Outgoing } from "../../routing/attempt.ts";
 import type { Router } from "../../routing/router.ts";
 import type { EditedRequest } from "../../wires/http-wire.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
@@ -8,21 +8,21 @@ import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
  * How long a reply's headers are held back while waiting for its first event, which may be an error. No event
  * is delayed by this. Real services send their first event along with the headers.
  */
-const WAIT_MS: Record<Step["refusalRisk"], number> = { none: 0, low: 250, high: 5000 };
+const WAIT_MS: Record<Outgoing["refusalRisk"], number> = { none: 0, low: 250, high: 5000 };
 /** A thread cannot go on without the id in its first event. */
 const THREAD_WAIT_MS = 600_000;
 
 export interface Delivery {
   /** The reply for the client, and the step that it answers. */
   readonly reply: InspectedReply;
-  readonly step: Step<EditedRequest>;
+  readonly step: Outgoing<EditedRequest>;
 }
 
 /** Sends what the router gives, and reports each outcome to it, until there is a reply for the client. */
 export async function sendAttempts(
   router: Router,
-  first: Step<EditedRequest>,
-  send: (step: Step<EditedRequest>) => Promise<Response>,
+  first: Outgoing<EditedRequest>,
+  send: (step: Outgoing<EditedRequest>) => Promise<Response>,
   trace: Trace,
 ): Promise<Delivery> {
   const { call, conversation } = first.plan;

@@ -1,5 +1,5 @@
 import { makerAt } from "../../catalogue/providers.ts";
-import type { Step } from "../../routing/attempt.ts";
+import type { Outgoing } from "../../routing/attempt.ts";
 import type { HttpWire } from "../../wires/http-wire.ts";
 import { modelInPath } from "../../wires/messages/vertex.ts";
 import type { Engine } from "../engine.ts";
@@ -40,7 +40,7 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
 
 /** After a step was accepted: runs the check if it is due, and gives the result of one that is running. */
 export type StripChecker = (
-  step: Step,
+  step: Outgoing,
   target: Omit<CheckTarget, "model">,
 ) => Promise<boolean | undefined> | undefined;
 

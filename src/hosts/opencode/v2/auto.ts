@@ -32,7 +32,7 @@ function contextIn(messages: readonly Fields[]): Awaited<ReturnType<IncomingProm
 /** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
 export async function attachAuto(
   context: Plugin.Context,
-  { auto, sessions: states, engine, controls }: Runtime,
+  { auto, sessions: states, engine, controls, status }: Runtime,
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
   /** The host does not say who selected a model, so our own switches are noted until their event comes. */
@@ -72,11 +72,19 @@ export async function attachAuto(
       find: finder(),
     });
     if (!model || formatName(model) === formatName(selected)) return;
-    pluginSwitches.add(`${sessionID} ${formatName(model)}`);
-    await sessions.switchModel({
-      sessionID,
-      model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
-    });
+    const expected = `${sessionID} ${formatName(model)}`;
+    pluginSwitches.add(expected);
+    try {
+      await sessions.switchModel({
+        sessionID,
+        model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
+      });
+    } catch (error) {
+      pluginSwitches.delete(expected);
+      // The screen must not name a model that does not run.
+      status.show(sessionID, { auto: { kind: "waiting" } });
+      throw error;
+    }
   }
 
   // A throw here would reach the user as an empty server error.

@@ -1,6 +1,6 @@
 import { FAMILIES } from "../../../catalogue/families.ts";
 import type { Trace } from "../../../log/trace.ts";
-import type { Step } from "../../../routing/attempt.ts";
+import type { Outgoing } from "../../../routing/attempt.ts";
 import { type Call, isOptedIn } from "../../../routing/call.ts";
 import type { Conversation } from "../../../routing/conversation.ts";
 import { failOpen } from "../../../routing/fail-open.ts";
@@ -27,11 +27,11 @@ export interface RoutedRequest extends OpenRequest {
   /** Aborts when the request has ended. */
   readonly signal: AbortSignal;
   /** The attempts that have gone out, the latest last. */
-  readonly steps: Step<Revision>[];
+  readonly steps: Outgoing<Revision>[];
   state:
     | { readonly kind: "sent" | "answered" }
     /** The host is to try again, and then gets this step. After a `last` one, its error stands. */
-    | { readonly kind: "resend"; readonly step: Step<Revision>; readonly last: boolean }
+    | { readonly kind: "resend"; readonly step: Outgoing<Revision>; readonly last: boolean }
     | { readonly kind: "sent_last" };
   /** What the transport's hooks have seen of it. */
   target?: Omit<CheckTarget, "model"> | undefined;
@@ -82,7 +82,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
 
   function send(
     request: RoutedRequest,
-    step: Step<Revision>,
+    step: Outgoing<Revision>,
     conversation: Conversation<Revision>,
     event: RequestEvent,
   ): void {
