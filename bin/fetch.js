@@ -1,6 +1,5 @@
 // The library, for `import` on Node. Its packages are loaded first, because `require` fails on an ES module that
 // the program is importing at that same moment.
-import "@typesafe-ai/sdk";
 import "eventsource-parser";
 import "lru-cache";
 import "unbash";

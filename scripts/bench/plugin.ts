@@ -18,11 +18,13 @@ const options = {
   jevBaseUrl: "http://127.0.0.1:1",
   upstreamBaseURL: "http://127.0.0.1:2",
 };
+const reply = async () => ({ data: {} });
+const client = { tui: { showToast: reply }, session: { get: reply, update: reply } };
 const loadPlugin = async () => (await import("../../src/hosts/opencode/plugin.ts")).default;
 
 /** OpenCode 1's fetch adapter. Its input is one flat string, as JSON.stringify makes it. */
 async function adapter() {
-  const hooks = await (await loadPlugin()).server({ client: {} }, options);
+  const hooks = await (await loadPlugin()).server({ client }, options);
   const config = {};
   await hooks.config(config);
   const { baseURL, fetch } = config.provider["jev-router"].options;
@@ -39,7 +41,7 @@ async function hook() {
   const { describeRequest } = await import("../../src/hosts/opencode/v2/describe-request.ts");
   const { createMarkerRequests } = await import("../../src/hosts/opencode/v2/marker-requests.ts");
   const runtime = await startRuntime(options, {
-    show: console.error,
+    show() {},
     getSession: async () => ({}),
     setMetadata() {},
   });

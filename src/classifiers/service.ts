@@ -1,5 +1,5 @@
 import { type Answer, ClassifierError } from "../routing/classifier.ts";
-import { fields } from "../values.ts";
+import { type Fields, fields, parseFields } from "../values.ts";
 
 /** Where a classifier runs, and how to reach it. */
 export interface Service {
@@ -18,13 +18,31 @@ export interface ServiceReply {
 const MAX_REPLY_BYTES = 1 << 20;
 const RETRY_IN_MS = 100;
 
-export function unreachable(): ClassifierError {
-  return new ClassifierError("connection", { retryInMs: RETRY_IN_MS });
+/** Posts JSON to a classifier, and returns its reply. Rejects with a `ClassifierError`. */
+export async function post(
+  service: Service,
+  path: string,
+  body: object,
+  signal: AbortSignal,
+): Promise<Fields> {
+  const headers = {
+    accept: "application/json",
+    "content-type": "application/json",
+    "user-agent": "opencode-jev-router",
+    ...(service.apiKey && { authorization: `Bearer ${service.apiKey}` }),
+  };
+  // A redirect would carry the key away.
+  const init = { method: "POST", headers, body: JSON.stringify(body), signal, redirect: "manual" } as const;
+  try {
+    return parseFields(await readReply(await service.fetch(service.baseUrl + path, init))) ?? {};
+  } catch (error) {
+    throw error instanceof ClassifierError
+      ? error
+      : new ClassifierError("connection", { retryInMs: RETRY_IN_MS });
+  }
 }
 
-/** Posts without following redirects, which would carry the key away, and reads a reply of bounded size. */
-export async function post(service: Service, url: string, init: RequestInit): Promise<string> {
-  const response = await service.fetch(url, { ...init, redirect: "manual" });
+async function readReply(response: ServiceReply): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {

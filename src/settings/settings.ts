@@ -153,7 +153,7 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
   const byAgent = options.agents === undefined ? undefined : readAgents(options.agents);
   const given = readTable(SETTINGS, { ...options, agents: byAgent }, variables);
   const classifier = given.classifier ?? (given.jevApiKey || given.jevBaseUrl ? "jev" : "rules");
-  // The SDK appends the route itself.
+  // The route is added later.
   const jevBaseUrl = given.jevBaseUrl?.replace(/\/v1(?:\/systemone)?$/, "") ?? TYPESAFE_URL;
   const stateDir = given.stateDir ?? join(stateHome(variables), "opencode-jev-router");
 

@@ -54,6 +54,7 @@ export function connectSqlite(path: string): SqliteConnection {
   // The side files exist only now. The database may have been replaced already, so its id is the one from before.
   const files: FileIds = { ...fileIds(path), database };
   let damage: unknown;
+  let synchronous: "FULL" | "NORMAL" | undefined;
 
   function read<T>(work: () => T): T {
     // SQLite would go on with a deleted file, also after another process has made a new one in its place.
@@ -72,7 +73,12 @@ export function connectSqlite(path: string): SqliteConnection {
     db,
     read,
     write(work, options) {
-      const result = read(() => transaction(db, options?.flush ? "FULL" : "NORMAL", work));
+      const result = read(() => {
+        const wanted = options?.flush ? "FULL" : "NORMAL";
+        if (wanted !== synchronous) db.exec(`PRAGMA synchronous = ${wanted}`);
+        synchronous = wanted;
+        return transaction(db, work);
+      });
       noteLockFree(path);
       return result;
     },
@@ -89,12 +95,11 @@ function setUp(db: Sqlite): void {
   // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere `fullfsync` changes nothing.
   db.exec("PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON");
   // Another process may get there first, so the question is asked again under the lock.
-  if (!hasChunkTable(db))
-    transaction(db, "NORMAL", () => hasChunkTable(db) || db.exec(FIRST_SCHEMA + ADDED_IN_0_2));
+  if (!hasChunkTable(db)) transaction(db, () => hasChunkTable(db) || db.exec(FIRST_SCHEMA + ADDED_IN_0_2));
 }
 
-function transaction<T>(db: Sqlite, synchronous: "FULL" | "NORMAL", work: () => T): T {
-  db.exec(`PRAGMA synchronous = ${synchronous}; BEGIN IMMEDIATE`);
+function transaction<T>(db: Sqlite, work: () => T): T {
+  db.exec("BEGIN IMMEDIATE");
   try {
     const result = work();
     db.exec("COMMIT");

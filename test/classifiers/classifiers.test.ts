@@ -1,3 +1,4 @@
+import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { TIERS, tierQuestion } from "../../src/auto/tiers.ts";
 import { createDecisions } from "../../src/classifiers/decisions.ts";
@@ -136,4 +137,20 @@ describe("openai", () => {
       "jev_circuit_open",
     ]);
   });
+});
+
+test("a request to Jev has the address and body that TypeSafe's own SDK gives it", async () => {
+  const sent = [];
+  async function fetch(url, { body, headers }) {
+    sent.push([url, body, new Headers(headers).get("authorization")]);
+    return Response.json({ answers: { effort: { type: "choice", choice: "low" } } });
+  }
+  const question = { name: "effort", instructions: "Choose.", choices: { low: "Easy." }, state: { a: "é" } };
+  const [baseUrl, apiKey] = ["http://127.0.0.1:1", "dummy"];
+  await createSystemOne({ baseUrl, apiKey, fetch }).ask(question, new AbortController().signal);
+  await new TypeSafeClient({ baseURL: baseUrl, apiKey, fetch, compression: false }).systemOne({
+    state: question.state,
+    questions: { effort: choice(question.instructions, question.choices) },
+  });
+  expect(sent[0]).toEqual(sent[1]);
 });

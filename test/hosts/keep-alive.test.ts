@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { request, user } from "../support/items.ts";
 import { closing } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
@@ -27,6 +27,8 @@ test.each([
   // Without a hint from the server, the client's own limit applies.
   for (const { server } of [jev, upstream]) server.keepAliveTimeout = 0;
   await step("one");
+  // The check for stripped updates follows the first step, and may open a connection of its own.
+  await vi.waitFor(() => expect(upstream.checks).toHaveLength(1), { timeout: 10_000 });
   const opened = upstream.connections;
   await sleep(16_000);
   await step("two");

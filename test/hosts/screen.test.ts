@@ -65,7 +65,15 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     const asked = jev.calls.length;
     expect([await ui.turn("hello"), jev.calls.length]).toEqual([["medium"], asked]);
 
-    await ui.steer("louder", /Use \/jev <effort>/);
+    // The host shows one toast at a time, so a late one may replace this. Enter then shows it again.
+    await ui.enter("/jev louder", /┃ +\/jev louder/);
+    await vi.waitFor(
+      () => {
+        if (!/Use \/jev <effort>/.test(ui.screen())) ui.press("Enter");
+        expect(ui.screen()).toMatch(/Use \/jev <effort>/);
+      },
+      { timeout: 45_000, interval: 1000 },
+    );
     await ui.shows(/┃ +\/jev louder/);
     ui.press("C-u");
     await ui.hides(/louder/);
