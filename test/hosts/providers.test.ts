@@ -18,6 +18,7 @@ async function services(gpt) {
   const chat = await fakeOpenRouter({ model: gpt.model });
   const others = [];
   const front = await listen(async ({ path, headers, raw }, response) => {
+    if (headers.upgrade) return json(response, 426, {});
     if (path === "/token")
       return json(response, 200, { access_token: "google-vertex-key", expires_in: 3600 });
     const target = ANTHROPIC_MESSAGES.test(path)

@@ -53,6 +53,12 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     ui.press("C-u");
     await ui.hides(/┃ +\/jev/);
 
+    // Before any tool has run, since OpenCode 1 can draw a tool's output over a toast.
+    await ui.steer("louder", /Use \/jev <effort>/);
+    await ui.shows(/┃ +\/jev louder/);
+    ui.press("C-u");
+    await ui.hides(/louder/);
+
     await ui.steer("cap medium", /\[cap medium\]/);
     expect(await ui.turn("list files", 2)).toEqual(["medium", "low"]);
     await ui.shows(/\[cap medium\] low · after bookkeeping · jev 90%/);
@@ -65,18 +71,6 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     const asked = jev.calls.length;
     expect([await ui.turn("hello"), jev.calls.length]).toEqual([["medium"], asked]);
 
-    // The host shows one toast at a time, so a late one may replace this. Enter then shows it again.
-    await ui.enter("/jev louder", /┃ +\/jev louder/);
-    await vi.waitFor(
-      () => {
-        if (!/Use \/jev <effort>/.test(ui.screen())) ui.press("Enter");
-        expect(ui.screen()).toMatch(/Use \/jev <effort>/);
-      },
-      { timeout: 45_000, interval: 1000 },
-    );
-    await ui.shows(/┃ +\/jev louder/);
-    ui.press("C-u");
-    await ui.hides(/louder/);
     await ui.steer("on", /^(?![\s\S]*\[jev off\])/);
 
     // In mid-turn: the first step waits for its verdict until the command has been taken.

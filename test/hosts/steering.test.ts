@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { toCommandName } from "../../src/hosts/opencode/steering/channel.ts";
 import { explainStep } from "../../src/hosts/opencode/ui/explain-step.ts";
@@ -5,6 +6,7 @@ import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { scripted, shell } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
+import { cli } from "../support/serve.ts";
 import { ROOT } from "./programs.ts";
 import { stage } from "./stage.ts";
 
@@ -26,6 +28,37 @@ async function steer(s, session, text, expected) {
 }
 
 describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
+  test("compareWith splits the turns, with their subagents and no cache miss, and report compares them", async () => {
+    const s = closing(await stage(version));
+    const { host, box, jev, upstream } = s;
+    jev.choose = () => "low";
+    s.configure({ compareWith: "high", predict: false });
+    await host.serve();
+    for (const _ of "abcd") {
+      const id = await host.session();
+      upstream.requests.length = 0;
+      for (let turn = 0; turn < 9; turn++) await host.prompt(id, "list files");
+      expectCacheHits(upstream.steps());
+      await host.prompt(id, "delegate");
+    }
+
+    const steps = () => box.log().filter(({ kind }) => kind === "step");
+    await vi.waitFor(() => expect(steps()).toHaveLength(4 * (9 * 2 + 4)), PATIENT);
+    const turns = [...Map.groupBy(steps(), (line) => line.compared_turn).values()].map((lines) =>
+      [...new Set(lines.map(({ arm, effort }) => `${arm} ${effort}`))].join(),
+    );
+    const [routed, fixed] = ["routed low", "fixed high"].map(
+      (each) => turns.filter((t) => t === each).length,
+    );
+    expect(routed + fixed).toBe(40);
+    // The host's session ids are random. Fewer than 7 of 40 comes up about once in 100,000 runs.
+    expect(Math.min(routed, fixed)).toBeGreaterThan(6);
+    expect(jev.calls).toHaveLength(steps().filter(({ arm }) => arm === "routed").length);
+
+    const { stdout } = await cli(["report", "--json", join(box.stateDir, "decisions.jsonl")]).exited();
+    expect(JSON.parse(stdout).comparison).toMatchObject({ effort: "high", turns: { routed, fixed } });
+  });
+
   test("a project's agents keep their bounds, under /jev, through a restart", async () => {
     const s = closing(await stage(version));
     const { host, box, jev, upstream } = s;

@@ -178,12 +178,14 @@ test("a branch inside a reply's results continues the record that the reply was 
 
 test("a token count on a model that refuses updates leaves the conversation's record alone", async () => {
   const { user, upstream } = await withUsers("messages");
-  const client = user();
+  const client = user({ conversationId: "one" });
   await client.say("max");
+  const { reply } = client;
   upstream.gateway = refusing(anyUpdate);
   await client.resend({ path: "messages/count_tokens", body: { model: "claude-haiku-4-5" } });
   upstream.gateway = undefined;
-  expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
+  client.reply = reply;
+  expect(updatesIn((await client.say("low")).sent.body)).toEqual(["max", "low"]);
 });
 
 test("compacted conversations share nothing through the host's opening question", async () => {
