@@ -44,9 +44,9 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (purpose.kind === "side" || isSide(call.intent)) return { kind: "side", action: REPLAY };
 
-  // Where updates can work, another process may have had this very request accepted with one.
+  // Where updates can work, one with no reply in this history may be in the cache too, as after an undo.
   const keepsUpdates =
-    recorded && (hasAnsweredUpdates(items, recorded) || (support.accepted && isRetry(found)));
+    recorded && (hasAnsweredUpdates(items, recorded) || (support.accepted && recorded.updates.length > 0));
   if (call.hostDropsUpdates || (support.refusesAll && !keepsUpdates)) {
     const source = picked ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };

@@ -132,6 +132,19 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(upstream.requests.filter(({ refused }) => refused)).toHaveLength(1);
   });
 
+  test("an undo keeps an update that has worked, whatever a later refusal said", async () => {
+    const { user, upstream } = await withUsers(wire);
+    upstream.gateway = refusing(effortIs("max"), 400, WORDINGS[6]);
+    const client = user({ conversationId: "one" });
+    await client.say("high");
+    const first = client.history;
+    await client.say("max");
+    client.history = first;
+    expect(updatesIn((await client.resend()).sent.body)).toEqual(["high"]);
+    client.reply = [];
+    expect(updatesIn((await client.say("high, and more")).sent.body)).toEqual(["high"]);
+  });
+
   test.each([503, 504, 529])("an outage with %i after a restart costs no answered update", async (status) => {
     const { user, upstream, restart } = await withUsers(wire);
     const client = user();
