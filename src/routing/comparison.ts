@@ -1,9 +1,10 @@
-import { isOptedIn, isSide, pickedEffort } from "./call.ts";
+import { isOptedIn } from "./call.ts";
 import { digest } from "./digest.ts";
-import { callerChange, hasNewInput } from "./history.ts";
+import { hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { DAY_MS, type KeyValueStore } from "./lineage/store.ts";
 import type { Draw, Situation } from "./step.ts";
+import { effortChosenByUser, isSideRequest } from "./what-is-asked.ts";
 
 type Request = Omit<Situation, "draw">;
 
@@ -18,7 +19,7 @@ export async function drawTurn(store: KeyValueStore, request: Request): Promise<
   const { conversation, call, settings, found } = request;
   const effort = settings.compareWith;
   if (!effort || settings.shadow || !isOptedIn(call.intent)) return undefined;
-  if (conversation.purpose.kind !== "step" || isSide(call.intent)) return undefined;
+  if (conversation.purpose.kind === "unroutable" || isSideRequest(conversation, call)) return undefined;
 
   const turn = await findTurn(store, request);
   if (!turn) return undefined;
@@ -48,7 +49,7 @@ async function findTurn(store: KeyValueStore, request: Request): Promise<string 
 
 /** An effort that is configured on a subagent is the same in both arms, and so spoils nothing. */
 function isLeftOut({ conversation, call, support }: Request): boolean {
-  const picked = pickedEffort(call.intent) ?? (call.hasVariants ? undefined : callerChange(conversation));
+  const picked = effortChosenByUser(conversation, call);
   const takesNoUpdates = call.hostDropsUpdates || support.refusesAll || support.strips;
   return Boolean(call.steered || (picked && !call.parentId) || takesNoUpdates);
 }

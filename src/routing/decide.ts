@@ -1,13 +1,14 @@
 import { isOptedIn, isSide, pickedEffort } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
-import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
+import { between, clamp, type Effort, isEffort, nearest, stepsTowards } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
-import { callerChange, hasAnsweredUpdates, hasNewInput, ownEffort } from "./history.ts";
+import { hasAnsweredUpdates, hasNewInput, ownEffort } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
 import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
+import { effortChosenByUser, isSideRequest } from "./what-is-asked.ts";
 
 export interface Deciders {
   readonly classifier: ClassifierClient;
@@ -36,19 +37,16 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
   const floor = own === "none" && hasDefaultFloor ? own : call.bounds.min;
   const allowed = between(floor, call.bounds.max, model.efforts);
-  const picked = pickedEffort(call.intent);
 
-  // A history that the upstream holds may end in an update from before routing was turned off.
-  const mayHoldUpdates = found.sent > 0 || (conversation.history.kind === "hidden" && !call.hasVariants);
-  if (!isOptedIn(call.intent) && (!mayHoldUpdates || call.hostDropsUpdates)) return undefined;
+  if (!isOptedIn(call.intent) && (!mayHoldUpdates(situation) || call.hostDropsUpdates)) return undefined;
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
-  if (purpose.kind === "side" || isSide(call.intent)) return { kind: "side", action: REPLAY };
+  if (isSideRequest(conversation, call)) return { kind: "side", action: REPLAY };
 
   // Where updates can work, one with no reply in this history may be in the cache too, as after an undo.
   const keepsUpdates =
     recorded && (hasAnsweredUpdates(items, recorded) || (support.accepted && recorded.updates.length > 0));
   if (call.hostDropsUpdates || (support.refusesAll && !keepsUpdates)) {
-    const source = picked ? "pinned" : "held";
+    const source = pickedEffort(call.intent) ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
   }
   if (isRetry(found)) return { kind: "step", action: KEEP, source: "repeat" };
@@ -58,17 +56,16 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   // Under shadow, a conversation that the router has never edited already runs at the user's own effort.
   const onlyWatched = isOnlyWatched(settings.shadow, recorded);
   const set = (effort: string): Action => (onlyWatched && effort === own ? KEEP : { kind: "set", effort });
-  const pin =
-    (picked && clamp(picked, model.efforts)) ??
-    (isOptedIn(call.intent) ? undefined : own) ??
-    // A host with variants leaves an update of its own at each switch, also back to no variant.
-    (call.hasVariants ? undefined : callerChange(conversation)) ??
-    (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined) ??
-    (allowed.length === 1 ? allowed[0] : undefined);
   const knownOwn = isEffort(own) ? own : model.defaultEffort;
+  const pin =
+    effortChosenByUser(conversation, call) ??
+    (isOptedIn(call.intent) ? undefined : own) ??
+    (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined);
+  const only = pin ?? (allowed.length === 1 ? allowed[0] : undefined);
   // An effort that the client's own request states is always sent, so that the client sees any refusal of it.
-  if (isEffort(pin) && pin !== own) return { ...runAt(pin, model.efforts), source: "pinned" };
-  if (pin) return { kind: "step", action: set(pin), source: "pinned" };
+  if (isEffort(only) && only !== own)
+    return { ...runAt(only, pin ? model.efforts : allowed), source: "pinned" };
+  if (only) return { kind: "step", action: set(only), source: "pinned" };
 
   const ask = (): EffortQuestion => ({
     ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
@@ -83,8 +80,11 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
   function runAt(wanted: Effort, range = allowed): Pick<Decision, "kind" | "action" | "reason"> {
     const bounded = clamp(wanted, range);
-    const usable = range.filter((each) => !support.refusedEfforts.includes(each));
-    const effort = nearest(bounded, usable, knownOwn);
+    const usable = (each: Effort): boolean => !support.refusedEfforts.includes(each);
+    // Once the whole range is refused it has to be left, but only in the direction of the user's own effort.
+    const effort =
+      nearest(bounded, range.filter(usable), knownOwn) ??
+      stepsTowards(bounded, knownOwn, model.efforts).find(usable);
     const reason = effort === bounded ? undefined : "update_refused";
     return { kind: "step", action: effort ? set(effort) : KEEP, reason };
   }
@@ -116,6 +116,15 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (settings.fallback === "error") throw noVerdictError(model.id, classification);
   const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;
   return { ...runAt(previous ?? settings.fallbackEffort), source: "fallback", classification };
+}
+
+/** Whether a conversation may have been routed before routing was turned off for it. */
+function mayHoldUpdates({ conversation, call, found }: Situation): boolean {
+  if (found.sent > 0) return true;
+  // A history that the upstream holds has no record, so only the host could rule that out.
+  return (
+    conversation.history.kind === "hidden" && (!call.sessionHistory || call.sessionHistory.routed === true)
+  );
 }
 
 function passOrReject({ conversation, call, settings, found }: Situation, reason: string): Decision {

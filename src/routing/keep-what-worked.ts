@@ -1,4 +1,3 @@
-import { isSide } from "./call.ts";
 import { verdictOf } from "./effort-question.ts";
 import type { Lineage, VerdictHistory } from "./lineage/lineage.ts";
 import { correctLineage, decisionEntries } from "./lineage/record-lineage.ts";
@@ -10,6 +9,7 @@ import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Decision, Plan } from "./step.ts";
 import type { UpstreamSupport } from "./upstream-support.ts";
+import { isSideRequest } from "./what-is-asked.ts";
 
 /** The parts that an accepted request can change. */
 export interface Learners {
@@ -52,9 +52,9 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
       notices.clear(`refused ${upstreamKey} ${added}`, `The upstream accepts ${added} effort again.`);
   }
   // No later request continues a side request, which may even be for another model, so it changes no record.
-  const isSideRequest = isSide(call.intent) || conversation.purpose.kind === "side";
-  if (reply.begun && !isSideRequest) blame(learners, acceptance);
-  if ((attempt.kind !== "planned" || wasFallback) && !isSideRequest)
+  const isStep = !isSideRequest(conversation, call);
+  if (reply.begun && isStep) blame(learners, acceptance);
+  if ((attempt.kind !== "planned" || wasFallback) && isStep)
     await correctLineage(store, conversation, found, lineage);
   if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
     await recordThreadReply(store, conversation, lineage, reply.id);

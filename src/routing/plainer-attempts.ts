@@ -88,27 +88,24 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
   return mustRun && runs !== wanted ? undefined : plainer;
 }
 
-/** Equal for two attempts that would send the same request. */
-export function fingerprint({ conversation }: Plan, { kind, lineage }: Attempt): string {
-  const updates = kind === "original" ? [] : lineage.updates;
+/** What an attempt changes in the client's request. A part that it leaves alone is `false`. */
+function changesMade({ conversation }: Plan, { kind, lineage }: Attempt): Record<string, unknown> {
   const dropsThinking = Boolean(lineage.dropsThinking && conversation.canDropThinking);
-  return JSON.stringify([
-    lineage.base,
-    updates,
-    dropsThinking && (lineage.dropsThinkingBefore ?? true),
-    lineage.summaries === "asked",
-    kind === "update_headers",
-  ]);
+  return {
+    base: lineage.base !== (conversation.requestEffort ?? "") && lineage.base,
+    updates: kind !== "original" && lineage.updates.length > 0 && lineage.updates,
+    dropsThinkingBefore: dropsThinking && (lineage.dropsThinkingBefore ?? true),
+    summaries: lineage.summaries === "asked",
+    headers: kind === "update_headers",
+  };
+}
+
+/** Equal for two attempts that would send the same request. */
+export function fingerprint(plan: Plan, attempt: Attempt): string {
+  return JSON.stringify(changesMade(plan, attempt));
 }
 
 /** Whether an attempt would send the client's request as it is. */
-export function isOriginal({ conversation }: Plan, { kind, lineage }: Attempt): boolean {
-  if (kind === "original" || kind === "update_headers") return kind === "original";
-  const dropsThinking = lineage.dropsThinking && conversation.canDropThinking;
-  return (
-    lineage.updates.length === 0 &&
-    lineage.base === (conversation.requestEffort ?? "") &&
-    !dropsThinking &&
-    lineage.summaries !== "asked"
-  );
+export function isOriginal(plan: Plan, attempt: Attempt): boolean {
+  return Object.values(changesMade(plan, attempt)).every((change) => change === false);
 }

@@ -123,6 +123,20 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(upstream.requests.filter(({ refused }) => refused)).toHaveLength(1);
   });
 
+  test.each([
+    ["medium", "high"],
+    ["high", "high"],
+  ])("bounds of %s to %s that are refused are left only towards the own effort", async (min, max) => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ conversationId: "one" });
+    const effort = "low";
+    await client.say("max", { effort });
+    upstream.gateway = refusing((request) => ["medium", "high"].includes(updatesIn(request.body).at(-1)));
+    for (const pin of ["medium", "high"]) await client.say("go", { effort, pin });
+    const { sent, line } = await client.say("max", { effort, bounds: { min, max } });
+    expect([sent.effort, line.effort, line.reason]).toEqual(["low", "low", "update_refused"]);
+  });
+
   test("a conversation is not sent twice at every step once a gateway has begun to refuse updates", async () => {
     const { user, upstream } = await withUsers(wire);
     await user({ conversationId: "earlier" }).say("low");
