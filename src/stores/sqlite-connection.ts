@@ -16,6 +16,9 @@ export interface SqliteConnection {
 /** `PRAGMA user_version`. No version opens a database with a higher one, so it rises only if sharing would do harm. */
 const FORMAT = 1;
 
+/** A step makes several reads in a row. Checking the files costs more than a read, so they share one check. */
+const FILE_CHECK_LIFE_MS = 1;
+
 const FIRST_SCHEMA = `
   CREATE TABLE IF NOT EXISTS lineage (
     hash TEXT NOT NULL,
@@ -55,10 +58,14 @@ export function connectSqlite(path: string): SqliteConnection {
   const files: FileIds = { ...fileIds(path), database };
   let damage: unknown;
   let synchronous: "FULL" | "NORMAL" | undefined;
+  let nextCheckAt = 0;
 
-  function read<T>(work: () => T): T {
-    // SQLite would go on with a deleted file, also after another process has made a new one in its place.
+  /** SQLite would go on with a deleted file, also after another process has made a new one in its place. */
+  function checkFiles(): void {
     if (abandonIfRemoved(path, files)) throw storeError("removed");
+  }
+
+  function run<T>(work: () => T): T {
     if (damage) throw damage;
     try {
       return waitingForLock(path, work);
@@ -71,9 +78,17 @@ export function connectSqlite(path: string): SqliteConnection {
 
   return {
     db,
-    read,
+    read(work) {
+      if (performance.now() >= nextCheckAt) {
+        checkFiles();
+        nextCheckAt = performance.now() + FILE_CHECK_LIFE_MS;
+      }
+      return run(work);
+    },
     write(work, options) {
-      const result = read(() => {
+      checkFiles();
+      nextCheckAt = 0;
+      const result = run(() => {
         const wanted = options?.flush ? "FULL" : "NORMAL";
         if (wanted !== synchronous) db.exec(`PRAGMA synchronous = ${wanted}`);
         synchronous = wanted;
