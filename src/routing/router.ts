@@ -29,7 +29,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
   const summarise = createSummarise();
 
   async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined> {
-    const conversation = await resumeThread(store, read);
+    const conversation = await resumeThread(store, read, call.signal);
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);
     const [found, known] = await Promise.all([

@@ -4,6 +4,8 @@ import type { Notices } from "../routing/notices.ts";
 import { failureOf } from "./failure.ts";
 
 const REOPEN_AFTER_MS = 5000;
+/** Two failed reads this far apart are taken for two outages, since the store may have recovered unseen. */
+const SEPARATE_OUTAGES_MS = 10 * 60_000;
 
 export type StoreOutcome<T> =
   | { readonly kind: "done"; readonly value: T }
@@ -20,12 +22,15 @@ export interface SupervisedStore {
   readonly read: Operation;
   readonly write: Operation;
   readonly readQuietly: Operation;
+  /** How long every `read` has been failing. */
+  unreadableForMs(): number;
   close(): Promise<void>;
 }
 
 export function supervise(open: () => Store, where: string, notices: Notices): SupervisedStore {
   let store: Store | undefined;
   let openAt = 0;
+  let outage: { readonly since: number; readonly lastSeen: number } | undefined;
 
   async function run<T>(work: (store: Store) => T, mayReopen = true): Promise<StoreOutcome<Awaited<T>>> {
     if (!store && performance.now() < openAt) return { kind: "no_store" };
@@ -55,6 +60,12 @@ export function supervise(open: () => Store, where: string, notices: Notices): S
     await released?.close();
   }
 
+  function noteOutage(): void {
+    const now = performance.now();
+    const since = outage && now - outage.lastSeen < SEPARATE_OUTAGES_MS ? outage.since : now;
+    outage = { since, lastSeen: now };
+  }
+
   function noteDamaged(): void {
     notices.raise(
       "store write damaged",
@@ -72,6 +83,8 @@ export function supervise(open: () => Store, where: string, notices: Notices): S
   return {
     async read(work) {
       const outcome = await run(work);
+      if (outcome.kind === "failed") noteOutage();
+      else outage = undefined;
       if (outcome.kind === "done") notices.clear("store read", "Routing state can be read again.");
       if (outcome.kind === "no_store") notices.clear("store read", "Efforts are being chosen again.");
       if (outcome.kind === "failed") {
@@ -89,6 +102,7 @@ export function supervise(open: () => Store, where: string, notices: Notices): S
       return outcome;
     },
     readQuietly: (work) => run(work),
+    unreadableForMs: () => (outage ? performance.now() - outage.since : 0),
     close() {
       openAt = Number.POSITIVE_INFINITY;
       return release();

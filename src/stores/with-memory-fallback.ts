@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import type { LineageEntry, ResilientStore, Store } from "../routing/lineage/store.ts";
+import type { FoundEntries, LineageEntry, ResilientStore, Store } from "../routing/lineage/store.ts";
 import type { Notices } from "../routing/notices.ts";
 import { lostEntries } from "./lost-entries.ts";
 import { createMemoryStore } from "./memory.ts";
@@ -10,6 +11,10 @@ const MAX_UNSAVED = 60_000;
 
 /** In place of a write's number: the entry is to be saved only if its place is still free. */
 const IF_FREE = 0;
+
+/** A restart or a failover is over within this. Counted from the outage's start, so a long one delays only once. */
+const SHORT_OUTAGE_MS = 10_000;
+const ASK_AGAIN_MS = 100;
 
 const placeOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
 const placeOfValue = (key: string): string => `value ${key}`;
@@ -65,20 +70,29 @@ export function withMemoryFallback(
     return [...newer, ...others];
   }
 
-  return {
-    async find(hashes) {
-      const remembered = memory.find(hashes);
-      const [known] = remembered;
-      // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
-      const candidates = known ? hashes.slice(hashes.lastIndexOf(known.hash)) : hashes;
-      const outcome = await durable.read((store) => store.find(candidates));
-      if (outcome.kind !== "done") return { entries: remembered, complete: outcome.kind === "no_store" };
+  async function find(hashes: readonly string[]): Promise<FoundEntries> {
+    const remembered = memory.find(hashes);
+    const [known] = remembered;
+    // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
+    const candidates = known ? hashes.slice(hashes.lastIndexOf(known.hash)) : hashes;
+    const outcome = await durable.read((store) => store.find(candidates));
+    if (outcome.kind !== "done") return { entries: remembered, complete: outcome.kind === "no_store" };
 
-      const [stored] = outcome.value;
-      if (stored) return { entries: reconcile(stored.hash, outcome.value), complete: true };
-      // The store was flushed or deleted, or it missed some writes.
-      if (known) void durable.write((store) => store.restore(lostEntries(memory, hashes)));
-      return { entries: remembered, complete: true };
+    const [stored] = outcome.value;
+    if (stored) return { entries: reconcile(stored.hash, outcome.value), complete: true };
+    // The store was flushed or deleted, or it missed some writes.
+    if (known) void durable.write((store) => store.restore(lostEntries(memory, hashes)));
+    return { entries: remembered, complete: true };
+  }
+
+  return {
+    find,
+    async findAfterOutage(hashes, signal) {
+      for (;;) {
+        const found = await find(hashes);
+        if (found.complete || signal.aborted || durable.unreadableForMs() >= SHORT_OUTAGE_MS) return found;
+        await sleep(ASK_AGAIN_MS);
+      }
     },
     async add(entries) {
       const [first] = entries;

@@ -214,7 +214,7 @@ test.each([
   ["a plain client", {}],
   ["a client that sets drop_block itself", { block_binding: { prefix_mismatch_behavior: "drop_block" } }],
 ])(
-  "when Redis stalls for 900 ms as a replica meets a Claude conversation, %s keeps its thinking",
+  "when Redis stalls for two seconds as a replica meets a Claude conversation, %s keeps its thinking",
   async (_, binding) => {
     const redis = closing(await redisServer(scratch()));
     const upstream = closing(await fakeAnthropic());
@@ -238,7 +238,7 @@ test.each([
     await say(a, "low");
     await say(a, "high");
     await redis.call("CONFIG", "RESETSTAT");
-    await redis.call("CLIENT", "PAUSE", "900");
+    await redis.call("CLIENT", "PAUSE", "2000");
     await say(b, "low");
     await say(a, "high");
     expect(upstream.requests.map(({ effort, dropped, error }) => [effort, dropped, error])).toEqual(

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
@@ -69,28 +69,76 @@ test("a write that was given up on, and landed all the same, is overwritten", as
   expect(second.edit.updates).toEqual([{ at: 3, effort: "max" }]);
 });
 
-test("a store that fails is read again before Claude's thinking is given up", async () => {
+test("a store that is still down after the wait is read again before Claude's thinking is given up", async () => {
   const r = await withUsers("messages");
   const client = r.user();
   await client.say("max");
   await r.restart();
   const { store } = r.engine();
-  const find = store.find;
-  for (const [failures, requests] of [
-    [1, 1],
-    [2, 2],
-  ]) {
-    let left = failures;
-    store.find = (hashes) => (left-- > 0 ? { entries: [], complete: false } : find(hashes));
-    const before = r.upstream.requests.length;
-    const { sent } = await client.say("max");
-    expect([updatesIn(sent.body), sent.dropped, r.upstream.requests.length - before]).toEqual([
-      ["max"],
-      [],
-      requests,
-    ]);
-  }
+  const unread = { entries: [], complete: false };
+  for (const method of ["find", "findAfterOutage"]) vi.spyOn(store, method).mockResolvedValueOnce(unread);
+  const before = r.upstream.requests.length;
+  const { sent } = await client.say("max");
+  expect([updatesIn(sent.body), sent.dropped, r.upstream.requests.length - before]).toEqual([["max"], [], 2]);
   expect(r.notices).toEqual([]);
+});
+
+describe("while the store cannot be read, a Claude conversation", () => {
+  const read = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
+  const turns = (count) =>
+    Array.from({ length: 2 * count - 1 }, (_, n) => ({
+      role: n % 2 ? "assistant" : "user",
+      content: `${n}`,
+    }));
+
+  /** A second replica, each of whose next `failures` reads fails and takes a second by the clock. */
+  async function replica() {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => vi.useRealTimers());
+    const shared = createMemoryStore();
+    const first = bareRouter({ answer: () => ({ choice: "max" }), open: () => shared });
+    await first.route(read(turns(1)));
+    const outage = { failures: 0, reads: 0 };
+    function find(hashes) {
+      outage.reads++;
+      if (outage.failures-- <= 0) return shared.find(hashes);
+      vi.advanceTimersByTime(1000);
+      throw new Error("stalled");
+    }
+    const { route } = bareRouter({ answer: () => ({ choice: "max" }), open: () => ({ ...shared, find }) });
+    async function step(count, failures, call) {
+      Object.assign(outage, { failures, reads: 0 });
+      const { edit } = await route(read(turns(count)), call);
+      return { updates: edit?.updates.length ?? 0, reads: outage.reads };
+    }
+    return step;
+  }
+
+  test("waits out a short outage, and keeps its updates", async () => {
+    const step = await replica();
+    expect(await step(2, 8)).toEqual({ updates: 1, reads: 9 });
+  });
+
+  test("waits only at the start of a long one, and again for the next", async () => {
+    const step = await replica();
+    expect(await step(2, Infinity)).toEqual({ updates: 0, reads: 11 });
+    expect(await step(3, Infinity)).toEqual({ updates: 0, reads: 2 });
+    vi.advanceTimersByTime(3600e3);
+    expect(await step(4, 3)).toEqual({ updates: 1, reads: 4 });
+  });
+
+  test("does not wait if this process remembers its last request", async () => {
+    const step = await replica();
+    await step(2, 0);
+    expect(await step(3, Infinity)).toEqual({ updates: 1, reads: 1 });
+    expect((await step(5, 2)).reads).toBe(3);
+  });
+
+  test("stops waiting when its client leaves", async () => {
+    const step = await replica();
+    await expect(step(2, Infinity, { signal: AbortSignal.timeout(10) })).rejects.toThrow(/timeout/);
+    expect(performance.now()).toBeLessThan(5000);
+  });
 });
 
 test("the same request is decided anew once shadow is turned off", async () => {

@@ -4,7 +4,7 @@ import type { Conversation, Item } from "../conversation.ts";
 import { isUnderWay } from "../history.ts";
 import { type HistoryKeys, isOwnKey, keysToFind, lengthUnder } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
-import { type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
+import { type FoundEntries, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
 
 export const LINEAGE_STATUSES = ["new", "preserved", "branched", "untracked"] as const;
 
@@ -54,7 +54,7 @@ export async function findLineage(
   const { items } = conversation;
   const tracked = conversation.history.kind !== "hidden" && items.length > 0;
   const { entries, complete } = tracked
-    ? await read(store, conversation, keysToFind(conversation, call, keys))
+    ? await read(store, conversation, keysToFind(conversation, call, keys), call.signal)
     : { entries: [], complete: true };
 
   const [newest] = entries;
@@ -97,19 +97,24 @@ async function read(
   store: ResilientStore,
   { updateRule, items }: Conversation,
   hashes: readonly string[],
-): ReturnType<ResilientStore["find"]> {
-  const result = await store.find(hashes);
-  // Some clients have the upstream drop mismatched thinking without an error, so there is no later chance.
-  const worthRetrying = !result.complete && updateRule === "signed_once_a_turn" && isUnderWay(items);
-  return worthRetrying ? store.find(hashes) : result;
+  signal: AbortSignal,
+): Promise<FoundEntries> {
+  const found = await store.find(hashes);
+  if (found.complete || updateRule !== "signed_once_a_turn" || !isUnderWay(items)) return found;
+  // Without its updates the conversation would lose its thinking, which is worth a wait. Some clients have the
+  // upstream drop it without an error, so there is no later chance.
+  const [remembered] = found.entries;
+  const knowsEveryReply = remembered && countReplies(items.slice(lengthUnder(remembered.hash, items))) <= 1;
+  return knowsEveryReply ? found : store.findAfterOutage(hashes, signal);
+}
+
+function countReplies(items: readonly Item[]): number {
+  return items.filter((item, index) => item.kind === "model" && items[index - 1]?.kind !== "model").length;
 }
 
 function statusOf(entry: LineageEntry | undefined, unsent: readonly Item[]): LineageStatus {
   if (!entry) return "new";
-  // A plain step adds one reply to the last request. With a second, some request in between was rewritten.
-  const replies = unsent.filter(
-    (item, index) => item.kind === "model" && unsent[index - 1]?.kind !== "model",
-  );
   const isBranchPoint = entry.policy === NO_DECISION && !entry.lineage.thread;
-  return isBranchPoint || replies.length > 1 ? "branched" : "preserved";
+  // A plain step adds one reply to the last request. With a second, some request in between was rewritten.
+  return isBranchPoint || countReplies(unsent) > 1 ? "branched" : "preserved";
 }

@@ -45,9 +45,17 @@ export interface Store extends KeyValueStore {
   close(): Awaitable<void>;
 }
 
+export interface FoundEntries {
+  readonly entries: readonly LineageEntry[];
+  /** False if the store could not be read, so that these come from this process's memory alone. */
+  readonly complete: boolean;
+}
+
 /** A store as the router uses it. It never fails, but says when it could answer only from memory. */
 export interface ResilientStore extends KeyValueStore {
-  find(hashes: readonly string[]): Promise<{ entries: readonly LineageEntry[]; complete: boolean }>;
+  find(hashes: readonly string[]): Promise<FoundEntries>;
+  /** After a failed `find`: tries until the store answers, its outage proves long, or `signal` aborts. */
+  findAfterOutage(hashes: readonly string[], signal: AbortSignal): Promise<FoundEntries>;
   /** As a store's, but yields nothing if the first entry is permanent and could not be saved. */
   add(entries: EntryBatch): Promise<Lineage | undefined>;
   /** Like `add`, but takes the place even if it is taken. */

@@ -14,13 +14,15 @@ function replyHash(replyId: string): string {
 export async function resumeThread<Sent>(
   store: ResilientStore,
   conversation: Conversation<Sent>,
+  signal: AbortSignal,
 ): Promise<Conversation<Sent>> {
   const { history } = conversation;
   if (history.kind !== "after_reply") return conversation;
   const hash = replyHash(history.replyId);
   const first = await store.find([hash]);
-  // Without its record the thread goes untouched for good, so a store that stalls gets a second chance.
-  const { entries, complete } = first.complete || first.entries.length > 0 ? first : await store.find([hash]);
+  // Without its record the thread goes untouched for good, so a short outage of the store is waited out.
+  const { entries, complete } =
+    first.complete || first.entries.length > 0 ? first : await store.findAfterOutage([hash], signal);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) return history.resume(position, hash);
   const reason = complete ? "unknown_thread" : "store_unavailable";
