@@ -61,8 +61,9 @@ export function ownEffort(
 /** The effort that the caller changes to in this step. Stating it again, as after a compaction, is no change. */
 export function callerChange(conversation: Conversation): string | undefined {
   const { items } = conversation;
-  const index = items.findLastIndex((item) => item.effort !== undefined);
-  if (index < stepStart(items) || items[index - 1]?.kind === "compaction") return undefined;
+  const start = stepStart(items);
+  const index = start + items.slice(start).findLastIndex((item) => item.effort !== undefined);
+  if (index < start || items[index - 1]?.kind === "compaction") return undefined;
   const effort = items[index]?.effort;
   return effort === statedEffort(conversation, index) ? undefined : effort;
 }

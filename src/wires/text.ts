@@ -53,6 +53,11 @@ export function promptEvents(content: unknown): Event[] {
   return text === "" ? [] : [{ type: "prompt", text }];
 }
 
+/** Most replies only call a tool. Marking them spares the evidence a search through all of them for text. */
+export function replySpeaks(content: unknown): "progress" | undefined {
+  return progressEvents(content).length > 0 ? "progress" : undefined;
+}
+
 export function progressEvents(content: unknown): Event[] {
   const text = texts(content).join("\n");
   return text === "" ? [] : [{ type: "progress", text }];

@@ -2,7 +2,7 @@ import type { Event, Item } from "../../routing/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { valueEnd } from "../json.ts";
 import { blocks, signedDigest } from "../messages/items.ts";
-import { progressEvents, promptEvents, texts } from "../text.ts";
+import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 
 export interface MessageFacts extends Omit<Item, "hash"> {
   /** A digest of what the model reads in this message, apart from reasoning. */
@@ -20,7 +20,7 @@ export function describe(message: Fields): MessageFacts {
 
 function kindOf({ role, content, configuration_update: update }: Fields): Omit<Item, "hash"> {
   if (update != null) return { kind: "update", effort: string(fields(fields(update).reasoning).effort) };
-  if (role === "assistant") return { kind: "model", speaks: "progress" };
+  if (role === "assistant") return { kind: "model", speaks: replySpeaks(content) };
   if (role === "tool" || role === "function") return { kind: "result" };
   if (role !== "user") return { kind: "other" };
   // A host's reminder, or the image that a tool returned, is no new input.

@@ -1,7 +1,7 @@
 import type { Event, Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import { type Fields, fields, isFields, string } from "../../values.ts";
-import { progressEvents, promptEvents, texts } from "../text.ts";
+import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 
 export interface MessageItem extends Omit<Item, "hash"> {
   /** A digest of what a thinking signature covers in this message. */
@@ -51,7 +51,7 @@ function userEvents({ content }: Fields): Event[] {
 function kindOf(message: Fields): Omit<Item, "hash"> {
   if (message.role === "assistant") {
     const compacts = blocks(message.content).some(({ type }) => type === "compaction");
-    return { kind: "model", speaks: "progress", compacts };
+    return { kind: "model", speaks: replySpeaks(message.content), compacts };
   }
   if (message.role === "user") {
     if (userEvents(message).length > 0) return { kind: "user", speaks: "prompt" };
