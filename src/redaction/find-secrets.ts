@@ -2,7 +2,7 @@ import { credentialHeaderIn, findCredentialFileContents } from "./credential-fil
 import type { FindSecrets } from "./excerpt.ts";
 import { mayNameSecret } from "./hints.ts";
 import { findKnownForms, findPrivateKeys } from "./known-forms.ts";
-import { findNamedValues } from "./named-values.ts";
+import { findNamedValues } from "./named-values/find-named-values.ts";
 import { decode, stripLineMarks } from "./plain-text.ts";
 import { findRandomStrings } from "./random-strings.ts";
 import { lineEnd, lineStart, type Range, shift } from "./ranges.ts";

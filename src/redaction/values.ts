@@ -73,6 +73,9 @@ export function literalsAt(text: string, index: number): Range[] {
   return shift(literals.map(rangeOf), index);
 }
 
+/** YAML's `|` and `>-`, which make the indented lines below them one string. */
+export const BLOCK_SCALAR = /(?:![\w!]+ +)?[|>][+\d-]{0,2} *(?=\n)/y;
+
 /** The lines after the one at `index`, for as long as they are indented further than `indent`. */
 export function indentedBlock(text: string, index: number, indent: number): Range {
   const start = Math.min(lineEnd(text, index) + 1, text.length);

@@ -1,6 +1,6 @@
-import { allMatches, endOf, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } from "./ranges.ts";
-import type { SecretName } from "./secret-names.ts";
-import { isPlaceholder } from "./values.ts";
+import { allMatches, endOf, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } from "../ranges.ts";
+import type { SecretName } from "../secret-names.ts";
+import { isPlaceholder } from "../values.ts";
 
 /** What stands around a heading, and the cells of such a table: ruled, with tabs, CSV, or aligned by spaces. */
 const TABLES: readonly [divider: RegExp, cell: RegExp][] = [
