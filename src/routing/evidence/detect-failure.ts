@@ -16,8 +16,9 @@ export interface OutputFacts {
   readonly programError: boolean;
 }
 
-const anyLine = (...patterns: RegExp[]): RegExp =>
-  new RegExp(patterns.map(({ source }) => source).join("|"), "m");
+const anyOf = (patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
+const anywhere = (...patterns: RegExp[]): RegExp => new RegExp(anyOf(patterns), "m");
+const atLineStart = (...patterns: RegExp[]): RegExp => new RegExp(`^(?:${anyOf(patterns)})`, "m");
 
 const TOOL_ERROR =
   /^\s*(?:\{\s*"error"\s*:\s*["{]|<tool_use_error>|(?:\w*error|fatal|enoent|eisdir|eacces)\b[^\n]{0,12}:|script failed|file not found|unsupported call|apply_patch verification failed|tool execution aborted|could not find (?:oldstring|the exact text|edits\[)|found (?:multiple matches|\d+ occurrences))/i;
@@ -27,24 +28,42 @@ const EXIT_LINE =
   /^(?:(?:Process |Command )?exited with (?:exit )?code |exit code:? |<returncode>)-?(\d+)(?:\.?\r?$|<)/im;
 const EXIT_FIELD = /"exit_code": ?-?(\d+)/g;
 
-const SHELL_ERROR = anyLine(
-  /^(?:\/[\w/]{1,20}\/)?(?:(?:ba|z|da)?sh|cat|ls|cd|rm|cp|mv|mkdir|sed|awk|grep|rg|find|head|tail|nl|wc|jq): .{0,300}(?:No such file|not found|[Cc]an(?:no|')t |denied|[Ii]s a directory|[Nn]ot a directory|error|[Ii]nvalid|[Uu]nmatched|unterminated|unknown|unexpected|unrecognized|expression #|no matches)/,
-  /^(?:fatal: |error: (?:pathspec|failed to push|Your local changes)|CONFLICT \(|husky - .{0,40} failed)/,
+const SHELL_ERROR = atLineStart(
+  /(?:\/[\w/]{1,20}\/)?(?:(?:ba|z|da)?sh|cat|ls|cd|rm|cp|mv|mkdir|sed|awk|grep|rg|find|head|tail|nl|wc|jq): .{0,300}(?:No such file|not found|[Cc]an(?:no|')t |denied|[Ii]s a directory|[Nn]ot a directory|error|[Ii]nvalid|[Uu]nmatched|unterminated|unknown|unexpected|unrecognized|expression #|no matches)/,
+  /fatal: |error: (?:pathspec|failed to push|Your local changes)|CONFLICT \(|husky - .{0,40} failed/,
 );
 
-const PROGRAM_ERROR = anyLine(
-  // Test runners
-  /(?<![\w.-])[1-9]\d* (?:(?:tests?|specs?|examples?) )?(?:failed|failing|fail|failures?)(?![ \t]*[a-z]{3}|[\w-]|[:=] ?0)/,
-  /^[ \t]{0,8}(?:(?:--- )?FAIL(?:ED|URES)?\b|not ok \d|[#ℹ] fail [1-9]|Failed!)/,
-  /\b(?:Failures|Errors|Failed): +[1-9]|\b[1-9]\d* (?:errors?(?:,| in | generated|\.?$)|exceptions?,)|no tests ran/,
-  // Compilers, linters and build tools
-  /\berror(?: [A-Z]{2,4}\d+|\[\w+\]):|:\d+(?::\d+)?: (?:fatal )?error\b|^\S{1,200}\.go:\d+:\d+: |\([1-9]\d* errors?, /,
-  /^(?:npm (?:ERR!|error) |g?make(?:\[\d+\])?: \*\*\*|\W{0,3}(?:ELIFECYCLE|ERR_PNPM_))|BUILD FAIL(?:ED|URE)|[Ff]ailed with exit code [1-9]/,
-  // Crashes
-  /^(?:Traceback \(most recent|panic: |thread '.{1,200} panicked|Exception in thread|Segmentation fault|Node\.js v\d)/,
-  /^(?:E {3})?(?:[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?|ERROR|error): /,
-  /: (?:command not found|No such file or directory|Permission denied)$|: No module named |: can't open file |: error: /,
-);
+/**
+ * A search skips ahead only if all of its alternatives open alike, which nearly halves the time. So they are
+ * grouped by their opening, and "3 failed" is found at `fail`, by looking back for the count.
+ */
+const PROGRAM_ERRORS: readonly RegExp[] = [
+  atLineStart(
+    // Test runners
+    /[ \t]{0,8}(?:(?:--- )?FAIL(?:ED|URES)?\b|not ok \d|[#ℹ] fail [1-9]|Failed!)/,
+    // Compilers and build tools
+    /\S{1,200}\.go:\d+:\d+: |npm (?:ERR!|error) |g?make(?:\[\d+\])?: \*\*\*|\W{0,3}(?:ELIFECYCLE|ERR_PNPM_)/,
+    // Crashes
+    /Traceback \(most recent|panic: |thread '.{1,200} panicked|Exception in thread|Segmentation fault|Node\.js v\d/,
+    /(?:E {3})?(?:[\w.]{0,80}(?:Error|Exception)(?: \[\w+\])?|ERROR|error): /,
+  ),
+  // Counts of failed tests
+  anywhere(
+    /fail(?<=(?<![\w.-])[1-9]\d* (?:(?:tests?|specs?|examples?) )?fail)(?:ed|ing|ures?)?(?![ \t]*[a-z]{3}|[\w-]|[:=] ?0)/,
+    /\bFail(?:ures|ed): +[1-9]|[Ff]ailed with exit code [1-9]/,
+  ),
+  // Counts of errors, and a compiler's `a.c:3: error` or `error TS2345:`
+  anywhere(
+    /error(?<=\b[1-9]\d* error)s?(?:,| in | generated|\.?$)/,
+    /error(?<=\([1-9]\d* error)s?, /,
+    /error(?<=\berror)(?: [A-Z]{2,4}\d+|\[\w+\]):/,
+    /error(?<=:\d+: (?:fatal )?error)\b/,
+    /error(?<=: error): /,
+  ),
+  /Errors(?<=\bErrors): +[1-9]|BUILD FAIL(?:ED|URE)/,
+  /exception(?<=\b[1-9]\d* exception)s?,|no tests ran/,
+  /: (?:(?:command not found|No such file or directory|Permission denied)$|No module named |can't open file )/m,
+];
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with the escape character.
 const COLOUR = /(?:\u001b|\\u001b)\[[\d;]*m/g;
@@ -61,7 +80,7 @@ export function describeOutput(output: string, flagged = false): OutputFacts {
     flagged,
     toolError: TOOL_ERROR.test(ends),
     shellError: SHELL_ERROR.test(lines),
-    programError: PROGRAM_ERROR.test(lines),
+    programError: PROGRAM_ERRORS.some((pattern) => pattern.test(lines)),
   };
 }
 
