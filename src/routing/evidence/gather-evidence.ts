@@ -4,6 +4,7 @@ import type { FinishedCall } from "./recent-calls.ts";
 import type { Redactor } from "./redactor.ts";
 import { rememberItems } from "./remember-items.ts";
 import type { StepEvidence } from "./summarise-step.ts";
+import { summariseUnseenCall } from "./summarise-unseen-call.ts";
 
 export interface ToolCall {
   readonly name: string;
@@ -32,22 +33,16 @@ const MAX_CALLS = 8;
 export function createGather(redactor: Redactor): Gather {
   const excerptsAt = rememberItems((event) => excerptEvent(event, redactor));
 
-  function excerptCall(
-    conversation: Conversation,
-    { id, callAt, resultAt, failed, latest }: FinishedCall,
-  ): ToolCall {
+  function excerptCall(conversation: Conversation, finished: FinishedCall): ToolCall {
+    const { id, callAt, resultAt, failed, latest } = finished;
     const find = (type: "call" | "result", index: number) =>
       excerptsAt(conversation, index).findLast((event) => event.type === type && event.id === id);
     const call = callAt === undefined ? undefined : find("call", callAt);
     const shown = find("result", resultAt)?.text ?? "";
-    const output = call?.showsCredentials ? redactor.withhold(shown) : shown;
-    return {
-      name: call?.type === "call" ? call.name : "",
-      arguments: call?.text ?? "",
-      output,
-      failed,
-      latest,
-    };
+    if (call?.type !== "call")
+      return { name: "", arguments: "", output: summariseUnseenCall(finished, shown), failed, latest };
+    const output = call.showsCredentials ? redactor.withhold(shown) : shown;
+    return { name: call.name, arguments: call.text, output, failed, latest };
   }
 
   return (conversation, step) => {
