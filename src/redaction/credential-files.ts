@@ -30,14 +30,15 @@ export function isCredentialFile(path: string): boolean {
 /** Lines that announce a file's contents: in a diff, a patch, `head`, OpenCode's reader, or a pasted terminal. */
 const HEADER =
   /^(?:diff --git .* (\S+)$|(?:\+\+\+|---) (?!\/dev\/null)([^\s:]+)(?:\t.*)?$|\*\*\* (?:Add|Update|Delete) File: (.+)|==> (.+) <==|<path>(.+)<\/path>|\S{0,80} ?[$%❯] (?:cat (\S+)$)?|\*\*\* End Patch|<\/content>|```(?:\w+ )?(\S*))/gm;
-const HEADER_OPENINGS = ["+++ ", "*** Add File: ", "*** Update File: ", "==> ", "<path>"];
+const HEADER_OPENINGS = ["+++ ", "*** Add File: ", "*** Update File: ", "==> ", "<path>", "$ cat "];
 
 /** The last header in `text`, as a line, if it announces a credentials file. */
 export function credentialHeaderIn(text: string): string {
   if (text === "") return "";
   // `includes` is many times faster than a `lastIndexOf` that finds nothing.
   const at = Math.max(...HEADER_OPENINGS.map((each) => (text.includes(each) ? text.lastIndexOf(each) : -1)));
-  if (at === -1) return "";
+  // The next prompt ends what `cat` printed.
+  if (at === -1 || (text[at] === "$" && text.includes("$ ", at + 1))) return "";
   const [header] = allMatches(HEADER, decode(text.slice(at, at + MAX_PATH_CHARS)).text);
   return header && announcesCredentials(header) ? `${header[0]}\n` : "";
 }

@@ -1,24 +1,24 @@
-import { credentialHeaderIn, findCredentialFileContents } from "./credential-files.ts";
+import { findCredentialFileContents } from "./credential-files.ts";
+import { findCredentialShapes, showsVariables } from "./credential-shapes.ts";
 import type { FindSecrets } from "./excerpt.ts";
 import { mayNameSecret } from "./hints.ts";
 import { findKnownForms, findPrivateKeys } from "./known-forms.ts";
+import { governingLines } from "./lines-above.ts";
 import { findNamedValues } from "./named-values/find-named-values.ts";
-import { decode, stripLineMarks } from "./plain-text.ts";
+import { decode, lastLineStart, stripLineMarks } from "./plain-text.ts";
 import { findRandomStrings } from "./random-strings.ts";
-import { lineEnd, lineStart, type Range, shift } from "./ranges.ts";
+import { lineEnd, type Range, shift } from "./ranges.ts";
 
 /** Shorter keys are placeholders, and masking them would shred ordinary words. */
 const MIN_KEY_LENGTH = 6;
-/** How far beyond a range a private key that touches it can begin or end. */
+/** How far beyond a range a private key or a `.env` file that touches it is followed. */
 const MARGIN = 4096;
 /** How far a long line is followed, before a range and after it. */
 const LINE_REACH = { before: 2048, after: 400 };
-/** A secret's name may stand some lines above it, or just below. */
+/** A secret's name may stand some lines above it, or just below. Further up, only `governingLines` count. */
 const CONTEXT = { before: 400, after: 60 };
 /** A command may begin on the lines above. */
 const CONTINUED_COMMAND = 60;
-/** How far back the line may stand that names the file which is being shown. */
-const HEADER_REACH = 65_536;
 
 /** Such as a tool's name, or `ok`. */
 const PLAIN_WORD = /^[A-Za-z][a-z_]{0,10}$/;
@@ -28,15 +28,17 @@ export function createFindSecrets(knownSecrets: () => readonly (string | undefin
   return (text, [start, end]) => {
     const ownLines = widen(text, [start - CONTINUED_COMMAND, end]);
     const context = widen(text, [start - CONTEXT.before, ownLines[1] + CONTEXT.after]);
-    const header = credentialHeaderIn(text.slice(Math.max(0, context[0] - HEADER_REACH), context[0]));
+    const above = governingLines(text, context[0]);
+    const surroundings: Range = [start - MARGIN, end + MARGIN];
     const search = ([from, to]: Range, find: (part: string) => Range[]): Range[] =>
       shift(find(text.slice(Math.max(0, from), to)), Math.max(0, from));
 
     const found = [
       ...search(ownLines, findByLook),
-      ...search(context, (part) => shift(findByName(header + part), -header.length)),
-      ...search([start - MARGIN, end + MARGIN], findPrivateKeys),
+      ...search(context, (part) => shift(findByName(above + part), -above.length)),
+      ...search(surroundings, findPrivateKeys),
     ];
+    if (showsVariables(text.slice(...context))) found.push(...search(surroundings, findByShape));
     for (const key of knownSecrets().flatMap(spellings))
       found.push(...search([start - key.length, end + key.length], (part) => occurrences(key, part)));
     return found;
@@ -47,7 +49,10 @@ export function createFindSecrets(knownSecrets: () => readonly (string | undefin
 function widen(text: string, [start, end]: Range): Range {
   const offset = Math.max(0, start - LINE_REACH.before);
   const window = text.slice(offset, end + LINE_REACH.after);
-  return [offset + lineStart(window, start - offset), offset + lineEnd(window, end - offset)];
+  return [
+    offset + lastLineStart(window.slice(0, Math.max(0, start - offset))),
+    offset + lineEnd(window, end - offset),
+  ];
 }
 
 function findByLook(lines: string): Range[] {
@@ -62,7 +67,15 @@ function findByName(lines: string): Range[] {
   // File names are looked for with the marks in place, since grep's marks are those names.
   const inFiles = findCredentialFileContents(decoded.text);
   const unmarked = stripLineMarks(decoded.text);
-  return decoded.toSource([...inFiles, ...unmarked.toSource(findNamedValues(unmarked.text))]);
+  const named = findNamedValues(unmarked.text);
+  const shaped = named.length > 0 ? findCredentialShapes(unmarked.text) : [];
+  return decoded.toSource([...inFiles, ...unmarked.toSource([...named, ...shaped])]);
+}
+
+function findByShape(lines: string): Range[] {
+  const decoded = decode(lines);
+  const unmarked = stripLineMarks(decoded.text);
+  return decoded.toSource(unmarked.toSource(findCredentialShapes(unmarked.text)));
 }
 
 /** A key as it is, and as it stands in JSON. */

@@ -15,8 +15,8 @@ const FORMS: readonly RegExp[] = [
   /--user(?<!(?:run|exec) .{0,120})[ =][a-z][\w.-]{0,64}:(?!\d+\b)([^\s"'$]+)/dg,
   // Java's libraries take a password as an array of characters.
   /"([^"\n]{1,128})"\.toCharArray/dg,
-  // A hashed password, and a line of `.pgpass`.
-  /\$(?:[156y]|2[aby]|apr1|argon2\w{1,2})\$[\w./$=,+]{8,}|:(?:5432|\*):[\w*-]{1,64}:[\w*-]{1,64}:([^\s"]+)/dg,
+  // A hashed password, and a line of `.pgpass`, but not an IPv6 address.
+  /\$(?:[156y]|2[aby]|apr1|argon2\w{1,2})\$[\w./$=,+]{8,}|:(?:\d{4,5}|\*):[A-Za-z*][\w*-]{0,63}:[A-Za-z*][\w*.@-]{0,63}:(?!:|[\da-f]{1,4}\b)([^\s"]+)/dg,
   // `echo … | docker login --password-stdin`, and the like.
   /\b(?:echo|printf) (?:-\w+ |["']%s\S{0,3} )?([^|\n]{1,100})\|[^|\n]{0,120}?(?:-stdin|--with-token|sudo -\w*S|passwd|kinit|secrets? (?:set|put|create)|cryptsetup|base64(?! -[dD-]))/dg,
   // No secret, but Jev's SDK takes it for an attachment, and throws when there is none.
@@ -24,7 +24,7 @@ const FORMS: readonly RegExp[] = [
 ];
 /** Part of each of those forms. Most text has none, and is spared the searches. */
 const FORM_HINT =
-  /[@$|]|[-_][\w-]{16}|A[KS]IA|AIza|ya29|eyJ|earer |--user|toCharArray| -p |[?&][kscS]|:(?:5432|\*):|<image:/;
+  /[@$|]|[-_][\w-]{16}|A[KS]IA|AIza|ya29|eyJ|earer |--user|toCharArray| -p |[?&][kscS]|:(?:\d{4,5}|\*):|<image:/;
 
 /** Between words of a command, whether it is a line for a shell or a list of arguments. */
 const GAP = `(?:["']?, ?| +)`;

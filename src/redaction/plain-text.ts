@@ -30,6 +30,13 @@ export function decode(text: string): View {
   });
 }
 
+/** Where the last line of `text` begins, which in a JSON string is after `\n`. */
+export function lastLineStart(text: string): number {
+  const start = text.lastIndexOf("\n") + 1;
+  const escaped = text.slice(start).lastIndexOf("\\n");
+  return escaped === -1 ? start : start + escaped + 2;
+}
+
 /** `     7→`, `7: `, `00007| `, `  Line 7: `, and grep's `7:` and `7-`. */
 const LINE_NUMBER = String.raw` {0,8}(?:Line )?\d{1,6}(?:[→\t]|[:|] ?|-)`;
 /** grep's `src/a.yml:7:` and `src/a.yml-7-`. Without a number, only a known ending tells a file from a key. */

@@ -19,8 +19,8 @@ const PLACEHOLDER =
 /** A validator's message stands where the value would: `password: This field is required.` */
 const MESSAGE =
   /["']?(?:[a-z]+ ){0,3}(?:(?:is|are|was|has) (?:required|missing|invalid|incorrect|expired|too|not)|must (?:be|not|have|contain|match)|can(?:not|'t) be|does not|(?:permission|access) denied|not found|unbound variable) ?\b/iy;
-/** A command or a template that yields the value. */
-const SUBSTITUTION = /["']?(?:\$\(|\$?\{\{)/y;
+/** A command or a template that yields the value, or a gap to fill in: `<your password>`. */
+const SUBSTITUTION = /["']?(?:\$\(|\$?\{\{|<[\w -]{1,40}>(?![\w<]))/y;
 const TYPE = String.raw`(?:str|string|String|bytes|int|number|bool|boolean|any|Any|unknown|text|TEXT|[A-Z]\w*(?:Str|String|Token|Key|Type|Field))\b|[A-Z]\w*<[\w<>&, ]{1,60}>`;
 /** A call, an index, a member of a well-known object, a type or a keyword: code, which only computes the value. */
 const CODE = new RegExp(

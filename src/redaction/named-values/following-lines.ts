@@ -11,9 +11,9 @@ import {
 import type { Mention } from "./mention.ts";
 import { inNeighbouringField } from "./neighbouring-field.ts";
 
-/** A shell's here-document, and a list or mapping in brackets. */
 const HERE_DOCUMENT = /<<[-~]?["']?(\w+)["']?\n([\s\S]*?)(?:\n[ \t]*\1\b|$)/dy;
-const BRACKETS = /\[[^\]]{0,400}|\{(?!\{|[\w:.]*\})[^}]{0,400}/y;
+/** A list or a mapping. A long one ends where another opens, so that no text is searched many times. */
+const BRACKETS = /\[[^\]]{0,400}[^[\]]*|\{(?!\{|[\w:.]*\})[^}]{0,400}[^{}]*/y;
 
 /** Blocks, lists, and a value that a formatter moved down. */
 export function onFollowingLines(mention: Mention, at: number, sign: string): Range[] | undefined {

@@ -1,6 +1,6 @@
-import { allMatches, endOf, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } from "../ranges.ts";
-import type { SecretName } from "../secret-names.ts";
+import { allMatches, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } from "../ranges.ts";
 import { isPlaceholder } from "../values.ts";
+import type { Mention } from "./mention.ts";
 
 /** What stands around a heading, and the cells of such a table: ruled, with tabs, CSV, or aligned by spaces. */
 const TABLES: readonly [divider: RegExp, cell: RegExp][] = [
@@ -11,22 +11,57 @@ const TABLES: readonly [divider: RegExp, cell: RegExp][] = [
 ];
 const MAX_HEADER_CHARS = 300;
 const MAX_ROW_CHARS = 2000;
-const MAX_ROWS = 100;
-const SQL_VALUES = /[\w\s,"`]{0,200}\)\s*VALUES\s*(\([^;]{0,1000})/diy;
+const SQL_VALUES = /[\w\s,"`]{0,200}\)\s*VALUES\s*(\([^;]*)/diy;
+const SQL_COPY = /[\w ,"]{0,200}\) FROM stdin;\n((?:[^\n\t]*\t.*\n?)*)/dy;
+/** A table seldom has more secret columns, and each is a search through all of its rows. */
+const MAX_COLUMNS = 8;
 
-/** The cells under a heading that names a secret, or its values in an SQL `INSERT`. */
-export function columnBelow(text: string, name: SecretName, before: string): Range[] {
-  const insert = matchAt(SQL_VALUES, text, name.end);
-  if (insert) return insertedValues(text, rangeOf(insert), before);
+/** The secrets in one column, and the part of the text that its rows take up. */
+interface Column {
+  readonly cells: Range[];
+  readonly rows: Range;
+}
 
+/** The cells under each heading that names a secret, in a table or in SQL. */
+export function findSecretColumns(mentions: readonly Mention[]): Range[] {
+  const found: Range[] = [];
+  let searched: Range = [0, 0];
+  let columns = 0;
+  for (const mention of mentions) {
+    found.push(...cellBeside(mention));
+    const { start } = mention.name;
+    // A name in a row is no heading, which keeps the search linear.
+    if (start >= searched[1]) columns = 0;
+    else if (start >= searched[0] || columns >= MAX_COLUMNS) continue;
+    const column = sqlColumn(mention) ?? tableColumn(mention);
+    if (!column) continue;
+    found.push(...column.cells);
+    searched = column.rows;
+    columns++;
+  }
+  return found;
+}
+
+/** `| password | hunter2 |` is a row of a table of names and values. */
+function cellBeside({ text, name, before }: Mention): Range[] {
+  if (/\w.*[|│]/.test(before)) return [];
+  const cell = matchAt(/[^|│\n]{0,40}[|│]([^|│\n]{1,300})[|│]?(.?)/dy, text, name.end);
+  const isRuled = /[|│] *$/.test(before) || matchAt(/ *[|│]/y, text, name.end);
+  const value = cell?.indices?.[1];
+  const isPair = cell?.[2] === "" || name.text.includes("_");
+  return value && isRuled && isPair && cell[1]?.trim() ? [value] : [];
+}
+
+function tableColumn({ text, name, before }: Mention): Column | undefined {
   const around = `${before}\0${text.slice(name.end, name.end + 24).split("\n")[0]}`;
   const cell = TABLES.find(([divider]) => divider.test(around))?.[1];
-  if (!cell) return [];
+  if (!cell) return undefined;
   const offset = Math.max(0, name.start - MAX_HEADER_CHARS);
   const near = text.slice(offset, name.end + MAX_HEADER_CHARS);
   const start = offset + lineStart(near, name.start - offset);
-  let end = offset + lineEnd(near, name.end - offset);
-  if (end - start > MAX_HEADER_CHARS) return [];
+  const headingEnd = offset + lineEnd(near, name.end - offset);
+  if (headingEnd - start > MAX_HEADER_CHARS || /[=(){}]/.test(text.slice(start, headingEnd)))
+    return undefined;
   const cellsIn = (from: number, to: number): Range[] =>
     shift(
       allMatches(cell, text.slice(from, to))
@@ -34,36 +69,39 @@ export function columnBelow(text: string, name: SecretName, before: string): Ran
         .map(rangeOf),
       from,
     );
-  const headings = cellsIn(start, end);
+  const headings = cellsIn(start, headingEnd);
   const column = headings.findIndex(([, to]) => to >= name.end);
-  const [, value] = headings;
-  // `| password | hunter2 |` is a row of a table of names and values.
-  const found: Range[] =
-    column === 0 && value && /[|│]/.test(around) && (headings.length === 2 || name.text.includes("_"))
-      ? [value]
-      : [];
-  if (headings.some((heading) => /[=(){}]/.test(text.slice(...heading)))) return found;
 
-  for (let row = 0; row < MAX_ROWS && end < text.length; row++) {
-    const from = end + 1;
-    end = lineEnd(text, from);
-    if (end - from > MAX_ROW_CHARS) break;
-    if (row === 0 && !/\w/.test(text.slice(from, end))) continue;
-    const cells = cellsIn(from, end);
-    const secret = cells[column];
-    if (!secret || cells.length !== headings.length || cells.length < 2) break;
-    const contents = text.slice(...secret).trim();
-    if (!isPlaceholder(contents)) found.push(secret);
-    // That cell is searched as a heading in its turn, so going on would search the same rows again and again.
-    if (contents.endsWith(name.text)) break;
+  const cells: Range[] = [];
+  let end = headingEnd;
+  while (end < text.length) {
+    const [from, to] = [end + 1, lineEnd(text, end + 1)];
+    if (to - from > MAX_ROW_CHARS) break;
+    const isRule = end === headingEnd && !/\w/.test(text.slice(from, to));
+    if (!isRule) {
+      const row = cellsIn(from, to);
+      const secret = row[column];
+      if (!secret || row.length !== headings.length || row.length < 2) break;
+      if (!isPlaceholder(text.slice(...secret).trim())) cells.push(secret);
+    }
+    end = to;
   }
-  return found;
+  return { cells, rows: [headingEnd, end] };
 }
 
-function insertedValues(text: string, [start, end]: Range, before: string): Range[] {
+/** `INSERT INTO users (name, password) VALUES …`, and the `COPY` that `pg_dump` writes. */
+function sqlColumn({ text, name, before }: Mention): Column | undefined {
+  const insert = matchAt(SQL_VALUES, text, name.end);
+  const statement = insert ?? matchAt(SQL_COPY, text, name.end);
+  if (!statement) return undefined;
+  const rows = rangeOf(statement);
   const column = before.slice(before.lastIndexOf("(")).split(",").length - 1;
-  return allMatches(/\((?:'[^']*'|[^()']|\([^()]*\))*\)/g, text.slice(start, end)).flatMap((row) => {
-    const cell = allMatches(/'[^']*'|[^\s,']+/g, row[0].slice(1, -1))[column];
-    return cell ? shift([[cell.index, endOf(cell)]], start + row.index + 1) : [];
+  const [row, cell] = insert
+    ? [/(?<=\()(?:'[^']*'|[^()']|\([^()]*\))+(?=\))/g, /'[^']*'|[^\s,']+/g]
+    : [/.+/g, /[^\t]+/g];
+  const cells = allMatches(row, text.slice(...rows)).flatMap((each) => {
+    const secret = allMatches(cell, each[0])[column];
+    return secret ? shift([rangeOf(secret)], rows[0] + each.index) : [];
   });
+  return { cells, rows };
 }
