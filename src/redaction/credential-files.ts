@@ -76,7 +76,8 @@ export function findCredentialFileContents(text: string): Range[] {
   }
   for (const group of allMatches(GREP_GROUP, text))
     if (isCredentialFile(group[1] ?? "")) found.push(rangeOf(group));
-  for (const write of allMatches(WRITE, text)) {
+  const mayWrite = text.includes("echo ") || text.includes("printf ") || text.includes("sed -i");
+  for (const write of mayWrite ? allMatches(WRITE, text) : []) {
     const written = write.indices?.[1];
     if (written && isCredentialFile(write[2] ?? "")) found.push(written);
   }

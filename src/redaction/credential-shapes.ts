@@ -64,7 +64,7 @@ function filesOf(shape: Shape, lines: readonly string[]): Range[][] {
   return files.filter((file) => file.lines >= MIN_LINES).map((file) => file.stretches);
 }
 
-/** Two names in capitals with values, as in a `.env`. Such a file may be long, and its secrets far apart. */
+/** A name in capitals with a value, as in a `.env`. Such a file may be long, and its secrets far apart. */
 export function showsVariables(text: string): boolean {
-  return /=(?<=[A-Z][A-Z\d_]{1,9}=)[^=]{0,400}=(?<=[A-Z][A-Z\d_]{1,9}=)/.test(text);
+  return /=(?<=[A-Z][A-Z\d_]{1,9}=)/.test(text);
 }

@@ -5,9 +5,12 @@ import { mayNameSecret } from "./hints.ts";
 import { findKnownForms, findPrivateKeys } from "./known-forms.ts";
 import { governingLines } from "./lines-above.ts";
 import { findNamedValues } from "./named-values/find-named-values.ts";
+import { findPasswordArguments } from "./password-arguments.ts";
+import { findPasswordLikeWords } from "./password-like-words.ts";
 import { decode, lastLineStart, stripLineMarks } from "./plain-text.ts";
 import { findRandomStrings } from "./random-strings.ts";
 import { lineEnd, type Range, shift } from "./ranges.ts";
+import { unusualWords } from "./unusual-words.ts";
 
 /** Shorter keys are placeholders, and masking them would shred ordinary words. */
 const MIN_KEY_LENGTH = 6;
@@ -38,7 +41,7 @@ export function createFindSecrets(knownSecrets: () => readonly (string | undefin
       ...search(context, (part) => shift(findByName(above + part), -above.length)),
       ...search(surroundings, findPrivateKeys),
     ];
-    if (showsVariables(text.slice(...context))) found.push(...search(surroundings, findByShape));
+    if (showsVariables(text.slice(...ownLines))) found.push(...search(surroundings, findByShape));
     for (const key of knownSecrets().flatMap(spellings))
       found.push(...search([start - key.length, end + key.length], (part) => occurrences(key, part)));
     return found;
@@ -57,8 +60,14 @@ function widen(text: string, [start, end]: Range): Range {
 
 function findByLook(lines: string): Range[] {
   if (PLAIN_WORD.test(lines)) return [];
-  const decoded = decode(lines);
-  return decoded.toSource([...findRandomStrings(decoded.text), ...findKnownForms(decoded.text)]);
+  const { text, toSource } = decode(lines);
+  const words = unusualWords(text);
+  return toSource([
+    ...findRandomStrings(text, words),
+    ...findPasswordLikeWords(words),
+    ...findKnownForms(text),
+    ...findPasswordArguments(text),
+  ]);
 }
 
 function findByName(lines: string): Range[] {

@@ -2,7 +2,7 @@ import { credentialHeaderIn } from "./credential-files.ts";
 import { decode, lastLineStart, stripLineMarks } from "./plain-text.ts";
 import type { Range } from "./ranges.ts";
 
-/** How far up the search goes. Hosts cut a tool's output at about half of this. */
+/** How far up the search goes. */
 const MAX_REACH = 65_536;
 /** Most searches end within a few lines, so the text is read in growing pieces. */
 const REACHES = [200, 2048, 8192, MAX_REACH];
@@ -44,7 +44,10 @@ function unclosedStringIn(text: string): string {
 /** No list or table has a statement in it, so nothing above one matters. */
 const STATEMENT = /[\w\])];$|\)(?: \{|:)$|^\s*(?:return |const |self\.|\/\*\*)/;
 
+/** The keys that enclose the line before `end`, and the heading of its table. */
 function outline(text: string, end: number): string {
+  // The commonest statement, told without decoding anything.
+  if (text.endsWith(";\n", end)) return "";
   let kept: string[] = [];
   for (const reach of REACHES) {
     const start = Math.max(0, end - reach);
@@ -58,9 +61,9 @@ function outline(text: string, end: number): string {
     // A title or a rule may stand above a heading, and `INSERT INTO` above rows that are unlike it.
     const isHeading = (index: number): boolean => index >= tableStart - 1 && index <= tableStart + 2;
     kept = lines.filter((_, index) => enclosing.has(index) || isHeading(index));
+    if (start === 0 || reach === MAX_REACH) break;
     const reachesMargin = [...enclosing].some((index) => indentOf(lines[index] ?? "") === 0);
-    if (start === 0 || (tableStart > 0 && (reachesMargin || lines.some((line) => STATEMENT.test(line)))))
-      break;
+    if (tableStart > 0 && (reachesMargin || lines.some((line) => STATEMENT.test(line)))) break;
   }
   return kept.map((line) => `${line.slice(0, MAX_LINE_CHARS)}\n`).join("");
 }
@@ -94,5 +97,7 @@ function enclosingLines(lines: readonly string[]): Set<number> {
 
 /** A list's dash counts as indentation. */
 function indentOf(line: string): number {
-  return line.search(/[^\s-]|$/);
+  let indent = 0;
+  while (line[indent] === " " || line[indent] === "\t" || line[indent] === "-") indent++;
+  return indent;
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { allMatches, endOf, matchAt, type Range, rangeOf, rangesOf, shift } from "./ranges.ts";
+import { allMatches, type Range, rangeOf, rangesOf, shift } from "./ranges.ts";
 
 /**
  * For `a` to `z`, the letters that commonly follow it. These are half of all pairs, and 98% of the pairs in
@@ -23,10 +23,6 @@ const WEIGHTS = {
 const RANDOM_SCORE = 12;
 const MIN_LENGTH = 10;
 
-/** Most words have none of these, and need no scoring. */
-const UNUSUAL = /\d(?:[A-Za-z]|(?<=[A-Za-z]\d)|\d{11})|[A-Z][a-z]{0,2}[A-Z]|[a-z](?<![a-z]{2})[a-z]{11}/g;
-const BOUNDARY = /[\s"'`]/;
-const UNBROKEN = /[^\s"'`]*/y;
 /** What keys are made of. Brackets, commas and colons mostly belong to code. */
 const CANDIDATE = /[\w!#$%&*+/?@^~.-]{8,}={0,2}/g;
 const PIECE = /[A-Za-z0-9]+/g;
@@ -42,9 +38,9 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 const PUBLIC_HASH = /\bcommit [\da-f]{40}$|sha256:[\da-f]{64}$/;
 
 /** Whatever looks generated, wherever it stands. Of `/tmp/x9Kq2ZvB7mWp/out.log`, only the middle does. */
-export function findRandomStrings(text: string): Range[] {
+export function findRandomStrings(text: string, words: readonly RegExpExecArray[]): Range[] {
   const found: Range[] = [];
-  for (const match of unusualWords(text)) {
+  for (const match of words) {
     if (isPunctuatedPassword(match[0])) found.push(rangeOf(match));
     for (const { 0: candidate, index } of allMatches(CANDIDATE, match[0])) {
       const start = match.index + index;
@@ -53,18 +49,6 @@ export function findRandomStrings(text: string): Range[] {
     }
   }
   return found;
-}
-
-function unusualWords(text: string): RegExpExecArray[] {
-  const words: RegExpExecArray[] = [];
-  for (let hit = matchAt(UNUSUAL, text, 0); hit; ) {
-    let start = hit.index;
-    while (start > 0 && !BOUNDARY.test(text.charAt(start - 1))) start--;
-    const word = matchAt(UNBROKEN, text, start) ?? hit;
-    if (word[0].length >= 8) words.push(word);
-    hit = matchAt(UNUSUAL, text, endOf(word));
-  }
-  return words;
 }
 
 /** A password manager may use every sign, which leaves only short pieces between them. */

@@ -1,5 +1,5 @@
-import { NAME_HINTS } from "./hints.ts";
-import { allMatches, endOf, matchAt } from "./ranges.ts";
+import { nextNameHint } from "./hints.ts";
+import { endOf, matchAt } from "./ranges.ts";
 
 /**
  * `password`: its value may be any word. `token`: the same, but parsers and compilers use the name too.
@@ -19,16 +19,17 @@ export interface SecretName {
 
 type Meaning = Pick<SecretName, "kind" | "doubtful">;
 
-const HINT = new RegExp(NAME_HINTS, "gi");
 const REST_OF_NAME = /[\wñ-]{0,48}/y;
+/** The second word of a name such as `Recovery code` or `seed phrase`. */
+const SECOND_WORD = / (?:codes?|phrase|answer)\b/iy;
 const QUALIFIED_KEY =
-  /(?:api|secret|access|private|signing|encryption|license|unseal|recovery|tls|account|isakmp|pragma)(?:[. ]|:\s+)key$/i;
-const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-zñ]+/g;
+  /(?:api|secret|access|private|signing|encryption|licen[sc]e|product|master|shared|unseal|recovery|tls|account|isakmp|pragma)(?:[. ]|:\s+)key$/i;
+const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-zñö]+/g;
 
 const KINDS: readonly [SecretKind, RegExp][] = [
   [
     "password",
-    /(?:passw(?:or)?d|passphrase|passcode|passwort|kennwort|wachtwoord|secret|pwd?)$|^(?:psk|mnemonic|passe|senha|contrase[nñ]a)$/,
+    /(?:passw(?:or)?d|passphrase|passcode|passwort|kennwort|wachtwoord|secret|pwd?)$|^(?:psk|mnemonic|passe|senha|contrase[nñ]a|salasana|l[oö]senord|parola|heslo)$/,
   ],
   ["password", /(?<!by|com|sur|tres|over|under|low|high|band|multi|sub|ask|get|first|second)pass$/],
   [
@@ -40,11 +41,14 @@ const KINDS: readonly [SecretKind, RegExp][] = [
   ["group", /^(?:secrets|passwords|credentials|creds|tokens|keys|cookies)$/],
 ];
 /** Names whose words are harmless one by one. */
-const PHRASES: Readonly<Record<string, SecretKind>> = {
-  stringdata: "group",
-  seedphrase: "password",
-  accesscode: "password",
-};
+const PHRASES: readonly [SecretKind, RegExp][] = [
+  ["group", /^stringdata$/],
+  ["token", /^(?:security|verification|activation|m?fa)codes?$/],
+  [
+    "password",
+    /^(?:access|recovery|backup|unlock|seed|secret|pass|pin)(?:codes?|phrase)$|^se(?:curity|cret)answer$/,
+  ],
+];
 
 /** After the telling word, these make the name describe a secret: `token_count`, `PASSWORD_FILE`. */
 const DESCRIPTION =
@@ -61,11 +65,12 @@ export function findSecretNames(text: string): SecretName[] {
   // Code and logs repeat their names, and classifying one is the costly step.
   const meanings = new Map<string, Meaning | undefined>();
   let end = 0;
-  for (const hint of allMatches(HINT, text)) {
-    if (hint.index < end) continue;
-    let start = hint.index;
-    while (start > end && hint.index - start < 64 && /[\w-]/.test(text.charAt(start - 1))) start--;
-    end = endOf(matchAt(REST_OF_NAME, text, hint.index) ?? hint);
+  for (let hint = nextNameHint(text); hint !== -1; hint = nextNameHint(text, end)) {
+    let start = hint;
+    while (start > end && hint - start < 64 && /[\wö-]/.test(text.charAt(start - 1))) start--;
+    end = hint + (matchAt(REST_OF_NAME, text, hint)?.[0].length ?? 1);
+    const second = matchAt(SECOND_WORD, text, end);
+    if (second) end = endOf(second);
     const name = text.slice(start, end);
     // In `tls.key` and `API key`, a bare `key` takes its sense from the part before it.
     const phrase = /^key$/i.test(name)
@@ -84,8 +89,9 @@ export function isSecretName(name: string): boolean {
 
 function classify(name: string): Meaning | undefined {
   const words = (name.match(WORDS) ?? []).map((word) => word.toLowerCase());
-  const phrase = PHRASES[words.slice(-2).join("")];
-  if (typeof phrase === "string") return { kind: phrase, doubtful: false };
+  const lastTwo = words.slice(-2).join("");
+  const phrase = PHRASES.find(([, pattern]) => pattern.test(lastTwo))?.[0];
+  if (phrase) return { kind: phrase, doubtful: false };
   for (let at = words.length - 1; at >= 0; at--) {
     const word = words[at] ?? "";
     const kind = KINDS.find(([, pattern]) => pattern.test(word))?.[0];

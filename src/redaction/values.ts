@@ -28,7 +28,7 @@ const CODE = new RegExp(
   "y",
 );
 /** An expression goes on after an operator or an opening bracket, and after a comma if the next line is indented. */
-const EXPRESSION_END = /(?<![(,|?[]|\bor)\n|(?<=,)\n(?![ \t])|;|$/;
+const EXPRESSION_END = /;|\n(?:(?<![(,|?[]\n|\bor\n)|(?<=,\n)(?![ \t]))/;
 /** How far to look along a line of code. */
 const CODE_REACH = 200;
 
@@ -60,7 +60,7 @@ export function isCodeAt(text: string, index: number): boolean {
 /** The strings in an expression, except those that say where to look: `getenv("DB_PASSWORD", "this")`. */
 export function literalsAt(text: string, index: number): Range[] {
   const ahead = text.slice(index, index + CODE_REACH);
-  const code = ahead.slice(0, ahead.search(EXPRESSION_END));
+  const code = ahead.slice(0, EXPRESSION_END.exec(ahead)?.index);
   const literals = allMatches(STRINGS, code).filter(({ 2: value = "", index: at }) => {
     const lookedUp =
       /(?:\w\[|(?:get|env|pop|require|input|open|fetch|getpass|\b_)\w*\(|(?:label|text|name|prompt|help) ?[=:] ?)$/i.test(

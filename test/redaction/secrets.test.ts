@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { decode, stripLineMarks } from "../../src/redaction/plain-text.ts";
 import { createRedactor } from "../../src/redaction/redactor.ts";
+import { createWordSearch } from "../../src/redaction/word-search.ts";
 import { EVIDENCE, FORMS } from "./forms.ts";
 
 const redactor = createRedactor(() => ["the-routers-own", 'with"a-quote', "tiny", undefined]);
@@ -60,6 +61,35 @@ test("masking only ever takes text out, whatever the text", async () => {
         expect(at).not.toBe(-1);
         at += kept.length;
       }
+    }),
+  );
+});
+
+test.each([
+  "Summer24!",
+  "Admin@123",
+  "Blue#Tiger7",
+  "admin123",
+  "Winter2024",
+  "P@ssw0rd",
+  "s3cr3t",
+  "hunter2",
+  "changeme",
+])("masks %s, which is made like a password, with no name near it", (word) =>
+  expect(redact(`${word}\nunlock("${word}") or try ${word}.`)).toBe(
+    '[redacted]\nunlock("[redacted]") or try [redacted].',
+  ),
+);
+
+test("a search for words finds what a regular expression finds", async () => {
+  const words = ["pass", "pw", "pin(?![gn])", "\\.env"];
+  const search = createWordSearch(words);
+  const pieces = fc.array(fc.constantFrom("pass", "PW", "p", "w", "Pin", "g", ".", "env", "0", "ѐ", " "));
+  await fc.assert(
+    fc.property(pieces, fc.nat(6), (parts, from) => {
+      const pattern = new RegExp(words.join("|"), "gi");
+      pattern.lastIndex = from;
+      expect(search(parts.join(""), from)).toBe(pattern.exec(parts.join(""))?.index ?? -1);
     }),
   );
 });

@@ -1,5 +1,6 @@
 import type { Range } from "../ranges.ts";
 import { findSecretNames } from "../secret-names.ts";
+import { inAccountList } from "./account-list.ts";
 import { inAssignment } from "./assignment.ts";
 import { inCall } from "./call.ts";
 import { inMarkup } from "./markup.ts";
@@ -20,7 +21,7 @@ export function findNamedValues(text: string): Range[] {
     const assigned = inAssignment(mention);
     if (!assigned && !name.doubtful) headings.push(mention);
     const values = assigned ?? withoutSign(mention);
-    found.push(...values);
+    found.push(...values, ...inAccountList(mention));
     const [start, end] = values[0] ?? masked;
     masked = start >= masked[0] && start <= masked[1] ? [masked[0], Math.max(end, masked[1])] : [start, end];
   }

@@ -44,12 +44,12 @@ export function findSecretColumns(mentions: readonly Mention[]): Range[] {
 
 /** `| password | hunter2 |` is a row of a table of names and values. */
 function cellBeside({ text, name, before }: Mention): Range[] {
-  if (/\w.*[|│]/.test(before)) return [];
+  const opensRow = /^\W*[|│] *$/.test(before);
+  if (!opensRow && (!matchAt(/ *[|│]/y, text, name.end) || /[|│]/.test(before))) return [];
   const cell = matchAt(/[^|│\n]{0,40}[|│]([^|│\n]{1,300})[|│]?(.?)/dy, text, name.end);
-  const isRuled = /[|│] *$/.test(before) || matchAt(/ *[|│]/y, text, name.end);
   const value = cell?.indices?.[1];
   const isPair = cell?.[2] === "" || name.text.includes("_");
-  return value && isRuled && isPair && cell[1]?.trim() ? [value] : [];
+  return value && isPair && cell[1]?.trim() ? [value] : [];
 }
 
 function tableColumn({ text, name, before }: Mention): Column | undefined {
@@ -90,12 +90,14 @@ function tableColumn({ text, name, before }: Mention): Column | undefined {
 }
 
 /** `INSERT INTO users (name, password) VALUES …`, and the `COPY` that `pg_dump` writes. */
-function sqlColumn({ text, name, before }: Mention): Column | undefined {
+function sqlColumn({ text, name }: Mention): Column | undefined {
+  const earlier = text.slice(Math.max(0, name.start - MAX_HEADER_CHARS), name.start);
+  if (!earlier.includes("(")) return undefined;
   const insert = matchAt(SQL_VALUES, text, name.end);
   const statement = insert ?? matchAt(SQL_COPY, text, name.end);
   if (!statement) return undefined;
   const rows = rangeOf(statement);
-  const column = before.slice(before.lastIndexOf("(")).split(",").length - 1;
+  const column = earlier.slice(earlier.lastIndexOf("(")).split(",").length - 1;
   const [row, cell] = insert
     ? [/(?<=\()(?:'[^']*'|[^()']|\([^()]*\))+(?=\))/g, /'[^']*'|[^\s,']+/g]
     : [/.+/g, /[^\t]+/g];
