@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { seeded } from "../../scripts/bench/conversation.ts";
 import { createRedactor } from "../../src/redaction/redactor.ts";
 import { EVIDENCE, FORMS, fill } from "./forms.ts";
-import { everyWay, gatherCall, WRAPPERS } from "./hosts.ts";
+import { everyWay, gatherCall, leaks, WRAPPERS } from "./hosts.ts";
 
 // Made up here, so that no scanner takes this file for a leak.
 const random = seeded(13);
@@ -14,9 +14,6 @@ const WORDS = "walrus marmot pelican saffron juniper lantern gazebo tundra".spli
 
 const randomSecret = () => pick([drawn(BASE62, 24), drawn(`${BASE62}-_`, 43), drawn(`${DIGITS}abcdef`, 32)]);
 const plainSecret = () => pick([pick(WORDS), pick(WORDS) + pick(WORDS), `${pick(WORDS)}-${pick(WORDS)}`]);
-
-/** Any six characters in a row count as a leak. */
-const leaks = (sent, secret) => [...secret.slice(5)].some((_, at) => sent.includes(secret.slice(at, at + 6)));
 
 test.each(FORMS)("masks the secret in %j, however it comes", (form) => {
   for (const secret of [randomSecret(), plainSecret(), plainSecret()]) {
