@@ -14,10 +14,10 @@ const FILE_HINTS = String.raw`\.env \.dev\. \.flask \.npmrc \.pypirc \.yarnrc \.
   \.pfx \.ppk \.jks \.kdbx \.ovpn \.tf \.cnf \.s3cfg \.boto \.docker
   netrc id_[rde] kube account hosts\. shadow rclone`.split(/\s+/);
 
-export const nextNameHint = createWordSearch(NAME_HINTS);
-const nextHint = createWordSearch([...NAME_HINTS, ...FILE_HINTS]);
+export const findNameHints = createWordSearch(NAME_HINTS);
+const findHints = createWordSearch([...NAME_HINTS, ...FILE_HINTS]);
 
 /** A quick test that spares most text the searches for a secret's name and for a credentials file's. */
 export function mayNameSecret(text: string): boolean {
-  return nextHint(text) !== -1;
+  return findHints(text, 1).length > 0;
 }

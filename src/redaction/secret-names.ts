@@ -1,4 +1,4 @@
-import { nextNameHint } from "./hints.ts";
+import { findNameHints } from "./hints.ts";
 import { endOf, matchAt } from "./ranges.ts";
 
 /**
@@ -65,7 +65,8 @@ export function findSecretNames(text: string): SecretName[] {
   // Code and logs repeat their names, and classifying one is the costly step.
   const meanings = new Map<string, Meaning | undefined>();
   let end = 0;
-  for (let hint = nextNameHint(text); hint !== -1; hint = nextNameHint(text, end)) {
+  for (const hint of findNameHints(text)) {
+    if (hint < end) continue;
     let start = hint;
     while (start > end && hint - start < 64 && /[\wö-]/.test(text.charAt(start - 1))) start--;
     end = hint + (matchAt(REST_OF_NAME, text, hint)?.[0].length ?? 1);

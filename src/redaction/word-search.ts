@@ -1,7 +1,7 @@
 import { matchAt } from "./ranges.ts";
 
-/** Where the first word at or after `from` begins, or -1. */
-export type WordSearch = (text: string, from?: number) => number;
+/** Where each of the words begins, or the first `most` of them. */
+export type WordSearch = (text: string, most?: number) => number[];
 
 /**
  * Finds any of many words, in either case. A regular expression would try each word at every character, which
@@ -17,15 +17,17 @@ export function createWordSearch(words: readonly string[]): WordSearch {
     if (opening.length === 3) mayOpenWord[hash] = 1;
     else mayOpenWord.fill(1, roll(hash, 0), roll(hash, 31) + 1);
   }
-  return (text, from = 0) => {
+  return (text, most = Number.POSITIVE_INFINITY) => {
+    const found: number[] = [];
+    // Bytes are read faster than a slice of a string. The space lets a word of two characters end the text.
+    const bytes = Buffer.from(`${text} `, "latin1");
     let hash = 0;
-    for (let at = from; at < text.length; at++) {
-      hash = roll(hash, text.charCodeAt(at));
-      if (mayOpenWord[hash] === 1 && at - 2 >= from && matchAt(pattern, text, at - 2)) return at - 2;
+    for (let at = 0; at < bytes.length; at++) {
+      hash = roll(hash, bytes[at] ?? 0);
+      if (mayOpenWord[hash] === 0 || at < 2 || !matchAt(pattern, text, at - 2)) continue;
+      if (found.push(at - 2) >= most) break;
     }
-    // A word of two characters may end the text.
-    const last = text.length - 2;
-    return last >= from && matchAt(pattern, text, last) ? last : -1;
+    return found;
   };
 }
 

@@ -86,10 +86,10 @@ test("a search for words finds what a regular expression finds", async () => {
   const search = createWordSearch(words);
   const pieces = fc.array(fc.constantFrom("pass", "PW", "p", "w", "Pin", "g", ".", "env", "0", "ѐ", " "));
   await fc.assert(
-    fc.property(pieces, fc.nat(6), (parts, from) => {
-      const pattern = new RegExp(words.join("|"), "gi");
-      pattern.lastIndex = from;
-      expect(search(parts.join(""), from)).toBe(pattern.exec(parts.join(""))?.index ?? -1);
+    fc.property(pieces, (parts) => {
+      const text = parts.join("");
+      const matches = text.matchAll(new RegExp(`(?=${words.join("|")})`, "gi"));
+      expect(search(text)).toEqual([...matches].map(({ index }) => index));
     }),
   );
 });
