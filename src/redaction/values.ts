@@ -19,8 +19,8 @@ const PLACEHOLDER =
 /** A validator's message stands where the value would: `password: This field is required.` */
 const MESSAGE =
   /["']?(?:[a-z]+ ){0,3}(?:(?:is|are|was|has) (?:required|missing|invalid|incorrect|expired|too|not)|must (?:be|not|have|contain|match)|can(?:not|'t) be|does not|(?:permission|access) denied|not found|unbound variable) ?\b/iy;
-/** A command or a template that yields the value. */
-const SUBSTITUTION = /["']?(?:\$\(|\$?\{\{)/y;
+/** A command or a template that yields the value, or a gap to fill in: `<your password>`. */
+const SUBSTITUTION = /["']?(?:\$\(|\$?\{\{|<[\w -]{1,40}>(?![\w<]))/y;
 const TYPE = String.raw`(?:str|string|String|bytes|int|number|bool|boolean|any|Any|unknown|text|TEXT|[A-Z]\w*(?:Str|String|Token|Key|Type|Field))\b|[A-Z]\w*<[\w<>&, ]{1,60}>`;
 /** A call, an index, a member of a well-known object, a type or a keyword: code, which only computes the value. */
 const CODE = new RegExp(
@@ -28,7 +28,7 @@ const CODE = new RegExp(
   "y",
 );
 /** An expression goes on after an operator or an opening bracket, and after a comma if the next line is indented. */
-const EXPRESSION_END = /(?<![(,|?[]|\bor)\n|(?<=,)\n(?![ \t])|;|$/;
+const EXPRESSION_END = /;|\n(?:(?<![(,|?[]\n|\bor\n)|(?<=,\n)(?![ \t]))/;
 /** How far to look along a line of code. */
 const CODE_REACH = 200;
 
@@ -60,7 +60,7 @@ export function isCodeAt(text: string, index: number): boolean {
 /** The strings in an expression, except those that say where to look: `getenv("DB_PASSWORD", "this")`. */
 export function literalsAt(text: string, index: number): Range[] {
   const ahead = text.slice(index, index + CODE_REACH);
-  const code = ahead.slice(0, ahead.search(EXPRESSION_END));
+  const code = ahead.slice(0, EXPRESSION_END.exec(ahead)?.index);
   const literals = allMatches(STRINGS, code).filter(({ 2: value = "", index: at }) => {
     const lookedUp =
       /(?:\w\[|(?:get|env|pop|require|input|open|fetch|getpass|\b_)\w*\(|(?:label|text|name|prompt|help) ?[=:] ?)$/i.test(
@@ -72,6 +72,9 @@ export function literalsAt(text: string, index: number): Range[] {
   });
   return shift(literals.map(rangeOf), index);
 }
+
+/** YAML's `|` and `>-`, which make the indented lines below them one string. */
+export const BLOCK_SCALAR = /(?:![\w!]+ +)?[|>][+\d-]{0,2} *(?=\n)/y;
 
 /** The lines after the one at `index`, for as long as they are indented further than `indent`. */
 export function indentedBlock(text: string, index: number, indent: number): Range {
