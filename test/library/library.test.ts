@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join, posix } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
@@ -265,4 +267,30 @@ describe("Node's entry loads at once", () => {
     const packages = loaded.filter((name) => !/^(?:src\/|node:|#)/.test(name));
     expect([...imports].map(([, name]) => name)).toEqual(packages);
   });
+});
+
+test.each([
+  ["a string", (url, init) => [url, init]],
+  ["a Blob", (url, init) => [url, { ...init, body: new Blob([init.body]) }]],
+  ["a Request", (url, init) => [new Request(url, init)]],
+])("a call made with %s follows a redirect, and its reply says so", async (_, argumentsFor) => {
+  const { routerFetch, url, upstream } = await library();
+  const moved = createServer((incoming, response) => {
+    incoming.resume().on("end", () => response.writeHead(307, { location: url }).end());
+  });
+  await once(moved.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => moved.close().closeAllConnections());
+  const init = { method: "POST", headers: { "x-jev-effort": "max" }, body: BODY };
+  const response = await routerFetch(
+    ...argumentsFor(`http://127.0.0.1:${moved.address().port}/v1/responses`, init),
+  );
+  expect([response.status, response.url, response.redirected]).toEqual([200, url, true]);
+  expect(upstream.requests[0].effort).toBe("max");
+});
+
+test("the caller's own fetch gets a string where the caller gave one", async () => {
+  const send = vi.fn(fetch);
+  const { post } = await library({ fetch: send });
+  await post({ headers: { "x-jev-effort": "max" } });
+  expect(send.mock.calls[0][1].body).toMatch(/"effort":"max".*héllo/);
 });

@@ -53,5 +53,10 @@ export function watchReply(
     },
     { highWaterMark: 0 },
   );
-  return new Response(body, response);
+  const watched = new Response(body, response);
+  // The constructor has no way to set these two.
+  const { url, redirected } = response;
+  return url
+    ? Object.defineProperties(watched, { url: { value: url }, redirected: { value: redirected } })
+    : watched;
 }

@@ -4,10 +4,10 @@ import { createNotices, type Notice } from "../../routing/notices.ts";
 import { createEndpoints } from "../../wires/registry.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import { createEngineFetch, type EngineFetch } from "../fetch/create-engine-fetch.ts";
-import { fetchTransport } from "../fetch/transport.ts";
+import { type Fetch, fetchTransport } from "../fetch/transport.ts";
 import { createPendingCalls } from "./pending-calls.ts";
 import { readLibrarySettings } from "./read-options.ts";
-import { type FetchArguments, readBody, readHead, withoutRouterHeaders } from "./read-request.ts";
+import { type FetchArguments, inFormOf, readBody, readHead, withoutRouterHeaders } from "./read-request.ts";
 import type { RouterFetch, RouterFetchOptions } from "./types.d.ts";
 
 interface StartedEngine {
@@ -57,7 +57,8 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
     return pending.run(async () => {
       const body = await readBody(head, input, init);
       if (body === undefined) return passOn();
-      const transport = fetchTransport(send, input, {
+      const sendAsGiven: Fetch = (to, sent) => send(to, { ...sent, body: inFormOf(init?.body, sent?.body) });
+      const transport = fetchTransport(sendAsGiven, input, {
         ...init,
         headers: withoutRouterHeaders(headers),
         body,

@@ -39,6 +39,17 @@ export async function readBody(
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
+/**
+ * A body to send, in the form that the caller used. A `fetch` of the caller's may expect that form, and Node 22
+ * cannot send bytes a second time after a redirect, as it can a string or a `Blob`.
+ */
+export function inFormOf(given: RequestInit["body"], body: RequestInit["body"]): RequestInit["body"] {
+  if (!(body instanceof Uint8Array) || ArrayBuffer.isView(given) || given instanceof ArrayBuffer) return body;
+  return typeof given === "string"
+    ? new TextDecoder("utf-8", { ignoreBOM: true }).decode(body)
+    : new Blob([body]);
+}
+
 /** The headers without those that are meant for the router. The same object if it has none. */
 export function withoutRouterHeaders(headers: Headers): Headers {
   const all = [...headers];
