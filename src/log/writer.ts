@@ -67,6 +67,7 @@ export function createLogWriter(path: string, notices: Notices, limits: LogLimit
       }
     }
     writing = undefined;
+    notices.clear("log behind", "The decision log has caught up.");
   }
 
   function flush(): void {

@@ -52,7 +52,10 @@ test("starts afresh after half a line, and drops what exceeds its queue", async 
   for (const line of "123456") log.append(line);
   await log.close();
   expect(readFileSync(path, "utf8")).toMatch(/^\{"torn\n1\n2\n(3\n)?$/);
-  expect(show).toHaveBeenCalledOnce();
+  expect(show.mock.calls.map(([{ message }]) => message)).toEqual([
+    expect.stringContaining("cannot keep up"),
+    expect.stringContaining("caught up"),
+  ]);
 });
 
 test("a failing log is told once, and never touches generation", async () => {
