@@ -30,7 +30,8 @@ export function encode({ updates, addedUpdate, dropsThinking, ...rest }: Lineage
 /** Yields nothing if the record is damaged or has lost a chunk. A store then treats its place as free. */
 export function decode(record: string, readChunk: ReadChunk): Lineage | undefined {
   const stored = parseFields(record) as StoredLineage | undefined;
-  const all = stored && joinUpdates(stored, readChunk);
+  const isWhole = stored && Array.isArray(stored.chunk === undefined ? stored.updates : stored.tail);
+  const all = isWhole && joinUpdates(stored, readChunk);
   if (!all) return undefined;
   const { updates, chunk, tail, added, lenient, ...rest } = stored;
   return { ...rest, updates: all, addedUpdate: added, dropsThinking: lenient };

@@ -1,7 +1,6 @@
 import type { Result } from "ioredis";
 import type { Lineage } from "../routing/lineage/lineage.ts";
 import type { LineageEntry, Store } from "../routing/lineage/store.ts";
-import { storeError } from "./failure.ts";
 import { decode, decodeValue, encode } from "./format.ts";
 import { connectRedis } from "./redis-connection.ts";
 import { FIND, PREFIX, PUT, type RedisHistory, type RedisRecords } from "./redis-scripts.ts";
@@ -23,7 +22,7 @@ export interface RedisStore extends Store {
 const lineageKey = (hash: string): string => `${PREFIX}lineage:${hash}`;
 const valueKey = (key: string): string => `${PREFIX}note:${key}`;
 
-/** Redis or Valkey, for replicas. Each method is one round trip. */
+/** Redis or Valkey, for replicas. Each method is one round trip, unless it meets a damaged record. */
 export function openRedisStore(url: string): RedisStore {
   const { attempted, ask, close } = connectRedis(url, {
     jevFind: { lua: FIND, numberOfKeys: 0 },
@@ -40,26 +39,31 @@ export function openRedisStore(url: string): RedisStore {
     return ask((redis) => redis.jevPut(method, JSON.stringify(encoded), JSON.stringify(texts)));
   }
 
+  async function find(hashes: readonly string[]): Promise<LineageEntry[]> {
+    const answer = await ask((redis) => redis.jevFind(hashes.map(lineageKey)));
+    if (!answer) return [];
+    const history = JSON.parse(answer) as RedisHistory;
+    const { index, newest, permanent, records } = history;
+    const entries = Object.keys(records)
+      .sort((a, b) => Number(b === newest) - Number(a === newest))
+      .flatMap((policy) => {
+        const lineage = lineageIn(history, policy);
+        return lineage
+          ? { hash: hashes[index] ?? "", policy, lineage, permanent: permanent || undefined }
+          : [];
+      });
+    return entries.length > 0 || index === 0 ? entries : find(hashes.slice(0, index));
+  }
+
   return {
     attempted,
-    async find(hashes) {
-      const answer = await ask((redis) => redis.jevFind(hashes.map(lineageKey)));
-      if (!answer) return [];
-      const history = JSON.parse(answer) as RedisHistory;
-      const { index, newest, permanent, records } = history;
-      return Object.keys(records)
-        .sort((a, b) => Number(b === newest) - Number(a === newest))
-        .map((policy) => ({
-          hash: hashes[index] ?? "",
-          policy,
-          lineage: lineageIn(history, policy),
-          permanent: permanent || undefined,
-        }));
-    },
+    find,
     async add(entries) {
       const [{ policy, lineage }] = entries;
       const earlier = await put("add", entries);
-      return earlier ? lineageIn(JSON.parse(earlier), policy) : lineage;
+      const standing = earlier && lineageIn(JSON.parse(earlier), policy);
+      if (earlier && !standing) await put("replace", entries);
+      return standing || lineage;
     },
     replace: async (entries) => void (await put("replace", entries)),
     restore: async (entries) => void (await put("restore", entries)),
@@ -77,8 +81,7 @@ export function openRedisStore(url: string): RedisStore {
   };
 }
 
-function lineageIn({ records, chunks }: RedisRecords, policy: string): Lineage {
-  const lineage = decode(records[policy] ?? "", (id) => chunks[id]);
-  if (!lineage) throw storeError("an unreadable record");
-  return lineage;
+/** Yields nothing for a damaged record, which counts as absent. */
+function lineageIn({ records, chunks }: RedisRecords, policy: string): Lineage | undefined {
+  return decode(records[policy] ?? "", (id) => chunks[id]);
 }

@@ -166,3 +166,14 @@ test("memory holds every step of a long conversation, and when full never evicts
   }
   expect([full.find(["other 0"]), full.find(["long"])]).toEqual([[], [entry("long", "q"), long]]);
 });
+
+test.each(['{"updates":[1', "{}"])("in Redis, the damaged record %s counts as absent", async (damaged) => {
+  const redis = closing(await redisServer(scratch()));
+  const store = closing(openRedisStore(redis.url));
+  await store.add([entry("b", "p"), entry("a", "p")]);
+  await redis.call("HSET", "jev1:lineage:b", "p", damaged);
+  expect([await store.find(["a", "b"]), await store.find(["b"])]).toEqual([[entry("a", "p")], []]);
+  const fresh = entry("b", "p", "max");
+  expect(await store.add([fresh])).toBe(fresh.lineage);
+  expect(await store.find(["a", "b"])).toEqual([fresh]);
+});
