@@ -90,8 +90,7 @@ export function createAttempts(learners: Learners): Attempts {
       const count = (failures.get(key) ?? 0) + 1;
       // If it fails without our updates too, they were not the cause, and the count starts again.
       const cleared =
-        attempt.kind === "original" ||
-        (attempt.kind !== "planned" && !hasAnsweredUpdates(plan.conversation.items, plan.lineage));
+        attempt.kind === "original" || (attempt.kind !== "planned" && !repliesDependOnUpdates(plan));
       failures.set(key, cleared || count > SUSPICIOUS_FAILURES_IF_PROVEN ? 0 : count);
       return undefined;
     },
@@ -102,6 +101,10 @@ export function createAttempts(learners: Learners): Attempts {
       return keepWhatWorked(learners, { plan: step.plan, attempt: step.attempt, refusals, reply });
     },
   };
+}
+
+function repliesDependOnUpdates({ conversation, lineage }: Plan): boolean {
+  return hasAnsweredUpdates(conversation.items, lineage);
 }
 
 function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Outgoing["refused"]): Outgoing<Sent> {
@@ -133,7 +136,7 @@ function nextAttempt(plan: Plan, refused: Outgoing["refused"]): Attempt | undefi
   );
   const cause = refused.at(-1)?.refusal.cause;
   // A passing fault is no reason to give up updates that replies depend on.
-  if (cause === "server" && hasAnsweredUpdates(plan.conversation.items, plan.lineage))
+  if (cause === "server" && repliesDependOnUpdates(plan))
     return untried(
       plan,
       refused,
@@ -152,14 +155,11 @@ function afterFailures(plan: Plan, failed: number): Attempt | undefined {
   const { accepted } = plan.support;
   if (failed < (accepted ? SUSPICIOUS_FAILURES_IF_PROVEN : SUSPICIOUS_FAILURES)) return undefined;
   const mayGiveUpAll =
-    !hasAnsweredUpdates(plan.conversation.items, plan.lineage) ||
-    (!accepted && failed >= SUSPICIOUS_FAILURES_IF_PROVEN);
+    !repliesDependOnUpdates(plan) || (!accepted && failed >= SUSPICIOUS_FAILURES_IF_PROVEN);
   const attempts = plainerAttempts(plan);
   const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
   const original = mayGiveUpAll ? attempts.find(({ kind }) => kind === "original") : undefined;
-  return hasAnsweredUpdates(plan.conversation.items, plan.lineage)
-    ? (original ?? withoutNew)
-    : (withoutNew ?? original);
+  return repliesDependOnUpdates(plan) ? (original ?? withoutNew) : (withoutNew ?? original);
 }
 
 /**
@@ -168,8 +168,7 @@ function afterFailures(plan: Plan, failed: number): Attempt | undefined {
  * answered update do not count, since they can fail for that alone.
  */
 function clientsOwnRefusal(plan: Plan, refused: Outgoing["refused"]): number {
-  const mayBeOriginal =
-    !hasAnsweredUpdates(plan.conversation.items, plan.lineage) && !plan.lineage.dropsThinking;
+  const mayBeOriginal = !repliesDependOnUpdates(plan) && !plan.lineage.dropsThinking;
   const plainest = refused.findLastIndex(
     ({ attempt }) => attempt.kind === "without_new_updates" || (attempt.kind === "original" && mayBeOriginal),
   );

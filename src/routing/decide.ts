@@ -38,7 +38,30 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   const floor = own === "none" && hasDefaultFloor ? own : call.bounds.min;
   const allowed = between(floor, call.bounds.max, model.efforts);
 
-  if (!isOptedIn(call.intent) && (!mayHoldUpdates(situation) || call.hostDropsUpdates)) return undefined;
+  const knownOwn = isEffort(own) ? own : model.defaultEffort;
+  // Under shadow, a conversation that the router has never edited already runs at the user's own effort.
+  const onlyWatched = isOnlyWatched(settings.shadow, recorded);
+  const set = (effort: string): Action => (onlyWatched && effort === own ? KEEP : { kind: "set", effort });
+
+  /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
+  function runAt(wanted: Effort, range = allowed): Pick<Decision, "kind" | "action" | "reason"> {
+    const bounded = clamp(wanted, range);
+    const usable = (each: Effort): boolean => !support.refusedEfforts.includes(each);
+    // Once the whole range is refused it has to be left, but only in the direction of the user's own effort.
+    const effort =
+      nearest(bounded, range.filter(usable), knownOwn) ??
+      stepsTowards(bounded, knownOwn, model.efforts).find(usable);
+    const reason = effort === bounded ? undefined : "update_refused";
+    return { kind: "step", action: effort ? set(effort) : KEEP, reason };
+  }
+
+  /** An effort that the client's own request states is always sent, so that the client sees any refusal of it. */
+  const pinAt = (effort: string, range: readonly Effort[]): Decision => ({
+    ...(isEffort(effort) && effort !== own ? runAt(effort, range) : { kind: "step", action: set(effort) }),
+    source: "pinned",
+  });
+
+  if (!isOptedIn(call.intent) && (!mayHaveBeenRouted(situation) || call.hostDropsUpdates)) return undefined;
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (isSideRequest(conversation, call)) return { kind: "side", action: REPLAY };
 
@@ -53,41 +76,25 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (found.readFailed) return held("store_unavailable");
   if (oncePerTurn && !hasNewInput(items)) return held("tool_loop");
 
-  // Under shadow, a conversation that the router has never edited already runs at the user's own effort.
-  const onlyWatched = isOnlyWatched(settings.shadow, recorded);
-  const set = (effort: string): Action => (onlyWatched && effort === own ? KEEP : { kind: "set", effort });
-  const knownOwn = isEffort(own) ? own : model.defaultEffort;
   const pin =
     effortChosenByUser(conversation, call) ??
     (isOptedIn(call.intent) ? undefined : own) ??
     (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined);
-  const only = pin ?? (allowed.length === 1 ? allowed[0] : undefined);
-  // An effort that the client's own request states is always sent, so that the client sees any refusal of it.
-  if (isEffort(only) && only !== own)
-    return { ...runAt(only, pin ? model.efforts : allowed), source: "pinned" };
-  if (only) return { kind: "step", action: set(only), source: "pinned" };
+  if (pin) return pinAt(pin, model.efforts);
+  const onlyChoice = allowed.length === 1 ? allowed[0] : undefined;
+  if (onlyChoice && !settings.shadow) return pinAt(onlyChoice, allowed);
 
   const ask = (): EffortQuestion => ({
     ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
     local: { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn },
   });
   if (settings.shadow) {
-    const pendingClassification = classifier.askInBackground(ask(), found.keys.owner);
+    const pendingClassification = onlyChoice
+      ? undefined
+      : classifier.askInBackground(ask(), found.keys.owner);
     return { kind: "step", action: set(own), source: "shadow", pendingClassification };
   }
   if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
-
-  /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
-  function runAt(wanted: Effort, range = allowed): Pick<Decision, "kind" | "action" | "reason"> {
-    const bounded = clamp(wanted, range);
-    const usable = (each: Effort): boolean => !support.refusedEfforts.includes(each);
-    // Once the whole range is refused it has to be left, but only in the direction of the user's own effort.
-    const effort =
-      nearest(bounded, range.filter(usable), knownOwn) ??
-      stepsTowards(bounded, knownOwn, model.efforts).find(usable);
-    const reason = effort === bounded ? undefined : "update_refused";
-    return { kind: "step", action: effort ? set(effort) : KEEP, reason };
-  }
 
   const question = ask();
   const mayGuess = !oncePerTurn && !call.signal.aborted && classifier.canAskInBackground();
@@ -119,7 +126,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
 }
 
 /** Whether a conversation may have been routed before routing was turned off for it. */
-function mayHoldUpdates({ conversation, call, found }: Situation): boolean {
+function mayHaveBeenRouted({ conversation, call, found }: Situation): boolean {
   if (found.sent > 0) return true;
   // A history that the upstream holds has no record, so only the host could rule that out.
   return (

@@ -35,9 +35,21 @@ export function effortInForce(
   for (let index = length - 1; index >= (ours?.at ?? 0); index--) {
     const item = items[index];
     if (item?.effort !== undefined) return item.effort;
-    if (item?.kind === "compaction" || item?.compacts) return undefined;
+    if (item && endsEffort(item)) return undefined;
   }
   return ours?.effort ?? (base || undefined);
+}
+
+/** The same for a model whose effort changes only with new input: what is stated in a tool loop has to wait. */
+export function effortOfTurn(items: readonly Item[], lineage: Lineage): string | undefined {
+  const input = items.findLastIndex((item) => item.kind === "user");
+  const firstReply = items.findIndex((item, index) => index > input && item.kind === "model");
+  if (firstReply === -1) return effortInForce(items, lineage);
+  return items.slice(firstReply).some(endsEffort) ? undefined : effortInForce(items, lineage, firstReply);
+}
+
+function endsEffort({ kind, compacts }: Item): boolean {
+  return kind === "compaction" || compacts === true;
 }
 
 /** The effort that the client states for the next reply, or for item number `before`. */

@@ -54,9 +54,12 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   // No later request continues a side request, which may even be for another model, so it changes no record.
   const isStep = !isSideRequest(conversation, call);
   if (reply.begun && isStep) blame(learners, acceptance);
-  if ((attempt.kind !== "planned" || wasFallback) && isStep)
+  // A second try on a model that takes no updates leaves the first try's record, which its reply still needs.
+  const isOthersRecord = decision.kind === "unroutable" && found.sent === conversation.items.length;
+  if ((attempt.kind !== "planned" || wasFallback) && isStep && !isOthersRecord)
     await correctLineage(store, conversation, found, lineage);
-  if (conversation.history.kind === "thread" && reply.id && !found.readFailed)
+  // The thread holds just what went out, so this record is whole even after a failed read.
+  if (conversation.history.kind === "thread" && reply.id)
     await recordThreadReply(store, conversation, lineage, reply.id);
   if (decision.source === "predicted")
     void recordLateVerdict(
@@ -75,7 +78,8 @@ function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acce
   const last = removed.at(-1);
 
   if (attempt.lineage.dropsThinking && !planned.dropsThinking) noteDroppedThinking(notices, found.keys.owner);
-  if (!last || attempt.kind === "planned" || attempt.kind === "without_borrowed_updates") return;
+  const hadWrongRecord = attempt.kind === "other_record" || attempt.kind === "without_borrowed_updates";
+  if (!last || attempt.kind === "planned" || hadWrongRecord) return;
   const onlyNewUpdates = conversation.items.slice(removed[0]?.at).every(({ kind }) => kind !== "model");
   if (!onlyNewUpdates) {
     notices.raise(

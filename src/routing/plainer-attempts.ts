@@ -1,4 +1,4 @@
-import { clientLineage } from "./apply-decision.ts";
+import { applyDecision, clientLineage } from "./apply-decision.ts";
 import { baseEffort } from "./base-effort.ts";
 import { answeredUpdates, effortInForce, ownEffort } from "./history.ts";
 import type { Lineage } from "./lineage/lineage.ts";
@@ -14,6 +14,8 @@ export interface Attempt {
     | "without_newest_answered_update"
     /** Without asking for reasoning summaries. */
     | "without_summaries"
+    /** With the updates of another reply to the previous request. */
+    | "other_record"
     /** Without the updates of an opening that may be another conversation's. */
     | "without_borrowed_updates"
     /** Asking the upstream to drop thinking that no longer matches. */
@@ -29,6 +31,9 @@ export interface Attempt {
   readonly lineage: Lineage;
 }
 
+/** Each costs a request. */
+const MAX_OTHER_RECORDS = 3;
+
 /** The attempts that may follow a refusal of the planned request, from the least loss to the most. */
 export function plainerAttempts(plan: Plan): Attempt[] {
   const { conversation, found, lineage } = plan;
@@ -41,6 +46,11 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   if (withoutNew) attempts.push({ kind: "without_new_updates", lineage: withoutNew });
   if (lineage.summaries === "asked")
     attempts.push({ kind: "without_summaries", lineage: { ...lineage, ...noSummaries } });
+  for (const recorded of conversation.canDropThinking ? found.alternatives.slice(0, MAX_OTHER_RECORDS) : [])
+    attempts.push({
+      kind: "other_record",
+      lineage: applyDecision({ ...plan, found: { ...found, recorded } }, plan.decision),
+    });
   if (found.match === "borrowed" && conversation.canDropThinking) {
     const updates = lineage.addedUpdate ? lineage.updates.slice(-1) : [];
     attempts.push({ kind: "without_borrowed_updates", lineage: { ...lineage, updates } });

@@ -1,4 +1,4 @@
-import { effortInForce, ownEffort, statedEffort } from "./history.ts";
+import { effortInForce, effortOfTurn, ownEffort, statedEffort } from "./history.ts";
 import type { Attempt } from "./plainer-attempts.ts";
 import type { Plan, StepFacts } from "./step.ts";
 
@@ -6,6 +6,7 @@ const REASONS: Record<Attempt["kind"], string | undefined> = {
   planned: undefined,
   without_new_updates: "update_refused",
   without_newest_answered_update: "update_refused",
+  other_record: undefined,
   without_borrowed_updates: undefined,
   drop_thinking: "record_lost",
   keep_thinking: undefined,
@@ -50,10 +51,9 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
 
 function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {
   const { items, history } = conversation;
-  const mayHoldUpdates = decision.source !== "shadow" && decision.action.kind !== "no_updates";
+  const isRouted = decision.source !== "shadow" && decision.action.kind !== "no_updates";
   // A hidden history may end in an earlier update, so only an effort stated in this request is certain.
-  if (history.kind === "hidden" && mayHoldUpdates) return effortInForce(items, { ...lineage, base: "" });
-  return (
-    effortInForce(items, lineage) ?? (decision.source === "shadow" ? statedEffort(conversation) : undefined)
-  );
+  if (history.kind === "hidden" && isRouted) return effortInForce(items, { ...lineage, base: "" });
+  const inForce = conversation.updateRule === "signed_once_a_turn" ? effortOfTurn : effortInForce;
+  return inForce(items, lineage) ?? (decision.source === "shadow" ? statedEffort(conversation) : undefined);
 }

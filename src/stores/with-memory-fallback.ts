@@ -88,9 +88,11 @@ export function withMemoryFallback(
   return {
     find,
     async findAfterOutage(hashes, signal) {
+      // Fixed now, since a read that keeps failing while others work would otherwise wait for ever.
+      const deadline = performance.now() + SHORT_OUTAGE_MS - durable.unreadableForMs();
       for (;;) {
         const found = await find(hashes);
-        if (found.complete || signal.aborted || durable.unreadableForMs() >= SHORT_OUTAGE_MS) return found;
+        if (found.complete || signal.aborted || performance.now() >= deadline) return found;
         await sleep(ASK_AGAIN_MS);
       }
     },

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
-import { BASE } from "../support/claude.ts";
+import { BASE, statement } from "../support/claude.ts";
 import { assistant, request, toolRound, update, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
 import { withUsers } from "../support/users.ts";
@@ -88,4 +88,41 @@ test.each([
   const { user, upstream } = await withUsers(wire);
   upstream.intercept = (_, response) => json(response, 200, reply) ?? true;
   expect((await user().say("hi")).line.cache_write_long_tokens).toBe(7);
+});
+
+test("an effort that the client states in Claude's tool loop is logged only once it runs", async () => {
+  const { user } = await withUsers("messages");
+  const client = user();
+  await client.say("low look");
+  await client.say();
+  client.history = [...client.history, statement("max")];
+  const { sent, line } = await client.resend();
+  expect([sent.effort, line.effort]).toEqual(["low", "low"]);
+});
+
+test("a thread goes on through a request with thinking off", async () => {
+  const { send } = await withUsers("messages");
+  let thread = { type: "create" };
+  const results = [];
+  for (const [content, type] of [
+    ["low", "adaptive"],
+    ["high", "disabled"],
+    ["max", "adaptive"],
+  ]) {
+    const { text, sent, line } = await send({
+      ...BASE,
+      thread,
+      thinking: { type },
+      messages: [{ role: "user", content }],
+    });
+    thread = { type: "continue", previous_message_id: JSON.parse(text).id };
+    results.push(line.reason ?? sent.effort);
+  }
+  expect(results).toEqual(["low", "thinking_mode", "max"]);
+});
+
+test("under shadow, bounds that allow one effort change nothing", async () => {
+  const { user, jev } = await withUsers("responses", { shadow: true, maxEffort: "low" });
+  const { sent, line } = await user().say("hello", { effort: "high" });
+  expect([sent.effort, line.source, jev.calls]).toEqual(["high", "shadow", []]);
 });

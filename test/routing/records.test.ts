@@ -134,6 +134,28 @@ describe("while the store cannot be read, a Claude conversation", () => {
     expect((await step(5, 2)).reads).toBe(3);
   });
 
+  test("does wait if what it remembers is another conversation's opening", async () => {
+    const step = await replica();
+    await step(1, 0, { conversationId: "twin" });
+    expect((await step(2, 2)).reads).toBe(3);
+  });
+
+  test("stops waiting in time although other conversations can be read", async () => {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => vi.useRealTimers());
+    function find(hashes) {
+      if (hashes.length === 0) return [];
+      vi.advanceTimersByTime(4000);
+      setImmediate(() => store.find([]));
+      throw new Error("stalled");
+    }
+    const { route, store } = bareRouter({
+      answer: () => ({}),
+      open: () => ({ ...createMemoryStore(), find }),
+    });
+    expect((await route(read(turns(2)))).facts.reason).toBe("store_unavailable");
+  });
+
   test("stops waiting when its client leaves", async () => {
     const step = await replica();
     await expect(step(2, Infinity, { signal: AbortSignal.timeout(10) })).rejects.toThrow(/timeout/);
@@ -210,6 +232,26 @@ test("a thread's record is read again after the store has stalled", async () => 
   const second = bareRouter({ answer: () => ({ choice: "low" }), open: () => ({ ...shared, find }) });
   const next = await second.route(thread({ type: "continue", previous_message_id: "msg_1" }, hello));
   expect(next.facts).toMatchObject({ effort: "low", previousEffort: "max" });
+});
+
+test("a thread is still routed after a step in which the store could not be read", async () => {
+  const shared = createMemoryStore();
+  const find = vi.fn(shared.find);
+  const { router, defaults } = bareRouter({
+    answer: () => ({ choice: "max" }),
+    open: () => ({ ...shared, find }),
+  });
+  let thread = { type: "create" };
+  const reasons = [];
+  for (const id of ["msg_1", "msg_2", "msg_3"]) {
+    find.mockImplementation(id === "msg_2" ? () => Promise.reject(new Error("stalled")) : shared.find);
+    const body = Buffer.from(JSON.stringify({ ...BASE, messages: hello, thread }));
+    const step = await router.route(createMessagesWire().read(body), defaults);
+    await router.accepted(step, { begun: true, id });
+    thread = { type: "continue", previous_message_id: id };
+    reasons.push(step.facts.reason);
+  }
+  expect(reasons).toEqual([undefined, "store_unavailable", undefined]);
 });
 
 test("a branch inside a reply's results continues the record that the reply was given under", async () => {

@@ -2,7 +2,8 @@ import { requestedEffort } from "../base-effort.ts";
 import type { Call } from "../call.ts";
 import type { Conversation, Item } from "../conversation.ts";
 import { isUnderWay } from "../history.ts";
-import { type HistoryKeys, isOwnKey, keysToFind, lengthUnder } from "./history-keys.ts";
+import { findOrWait } from "./find-or-wait.ts";
+import { type HistoryKeys, isBorrowed, keysToFind, lengthUnder } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { type FoundEntries, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
 
@@ -33,6 +34,10 @@ export interface FoundLineage {
   readonly match: Match;
   /** What this request takes over, if anything was found. */
   readonly recorded: Lineage | undefined;
+  /** The other records of the same shorter history. It was answered more than once, and the reply may be to one of these. */
+  readonly alternatives: readonly Lineage[];
+  /** The record that stands in this request's own place, and that a write would replace. */
+  readonly standing: Lineage | undefined;
   /** How many of the items have gone out before, and so cannot take a new update among them. */
   readonly sent: number;
   readonly status: LineageStatus;
@@ -54,7 +59,7 @@ export async function findLineage(
   const { items } = conversation;
   const tracked = conversation.history.kind !== "hidden" && items.length > 0;
   const { entries, complete } = tracked
-    ? await read(store, conversation, keysToFind(conversation, call, keys), call.signal)
+    ? await read(store, conversation, call, keys)
     : { entries: [], complete: true };
 
   const [newest] = entries;
@@ -73,39 +78,42 @@ export async function findLineage(
   function matchOf({ hash }: LineageEntry): Match {
     if (isRepeat) return entry === newest ? "same" : "same_but_older";
     if (resent && samePolicy) return "to_replace";
-    return sent > 0 && sent <= keys.openingLength && !isOwnKey(hash, keys) ? "borrowed" : "earlier";
+    return isBorrowed(hash, items, keys) ? "borrowed" : "earlier";
   }
 
   const status =
     tracked && complete ? statusOf(sent > 0 ? entry : undefined, items.slice(sent)) : "untracked";
-  const lineage = entry?.lineage;
+  const takenOver = ({ lineage }: LineageEntry): Lineage => ({
+    ...inherited(lineage),
+    updates: lineage.updates.filter((update) => conversation.keeps(update)),
+  });
   return {
     keys,
     policy,
     match: entry ? matchOf(entry) : "none",
-    recorded:
-      lineage && !isRepeat
-        ? { ...inherited(lineage), updates: lineage.updates.filter((update) => conversation.keeps(update)) }
-        : lineage,
+    recorded: entry && (isRepeat ? entry.lineage : takenOver(entry)),
+    alternatives: resent ? [] : entries.filter((each) => each !== entry).map(takenOver),
+    standing: resent ? samePolicy?.lineage : undefined,
     sent,
     status,
     readFailed: !complete,
   };
 }
 
-async function read(
+function read(
   store: ResilientStore,
-  { updateRule, items }: Conversation,
-  hashes: readonly string[],
-  signal: AbortSignal,
+  conversation: Conversation,
+  call: Call,
+  keys: HistoryKeys,
 ): Promise<FoundEntries> {
-  const found = await store.find(hashes);
-  if (found.complete || updateRule !== "signed_once_a_turn" || !isUnderWay(items)) return found;
-  // Without its updates the conversation would lose its thinking, which is worth a wait. Some clients have the
-  // upstream drop it without an error, so there is no later chance.
-  const [remembered] = found.entries;
-  const knowsEveryReply = remembered && countReplies(items.slice(lengthUnder(remembered.hash, items))) <= 1;
-  return knowsEveryReply ? found : store.findAfterOutage(hashes, signal);
+  const { updateRule, items } = conversation;
+  const hashes = keysToFind(conversation, call, keys);
+  if (updateRule !== "signed_once_a_turn" || !isUnderWay(items)) return store.find(hashes);
+  // Without its updates the conversation would lose its thinking. Some clients have the upstream drop that
+  // without an error, so there is no later chance.
+  const isOfLastRequest = ({ hash }: LineageEntry): boolean =>
+    !isBorrowed(hash, items, keys) && countReplies(items.slice(lengthUnder(hash, items))) <= 1;
+  return findOrWait(store, hashes, call.signal, isOfLastRequest);
 }
 
 function countReplies(items: readonly Item[]): number {

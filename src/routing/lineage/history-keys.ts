@@ -21,8 +21,10 @@ export interface HistoryKeys {
 }
 
 export function historyKeys(conversation: Conversation, call: Call, settings: RoutingSettings): HistoryKeys {
-  const { items, history, identity, requestEffort } = conversation;
-  const owner = digest(JSON.stringify(call.conversationId ?? [call.credential, requestEffort, identity]));
+  const { items, history, identity, modelName, requestEffort } = conversation;
+  const owner = digest(
+    JSON.stringify(call.conversationId ?? [call.credential, modelName, requestEffort, identity]),
+  );
   // A thread's later requests are named by the id of a reply, which is unique too.
   const firstUnique =
     history.kind === "thread" && history.held > 0 ? 0 : items.findIndex(({ kind }) => kind === "result");
@@ -81,8 +83,10 @@ export function lengthUnder(key: string, items: readonly Item[]): number {
   return items.findLastIndex(matches) + 1;
 }
 
-export function isOwnKey(key: string, { owner }: HistoryKeys): boolean {
-  return key.startsWith(`${owner}:`);
+/** Whether the record under `key` is of an opening, and may be another conversation's. */
+export function isBorrowed(key: string, items: readonly Item[], keys: HistoryKeys): boolean {
+  const length = lengthUnder(key, items);
+  return length > 0 && length <= keys.openingLength && !key.startsWith(`${keys.owner}:`);
 }
 
 function isWhole({ history }: Conversation): boolean {

@@ -1,4 +1,5 @@
 import type { Conversation } from "../conversation.ts";
+import { digest } from "../digest.ts";
 import type { FoundLineage } from "./find-lineage.ts";
 import { keysToRecord } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
@@ -26,6 +27,7 @@ export async function recordLineage(
   if (!entries || found.match === "same") return { kind: "saved" };
   // Writing a record again makes it the newest, which is the one that the next request takes.
   const overwrites = found.match === "same_but_older" || found.match === "to_replace";
+  if (found.match === "to_replace") await setAside(store, conversation, found);
   const stored = await (overwrites ? store.overwrite(entries) : store.add(entries));
   if (!stored) return { kind: "unsaved" };
   return stored === lineage ? { kind: "saved" } : { kind: "overtaken", lineage: stored };
@@ -41,7 +43,22 @@ export async function correctLineage(
   const entries = entriesFor(conversation, found, lineage);
   // What is corrected may be permanent. A correction that expired before it would bring the old updates back.
   const permanent = conversation.updateRule === "signed_once_a_turn";
-  if (entries) await store.replace(entries.map((entry) => ({ ...entry, permanent })));
+  if (!entries) return;
+  await setAside(store, conversation, found);
+  await store.replace(entries.map((entry) => ({ ...entry, permanent })));
+}
+
+/** Keeps a copy of the record that is about to be replaced, since a reply may have been signed against it. */
+async function setAside(
+  store: ResilientStore,
+  conversation: Conversation,
+  found: FoundLineage,
+): Promise<void> {
+  const { standing: lineage, keys } = found;
+  if (!lineage || conversation.updateRule !== "signed_once_a_turn") return;
+  const policy = digest("replaced ", found.policy);
+  const hashes = keysToRecord(conversation, keys, conversation.items.length);
+  await store.replace(hashes.map((hash) => ({ hash, policy, lineage, permanent: lineage.addedUpdate })));
 }
 
 /** The entries that hold the decision itself. */

@@ -1,5 +1,6 @@
 import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
+import { findOrWait } from "./find-or-wait.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
 
@@ -19,10 +20,8 @@ export async function resumeThread<Sent>(
   const { history } = conversation;
   if (history.kind !== "after_reply") return conversation;
   const hash = replyHash(history.replyId);
-  const first = await store.find([hash]);
-  // Without its record the thread goes untouched for good, so a short outage of the store is waited out.
-  const { entries, complete } =
-    first.complete || first.entries.length > 0 ? first : await store.findAfterOutage([hash], signal);
+  // Without its record the thread goes untouched for good.
+  const { entries, complete } = await findOrWait(store, [hash], signal, () => true);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) return history.resume(position, hash);
   const reason = complete ? "unknown_thread" : "store_unavailable";

@@ -42,8 +42,6 @@ export function createRequestReader(): HttpWire["read"] {
     const body = { ...read, claude: claudeModel(nameToLookUp(read.model, hints?.knownAs)) };
     const { settings, history } = body;
     const thread = fields(settings.get("thread"));
-    // With thinking off, nothing is checked against the history.
-    if (fields(settings.get("thinking")).type === "disabled") return unroutable(body.model, "thinking_mode");
     if (thread.type === "continue") {
       return conversationIn(bytes, body, history, {
         kind: "after_reply",
@@ -55,6 +53,8 @@ export function createRequestReader(): HttpWire["read"] {
           }),
       });
     }
+    // With thinking off, nothing is checked against the history. Only a thread still holds its updates then.
+    if (fields(settings.get("thinking")).type === "disabled") return unroutable(body.model, "thinking_mode");
     if (history.length === 0) return unroutable(body.model, "no_messages");
     return conversationIn(
       bytes,
@@ -105,7 +105,8 @@ function conversationIn(
 function purposeOf(body: MessagesBody): Purpose {
   const { settings, history } = body;
   if (!body.claude) return { kind: "unroutable", reason: "unsupported_model" };
-  if (fields(settings.get("thinking")).type === "between_tools")
+  const thinking = fields(settings.get("thinking")).type;
+  if (thinking === "between_tools" || thinking === "disabled")
     return { kind: "unroutable", reason: "thinking_mode" };
   const compacts = history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary;
   return { kind: compacts || asksForTitle(body) ? "side" : "step" };

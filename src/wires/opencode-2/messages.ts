@@ -1,6 +1,6 @@
 import type { Event, Item } from "../../routing/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { progressEvents, promptEvents, texts } from "../text.ts";
+import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 
 /** A message as OpenCode 2's request hooks show it. */
 export interface Message {
@@ -25,7 +25,7 @@ export function describe(message: Message, defaultEffort: string): Omit<Item, "h
   if (found) return { kind: "update", effort: string(found.effort) ?? defaultEffort };
   if (message.content.some((part) => part.type === "compaction")) return { kind: "compaction" };
   if (message.role === "user") return { kind: "user", speaks: "prompt" };
-  if (message.role === "assistant") return { kind: "model", speaks: "progress" };
+  if (message.role === "assistant") return { kind: "model", speaks: replySpeaks(message.content) };
   return { kind: message.role === "tool" ? "result" : "other" };
 }
 
