@@ -9,6 +9,11 @@ export function fields(value: unknown): Fields {
   return isFields(value) ? value : {};
 }
 
+/** `value` if it is an array, else an empty one. */
+export function array(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
 export function string(value: unknown): string | undefined {
   return typeof value === "string" ? value : undefined;
 }

@@ -7,9 +7,9 @@ import { key } from "../../settings/kinds.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
 import { findTarget } from "../shared/target.ts";
 import { confirm, tell } from "../shared/terminal.ts";
-import { run } from "./run.ts";
+import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./checks.ts";
+import { playScript } from "./play-script.ts";
 import { type Scripted, script } from "./script.ts";
-import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./verdicts.ts";
 
 export interface CacheCheckFlags {
   readonly model: string;
@@ -77,14 +77,16 @@ async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): 
       readable: true,
     });
   };
-  return run(requests, deliver, (done) => tell(`${done} of ${requests.length} done`)).finally(upstream.close);
+  return playScript(requests, deliver, (done) => tell(`${done} of ${requests.length} done`)).finally(
+    upstream.close,
+  );
 }
 
 export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
   if (!gptModel(flags.model))
     throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
   const requests = script(flags.model);
-  const dryRun = await run(
+  const dryRun = await playScript(
     requests,
     async () => Response.json({}),
     () => {},
@@ -93,11 +95,11 @@ export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
   // If the router's own requests are wrong, sending them would waste money and blame the upstream.
   const sent =
     flags.live && offline.every(({ passed }) => passed) ? await sendLive(requests, flags) : undefined;
-  const verdicts = sent
+  const results = sent
     ? [checkPlacement, checkPrefixes, checkCaching, checkEffortApplied].map((check) => check(sent))
     : offline;
-  for (const { passed, text } of verdicts)
+  for (const { passed, text } of results)
     console.log(`${passed ? styleText("green", "pass") : styleText("red", "FAIL")}  ${text}`);
   if (!sent) tell("Nothing was sent, so this says nothing about your upstream. --live checks that.");
-  if (verdicts.some(({ passed }) => !passed)) process.exitCode = 1;
+  if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 }

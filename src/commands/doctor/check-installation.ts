@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { join } from "node:path";
+import { array } from "../../values.ts";
 import type { Reading } from "../shared/host/read-view.ts";
 import type { HostView } from "../shared/host/view.ts";
 import { isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
 import {
-  array,
   isGlobal,
   isOurs,
   loadedPlugins,

@@ -2,6 +2,7 @@ import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/model-names.ts";
 import { createRedactor } from "../../redaction/redactor.ts";
+import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
 import { renderText } from "./render-text.ts";
@@ -9,7 +10,6 @@ import { attemptKey, type EvalAttempt, openResults, type ResultsFile } from "./r
 import { runAttempt } from "./run-attempt.ts";
 import { summarize } from "./summary.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Errors in a row suggest a broken set-up, on which every later attempt would fail too. */
 const MAX_ERRORS_IN_A_ROW = 3;
 const OUTPUT_LINES_SHOWN = 8;
@@ -89,9 +89,9 @@ export async function evaluate(names: readonly string[], flags: EvalFlags): Prom
     results.begin();
     // The agent has a process group of its own, so Ctrl-C does not reach it unless passed on.
     const stop = (): void => interrupt.abort();
-    for (const signal of SIGNALS) process.on(signal, stop);
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
     await runAttempts(plan, results, interrupt.signal).finally(() => {
-      for (const signal of SIGNALS) process.off(signal, stop);
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
     });
   }
 

@@ -26,8 +26,9 @@ export interface FileChange {
   readonly encoding: "utf8" | "latin1";
 }
 
-/** A file as it stands, for edits to start from. */
-export function unchanged(path: string): FileChange {
+/** Reads a file into a change whose two sides are still equal. An edit then replaces `after`. */
+export function readForEdit(path: string): FileChange {
+  // `readText` throws a clear error for a file that cannot be read.
   if (!readText(path) && !existsSync(path))
     return { path, before: undefined, after: undefined, encoding: "utf8" };
   const bytes = readFileSync(path);
@@ -64,7 +65,7 @@ export function isLink(path: string): boolean {
 
 /** Makes all of the changes, or none. */
 export function applyChanges(changes: readonly FileChange[]): void {
-  const edited = changes.find(({ path, before }) => unchanged(path).before !== before);
+  const edited = changes.find(({ path, before }) => readForEdit(path).before !== before);
   if (edited)
     throw new UserFacingError("changed", `${edited.path} has changed meanwhile, so it was left as it is.`);
   for (const [index, change] of changes.entries()) {

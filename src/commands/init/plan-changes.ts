@@ -19,7 +19,7 @@ import {
 } from "../shared/opencode-config.ts";
 import { setValue } from "./edit-json.ts";
 import { withPlugin } from "./edit-plugin-list.ts";
-import { type FileChange, isChange, unchanged } from "./file-changes.ts";
+import { type FileChange, isChange, readForEdit } from "./file-changes.ts";
 
 /** What a new file starts as. `init --remove` deletes a file that is left as exactly this. */
 export const NEW_FILE = "{\n}\n";
@@ -64,7 +64,7 @@ export function planChanges(
 ): FileChange[] {
   const changes = new Map<string, FileChange>();
   function edit(path: string, change: (text: string) => string): void {
-    const current = changes.get(path) ?? unchanged(path);
+    const current = changes.get(path) ?? readForEdit(path);
     changes.set(path, { ...current, after: change(current.after ?? NEW_FILE) });
   }
 

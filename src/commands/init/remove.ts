@@ -17,7 +17,14 @@ import {
 import { situationOf } from "../shared/situation.ts";
 import { confirm, tell } from "../shared/terminal.ts";
 import { withoutPlugin } from "./edit-plugin-list.ts";
-import { applyChanges, checkWritable, type FileChange, isChange, isLink, unchanged } from "./file-changes.ts";
+import {
+  applyChanges,
+  checkWritable,
+  type FileChange,
+  isChange,
+  isLink,
+  readForEdit,
+} from "./file-changes.ts";
 import { plainModelFor, withPlainModelsInJson, withPlainModelsInMarkdown } from "./plain-models.ts";
 import { NEW_FILE } from "./plan-changes.ts";
 import type { InitFlags } from "./read-flags.ts";
@@ -64,7 +71,7 @@ function changesModel({ path, before = "", after }: FileChange): boolean {
 function planRemoval(files: readonly ConfigFile[]): FileChange[] {
   const plain = plainModelFor(mergeFiles(files), files.map(pluginEntry).findLast(Boolean)?.options ?? {});
   const inJson = files.map(({ path }): FileChange => {
-    const file = unchanged(path);
+    const file = readForEdit(path);
     if (file.before === undefined) return file;
     const after = withPlainModelsInJson(withoutPlugin(path, file.before), plain);
     return {
@@ -73,7 +80,7 @@ function planRemoval(files: readonly ConfigFile[]): FileChange[] {
     };
   });
   const inMarkdown = definitionFolders(process.env, process.cwd())
-    .flatMap((folder) => globSync(MARKDOWN, { cwd: folder }).map((name) => unchanged(join(folder, name))))
+    .flatMap((folder) => globSync(MARKDOWN, { cwd: folder }).map((name) => readForEdit(join(folder, name))))
     .map((file) => ({ ...file, after: file.before && withPlainModelsInMarkdown(file.before, plain) }));
   return [...inJson, ...inMarkdown].filter(isChange);
 }

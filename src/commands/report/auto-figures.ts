@@ -1,5 +1,5 @@
 import type { Aggregator } from "./aggregator.ts";
-import { count, type LabelCounts, sortByCount } from "./label-counts.ts";
+import { incrementCount, type LabelCounts, sortByCount } from "./label-counts.ts";
 
 export interface AutoFigures {
   readonly prompts: number;
@@ -16,9 +16,9 @@ export function createAutoAggregator(): Aggregator<AutoFigures> {
   return {
     add({ tier, model, fallback }) {
       prompts++;
-      count(tiers, tier);
-      count(models, model);
-      if (fallback !== null) count(fallbacks, fallback);
+      incrementCount(tiers, tier);
+      incrementCount(models, model);
+      if (fallback !== null) incrementCount(fallbacks, fallback);
     },
     figures: () => ({
       prompts,

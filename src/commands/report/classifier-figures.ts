@@ -2,7 +2,7 @@ import type { LogEntry } from "../../log/reader.ts";
 import { isEffort, rank } from "../../routing/effort.ts";
 import { addKnown } from "../shared/add-known.ts";
 import type { Aggregator } from "./aggregator.ts";
-import { count, type LabelCounts, sortByCount, sortByEffort } from "./label-counts.ts";
+import { incrementCount, type LabelCounts, sortByCount, sortByEffort } from "./label-counts.ts";
 
 /** The effort that was sent, against the classifier's verdict on the same step. */
 export interface Agreement {
@@ -83,10 +83,10 @@ export function createClassifierAggregator(): Aggregator<ClassifierFigures> {
       if (latency !== null) avoidedMs = addKnown(avoidedMs, Math.max(0, latency - (waited ?? 0)));
     } else if (source === "shadow") {
       compareWithVerdict(shadow, entry);
-      if (entry.verdict !== null) count(verdicts, entry.verdict);
+      if (entry.verdict !== null) incrementCount(verdicts, entry.verdict);
     }
     if (source === "fallback" || entry.fallback !== null)
-      count(
+      incrementCount(
         source === "predicted" || source === "shadow" ? backgroundFailures : fallbacks,
         fallbackCause(entry),
       );

@@ -17,7 +17,8 @@ export function boundedKey(
   return map.size < max || map.has(label) || isEffort(label) ? label : "(other)";
 }
 
-export function count(map: Map<string, number>, label: string | null): void {
+/** Adds one to the count of `label`. */
+export function incrementCount(map: Map<string, number>, label: string | null): void {
   const key = boundedKey(map, label);
   map.set(key, (map.get(key) ?? 0) + 1);
 }

@@ -1,5 +1,12 @@
 import type { Aggregator, ReportEntry } from "./aggregator.ts";
-import { boundedKey, count, type LabelCounts, sortByCount, sortByEffort, UNKNOWN } from "./label-counts.ts";
+import {
+  boundedKey,
+  incrementCount,
+  type LabelCounts,
+  sortByCount,
+  sortByEffort,
+  UNKNOWN,
+} from "./label-counts.ts";
 import { addUsage, emptyUsage, type UsageTotals } from "./usage-totals.ts";
 
 export interface RequestFigures {
@@ -61,10 +68,10 @@ export function createRequestAggregator(): Aggregator<RequestFigures> {
     addUsage(totalsFor(byAgent, entry.agent), entry);
     addUsage(totalsFor(byTrigger, entry.trigger), entry);
     addUsage(totalsFor(byDay, entry.time === null ? null : dateOf(entry.time), MAX_DAYS), entry);
-    count(kinds, entry.kind);
-    count(outcomes, entry.outcome);
-    if (entry.source !== null) count(sources, entry.source);
-    if (entry.reason !== null) count(reasons, entry.reason);
+    incrementCount(kinds, entry.kind);
+    incrementCount(outcomes, entry.outcome);
+    if (entry.source !== null) incrementCount(sources, entry.source);
+    if (entry.reason !== null) incrementCount(reasons, entry.reason);
   }
 
   return {

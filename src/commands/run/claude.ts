@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OTHER_TRANSPORT, readClaudeVariables } from "./claude-settings.ts";
-import { CannotRouteError, type ClientCommand, type ClientSetup } from "./client.ts";
+import { CannotRouteError, type ClientCommand, type ClientSetup, refuseUnroutedUse } from "./client.ts";
 import { findFlag } from "./find-options.ts";
 
 const ANTHROPIC_URL = "https://api.anthropic.com";
@@ -21,9 +21,7 @@ const UNROUTED_COMMANDS =
 
 export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetup {
   const { args, env } = command;
-  const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
-  if (unrouted)
-    throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
+  refuseUnroutedUse(args, UNROUTED_FLAGS, UNROUTED_COMMANDS);
 
   const fromSettings = readClaudeVariables(command, cwd);
   const variables = { ...env, ...fromSettings };

@@ -1,6 +1,7 @@
 import { UserFacingError } from "../../errors.ts";
 import type { BorrowedHeader } from "../../settings/proxy.ts";
 import type { Variables } from "../../settings/table.ts";
+import { findFlag } from "./find-options.ts";
 
 export const CLIENT_NAMES = ["codex", "claude"] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
@@ -38,4 +39,10 @@ export class CannotRouteError extends UserFacingError {
   constructor(reason: string) {
     super("cannot_route", reason);
   }
+}
+
+/** Throws if `args` hold one of `flags`, or begin with one of `commands`. */
+export function refuseUnroutedUse(args: readonly string[], flags: readonly string[], commands: RegExp): void {
+  const found = findFlag(args, flags) ?? commands.exec(args[0] ?? "")?.[0];
+  if (found) throw new CannotRouteError(`"${found}" makes no model call that a private proxy can serve.`);
 }

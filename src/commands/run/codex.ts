@@ -2,11 +2,17 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { CannotRouteError, type ClientCommand, type ClientSetup, type PrivateProxy } from "./client.ts";
+import {
+  CannotRouteError,
+  type ClientCommand,
+  type ClientSetup,
+  type PrivateProxy,
+  refuseUnroutedUse,
+} from "./client.ts";
 import { codexHome, readCodexConfig } from "./codex-config.ts";
 import { upstreamOfLogin } from "./codex-login.ts";
 import { readConfig } from "./config-files.ts";
-import { findFlag, findOptions } from "./find-options.ts";
+import { findOptions } from "./find-options.ts";
 
 /** With these the model calls are made by another process, or to a model that cannot be routed. */
 const UNROUTED_FLAGS = ["--remote", "--cloud", "--oss", "--local-provider"];
@@ -24,9 +30,7 @@ interface Redirection {
 
 export async function readCodexSetup(command: ClientCommand, cwd: string): Promise<ClientSetup> {
   const { args, env } = command;
-  const unrouted = findFlag(args, UNROUTED_FLAGS) ?? UNROUTED_COMMANDS.exec(args[0] ?? "")?.[0];
-  if (unrouted)
-    throw new CannotRouteError(`"${unrouted}" makes no model call that a private proxy can serve.`);
+  refuseUnroutedUse(args, UNROUTED_FLAGS, UNROUTED_COMMANDS);
 
   const home = codexHome(env, cwd);
   const variables = { ...env, ...readCodexEnvFile(join(home, ".env")) };

@@ -1,11 +1,12 @@
 import { isatty } from "node:tty";
 import { execa } from "execa";
 import { errorLabel, UserFacingError } from "../../errors.ts";
+import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
 import type { ClientCommand } from "./client.ts";
 
 export type ClientExit = { readonly code: number } | { readonly signal: NodeJS.Signals };
 
-const SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"];
+const SIGNALS: readonly NodeJS.Signals[] = [...STOP_SIGNALS, "SIGQUIT"];
 
 /** A terminal sends its keys' signals to the client as well, which would take a second as "quit at once". */
 function reachedClientAlready(signal: NodeJS.Signals): boolean {

@@ -2,9 +2,8 @@ import { GPT_MODELS } from "../../../catalogue/models.ts";
 import { AUTO_ID, type ModelName } from "../../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
-import { type Fields, fields, merge, string } from "../../../values.ts";
+import { array, type Fields, fields, merge, string } from "../../../values.ts";
 import {
-  array,
   type ConfigFile,
   expandReferences,
   type Generation,

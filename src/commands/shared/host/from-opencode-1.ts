@@ -1,9 +1,8 @@
 import { type ModelName, parseName } from "../../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { PLACEHOLDER_KEY } from "../../../hosts/opencode/v1/provider.ts";
-import { type Fields, fields, string } from "../../../values.ts";
+import { array, type Fields, fields, string } from "../../../values.ts";
 import {
-  array,
   expandReferences,
   isThisPlugin,
   loadedPlugins,

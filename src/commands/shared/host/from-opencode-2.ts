@@ -1,7 +1,7 @@
 import { type ModelName, parseName } from "../../../hosts/opencode/model-names.ts";
 import { PLUGIN_ID } from "../../../hosts/opencode/names.ts";
-import { type Fields, fields, isFields, string } from "../../../values.ts";
-import { array, isThisPlugin, readListed } from "../opencode-config.ts";
+import { array, type Fields, fields, isFields, string } from "../../../values.ts";
+import { isThisPlugin, readListed } from "../opencode-config.ts";
 import { recentModels } from "./saved-state.ts";
 import {
   type AgentView,

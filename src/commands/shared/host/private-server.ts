@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { Agent, RetryAgent, request } from "undici";
 import { errorLabel, UserFacingError } from "../../../errors.ts";
 import { fields, parseFields, string } from "../../../values.ts";
-import { endBySignal } from "../end-by-signal.ts";
+import { endBySignal, STOP_SIGNALS } from "../end-by-signal.ts";
 import type { Generation } from "../opencode-config.ts";
 import { prepareToUndoHostWrites } from "./undo-host-writes.ts";
 import type { AskHost } from "./view.ts";
@@ -13,7 +13,6 @@ import type { AskHost } from "./view.ts";
 /** Long enough for OpenCode to install a plugin, or to give up on a registry that it cannot reach. */
 const DEADLINE_MS = 120_000;
 const EXIT_WAIT_MS = 3000;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** `--stdio` is what `--standalone` starts, and so has nothing to do with the background service. */
 const ARGUMENTS: Readonly<Record<Generation, readonly string[]>> = {
@@ -54,7 +53,7 @@ export async function withPrivateServer<T>(
     undoWrites();
     endBySignal(signal);
   }
-  for (const name of SIGNALS) process.once(name, interrupted);
+  for (const name of STOP_SIGNALS) process.once(name, interrupted);
 
   const signal = AbortSignal.timeout(DEADLINE_MS);
   // OpenCode 2 answers 503 while its plugins are still loading, which on a busy machine takes many seconds.
@@ -89,7 +88,7 @@ export async function withPrivateServer<T>(
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     await child;
     undoWrites();
-    for (const name of SIGNALS) process.off(name, interrupted);
+    for (const name of STOP_SIGNALS) process.off(name, interrupted);
   }
 }
 

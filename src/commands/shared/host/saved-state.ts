@@ -1,9 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { ModelName } from "../../../hosts/opencode/model-names.ts";
+import { type ModelName, nameOf } from "../../../hosts/opencode/model-names.ts";
 import { readText } from "../../../settings/text-file.ts";
-import { type Fields, fields, parseFields, string } from "../../../values.ts";
-import { array } from "../opencode-config.ts";
+import { array, type Fields, fields, parseFields, string } from "../../../values.ts";
 import { modelKey } from "./view.ts";
 
 // What OpenCode keeps in files of its own. Like OpenCode, we take a damaged one as empty.
@@ -23,9 +22,7 @@ export function storedLogins(): Fields {
 
 /** The models last picked in the terminal UI, the latest first. */
 export function recentModels(): ModelName[] {
-  return array(readState("model.json").recent)
-    .map(fields)
-    .map(({ providerID, modelID }) => ({ provider: `${providerID}`, id: `${modelID}` }));
+  return array(readState("model.json").recent).map(nameOf);
 }
 
 /** The variant last picked for a model in the terminal UI, which picks it again by itself. */

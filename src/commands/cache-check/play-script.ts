@@ -8,14 +8,14 @@ import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { fields, parseFields, string } from "../../values.ts";
+import type { Sent } from "./checks.ts";
 import type { Scripted } from "./script.ts";
-import type { Sent } from "./verdicts.ts";
 
 /** Sends one body of a conversation. */
 export type Deliver = (body: Buffer, conversation: string) => Promise<Response>;
 
 /** Plays the script through the real router, on a state of its own, with each effort pinned. */
-export async function run(
+export async function playScript(
   script: readonly Scripted[],
   deliver: Deliver,
   progress: (done: number) => void,
