@@ -1,7 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { effortOf, isUpdate } from "../fakes/openai-rules.ts";
-import { closing } from "../support/scratch.ts";
+import { json } from "../fakes/server.ts";
+import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
 /** `gateway` may change each body on its way to the fake. */
@@ -43,4 +46,23 @@ test.each([
   ],
 ])("--live, on an upstream that %s", async (_, gateway, failed) => {
   expect(await check(["--live", "--yes"], gateway)).toMatchObject({ code: failed ? 1 : 0, sent: 26, failed });
+});
+
+test("sends the provider's own headers, and shows no credential that an error quotes", async () => {
+  const [cwd, upstream] = [scratch(), closing(await fakeOpenAI())];
+  upstream.intercept = ({ headers }, response) => {
+    const message = `Not valid: ${headers.authorization.slice(7)} or ${headers["x-team-key"]}`;
+    json(response, 400, { error: { message } });
+    return true;
+  };
+  const options = {
+    baseURL: upstream.baseUrl.replace("//", "//me:plain-password@"),
+    apiKey: "plain-words",
+    headers: { "x-team-key": "plain-team" },
+  };
+  writeFileSync(join(cwd, "opencode.json"), JSON.stringify({ provider: { openai: { options } } }));
+  const { code, output } = await cli(["cache-check", "--live", "--yes"], { cwd }).exited();
+  expect([code, upstream.requests[0].headers["x-team-key"]]).toEqual([1, "plain-team"]);
+  expect(output).toContain("Not valid");
+  expect(output).not.toContain("plain-");
 });

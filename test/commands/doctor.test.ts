@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { trap } from "../fakes/trap.ts";
@@ -8,18 +8,22 @@ import { ROOT } from "../hosts/programs.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
-async function doctor({ options, version = "1.19.5", args = [], closed, envFile } = {}) {
+async function doctor({ options, version = "1.19.5", args = [], closed, envFile, config } = {}) {
   const cwd = scratch();
   const [jev, upstream] = [closing(await fakeJev()), closing(await fakeOpenAI({ keys: ["upstream-dummy"] }))];
   const outside = closing(await trap(cwd, { "api.typesafe.ai": jev, "ai-gateway.vercel.sh": jev }));
-  if (closed) await upstream.close();
+  if (closed) await { jev, upstream }[closed].close();
   const given = {
     jevApiKey: "{file:./key}",
     upstreamBaseURL: upstream.baseUrl,
     upstreamApiKey: "{env:KEY}",
+    ...(closed === "jev" && { jevBaseUrl: jev.url }),
     ...options,
   };
-  writeFileSync(join(cwd, "opencode.jsonc"), `// Mine\n${JSON.stringify({ plugin: [[ROOT, given]] })}`);
+  writeFileSync(
+    join(cwd, "opencode.jsonc"),
+    `// Mine\n${JSON.stringify({ plugin: [[ROOT, given]], ...config?.(upstream) })}`,
+  );
   writeFileSync(join(cwd, "tui.json"), JSON.stringify({ plugin: [ROOT] }));
   writeFileSync(join(cwd, "key"), `${jev.key}\r\n`);
   writeFileSync(join(cwd, "opencode"), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
@@ -63,7 +67,8 @@ test.each([
     { options: { jevApiKey: "ts-dummy", jevBaseUrl: "https://ai-gateway.vercel.sh/typesafe" } },
     /for another endpoint.*\n +Fix: /,
   ],
-  ["an unreachable upstream", { closed: true }, /upstream is unreachable.*\n +Fix: Start it/],
+  ["an unreachable upstream", { closed: "upstream" }, /upstream is unreachable.*\n +Fix: Start it/],
+  ["an unreachable classifier", { closed: "jev" }, /classifier cannot be reached\.\n +Fix: [\s\S]*Upstream/],
   ["a wrong upstream key", { options: { upstreamApiKey: "wrong-dummy" } }, /rejected its key.*\n +Fix: /],
   [
     "an unwritable state folder",
@@ -76,3 +81,35 @@ test.each([
   const { code, stdout } = await doctor(setup);
   expect([code, stdout, stdout.match(/^FAIL/gm)]).toEqual([1, expect.stringMatching(pattern), ["FAIL"]]);
 });
+
+describe.each(["jev-router", "openai"])(
+  "with a model of %s behind the user's own openai block",
+  (provider) => {
+    const behind = (block) =>
+      doctor({
+        options: { route: true, upstreamBaseURL: undefined, upstreamApiKey: undefined },
+        config: ({ baseUrl }) => ({
+          model: `${provider}/gpt-6-sol`,
+          provider: {
+            openai: { options: { apiKey: "upstream-dummy", baseURL: baseUrl, ...block(baseUrl) } },
+          },
+        }),
+      });
+
+    test("shows no password that the address holds", async () => {
+      const { stdout } = await behind((url) => ({ baseURL: url.replace("//", "//me:dummy@") }));
+      expect(stdout).toContain("passes effort updates on");
+    });
+
+    test.each([
+      [(url) => ({ baseURL: url.replace("http://", "") }), /baseURL of openai.* is not an http/],
+      [
+        (url) => ({ baseURL: url.replace("http://127.0.0.1", "localhost") }),
+        /baseURL of openai.* is not an http/,
+      ],
+      [() => ({ headers: { "x-key": "dummy\nmore" } }), /FAIL +Upstream +The header "x-key"/],
+    ])("names a wrong address or header, and not its value (%#)", async (block, pattern) => {
+      expect(await behind(block)).toMatchObject({ code: 1, stdout: expect.stringMatching(pattern) });
+    });
+  },
+);

@@ -5,8 +5,10 @@ import { dollars } from "../../format.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { key } from "../../settings/kinds.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
+import { findCredentials } from "../shared/find-credentials.ts";
 import { findTarget } from "../shared/target.ts";
 import { confirm, tell } from "../shared/terminal.ts";
+import { providerHeaders } from "../shared/upstream-access.ts";
 import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./checks.ts";
 import { playScript } from "./play-script.ts";
 import { type Scripted, script } from "./script.ts";
@@ -43,7 +45,9 @@ function estimateCost(requests: readonly Scripted[], model: string): string {
 
 async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
   const target = findTarget(flags.proxy);
-  const { baseUrl, apiKey } = await target.upstream();
+  const access = await target.upstream();
+  const { baseUrl, apiKey } = access;
+  const ownHeaders = providerHeaders(access);
   if (baseUrl.includes("anthropic"))
     throw new SettingsError(`cache-check speaks only the Responses API, and the upstream is ${baseUrl}.`);
   const upstreamApiKey = flags.keyEnv
@@ -62,9 +66,10 @@ async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): 
     idleTimeoutMs: WAIT_MS,
   });
   const deliver = (body: Buffer, conversation: string): Promise<Response> => {
-    // The ChatGPT backend keeps its cache by these two.
     const headers = {
+      ...ownHeaders,
       "content-type": "application/json",
+      // The ChatGPT backend keeps its cache by these two.
       "session-id": conversation,
       "x-client-request-id": conversation,
     };
@@ -77,20 +82,17 @@ async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): 
       readable: true,
     });
   };
-  return playScript(requests, deliver, (done) => tell(`${done} of ${requests.length} done`)).finally(
-    upstream.close,
-  );
+  return playScript(requests, deliver, {
+    progress: (done) => tell(`${done} of ${requests.length} done`),
+    credentials: [upstreamApiKey, ...findCredentials(ownHeaders)],
+  }).finally(upstream.close);
 }
 
 export async function cacheCheck(flags: CacheCheckFlags): Promise<void> {
   if (!gptModel(flags.model))
     throw new SettingsError("--model must be a GPT-6 model that takes effort updates.");
   const requests = script(flags.model);
-  const dryRun = await playScript(
-    requests,
-    async () => Response.json({}),
-    () => {},
-  );
+  const dryRun = await playScript(requests, async () => Response.json({}));
   const offline = [checkPlacement(dryRun), checkPrefixes(dryRun)];
   // If the router's own requests are wrong, sending them would waste money and blame the upstream.
   const sent =

@@ -6,6 +6,7 @@ import { createEngine } from "../../hosts/engine.ts";
 import { createEngineFetch } from "../../hosts/fetch/create-engine-fetch.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { DecisionRecord } from "../../log/record.ts";
+import { createRedactor } from "../../redaction/redactor.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { fields, parseFields, string } from "../../values.ts";
 import type { Sent } from "./checks.ts";
@@ -14,11 +15,19 @@ import type { Scripted } from "./script.ts";
 /** Sends one body of a conversation. */
 export type Deliver = (body: Buffer, conversation: string) => Promise<Response>;
 
+interface PlayOptions {
+  readonly progress?: (done: number) => void;
+  /** To be masked in an upstream's error, which may quote one. */
+  readonly credentials?: readonly (string | undefined)[];
+}
+
+const MAX_ERROR_CHARS = 300;
+
 /** Plays the script through the real router, on a state of its own, with each effort pinned. */
 export async function playScript(
   script: readonly Scripted[],
   deliver: Deliver,
-  progress: (done: number) => void,
+  { progress, credentials = [] }: PlayOptions = {},
 ): Promise<Sent[]> {
   const stateDir = mkdtempSync(join(tmpdir(), "jev-cache-check-"));
   const records: DecisionRecord[] = [];
@@ -43,9 +52,18 @@ export async function playScript(
       );
       const text = await response.text().catch(() => "");
       const record = records.pop();
-      if (record?.outcome !== "completed") throw failure(sent.length + 1, response.status, text);
+      if (record?.outcome !== "completed") {
+        const cause = createRedactor(() => credentials).excerpt(
+          causeOf(response.status, text),
+          MAX_ERROR_CHARS,
+        );
+        throw new UserFacingError(
+          "upstream_failed",
+          `Request ${sent.length + 1} did not complete (${response.status}), so no more were sent. ${cause}`,
+        );
+      }
       sent.push({ ...scripted, outgoing: parseFields(outgoing.toString()) ?? {}, record });
-      progress(sent.length);
+      progress?.(sent.length);
     }
     return sent;
   } finally {
@@ -54,14 +72,8 @@ export async function playScript(
   }
 }
 
-function failure(number: number, status: number, text: string): UserFacingError {
-  // A refusal of a key tends to quote it.
-  const message =
-    status === 401 || status === 403
-      ? "The key was refused."
-      : string(fields(parseFields(text)?.error).message);
-  return new UserFacingError(
-    "upstream_failed",
-    `Request ${number} did not complete (${status}), so no more were sent. ${message?.slice(0, 300) ?? ""}`,
-  );
+function causeOf(status: number, body: string): string {
+  // A refusal of a key tends to quote a part of it, which masking would miss.
+  if (status === 401 || status === 403) return "The key was refused.";
+  return string(fields(parseFields(body)?.error).message) ?? "";
 }

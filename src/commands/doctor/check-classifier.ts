@@ -28,7 +28,8 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
   });
   const client = createClassifierClient(
     await loadClassifier(name, settings, lightFetch(pool)),
-    { timeoutMs: settings.jevTimeoutMs, retries: settings.jevRetries },
+    // One call: a retry would hide a failure, and add its wait to the latency that is shown.
+    { timeoutMs: settings.jevTimeoutMs, retries: 0 },
     notices,
   );
   const question = effortQuestion(promptOnlyEvidence("Rename a variable.", "", UNMASKED), [

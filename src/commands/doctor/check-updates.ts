@@ -4,6 +4,7 @@ import { stripsUpdates } from "../../hosts/fetch/strip-check.ts";
 import type { Transport } from "../../hosts/fetch/transport.ts";
 import type { Upstream } from "../../hosts/proxy/upstream.ts";
 import { createEndpoints } from "../../wires/registry.ts";
+import { providerHeaders } from "../shared/upstream-access.ts";
 import { type Finding, fail, note, ok } from "./finding.ts";
 import { FIXES, type UpstreamToCheck } from "./upstreams.ts";
 
@@ -32,7 +33,7 @@ async function checkModel(
   const viaChat = owner !== "plugin" && endpointAt("/chat/completions");
   const path = viaChat ? "/chat/completions" : isGpt ? "/responses" : "/messages";
   const wire = endpointAt(path)?.wire;
-  const headers = new Headers(target.headers as Record<string, string> | undefined);
+  const headers = new Headers(providerHeaders(target));
   headers.set("content-type", "application/json");
   if (path === "/messages") headers.set("anthropic-version", "2023-06-01");
 

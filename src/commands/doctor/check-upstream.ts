@@ -2,7 +2,9 @@ import { FAMILIES } from "../../catalogue/families.ts";
 import { modelOf } from "../../catalogue/models.ts";
 import { makerAt } from "../../catalogue/providers.ts";
 import { createUpstream, type Upstream } from "../../hosts/proxy/upstream.ts";
+import { SettingsError } from "../../settings/table.ts";
 import { array, fields, parseFields, string } from "../../values.ts";
+import { providerHeaders } from "../shared/upstream-access.ts";
 import { checkUpdatesArrive } from "./check-updates.ts";
 import { type Finding, fail, note, ok } from "./finding.ts";
 import { FIXES, type UpstreamToCheck } from "./upstreams.ts";
@@ -23,23 +25,25 @@ export async function checkUpstream(target: UpstreamToCheck): Promise<Finding[]>
     const models = target.models.length > 0 ? target.models : cheapestOfEachFamily(listing?.ids ?? []);
     return [...findings, ...(await checkUpdatesArrive(upstream, { ...target, models }))];
   } catch (error) {
+    if (error instanceof SettingsError)
+      return [fail(error.message, "Correct it in OpenCode's configuration.")];
     return [fail(`The upstream is unreachable. ${(error as Error).message}`, FIXES[owner].address)];
   } finally {
     await upstream.close();
   }
 }
 
-/** It costs nothing. */
+/** Asking for the list tries the key at no cost. */
 async function listModels(
   upstream: Upstream,
-  { baseUrl, headers }: UpstreamToCheck,
+  target: UpstreamToCheck,
 ): Promise<{ status: number; ids: string[] }> {
   const response = await upstream.send({
     method: "GET",
     path: "/models",
     headers: {
-      ...Object.fromEntries(new Headers(headers as Record<string, string>)),
-      ...(baseUrl.includes("anthropic") && { "anthropic-version": "2023-06-01" }),
+      ...providerHeaders(target),
+      ...(target.baseUrl.includes("anthropic") && { "anthropic-version": "2023-06-01" }),
     },
     body: [],
     signal: AbortSignal.timeout(3 * WAIT_MS),

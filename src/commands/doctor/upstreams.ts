@@ -5,7 +5,8 @@ import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { fields } from "../../values.ts";
 import type { ModelView } from "../shared/host/view.ts";
 import type { UserSituation } from "../shared/situation.ts";
-import type { Finding } from "./finding.ts";
+import { plainAddress } from "../shared/upstream-access.ts";
+import { type Finding, fail } from "./finding.ts";
 
 /** Whose address and key these are: the proxy's, the `jev-router` provider's, or one of the user's own providers'. */
 type UpstreamOwner = "proxy" | "plugin" | "provider";
@@ -89,10 +90,17 @@ function providerUpstream(
   const maker = providerById(provider)?.makersHosts?.[0];
   const baseUrl =
     first.baseUrl ?? (maker && (process.env[`${provider.toUpperCase()}_BASE_URL`] || `https://${maker}/v1`));
-  const url = baseUrl && !baseUrl.includes("${") ? URL.parse(baseUrl) : null;
   const needsHost = fields(view.logins[provider]).type === "oauth" || OPAQUE_PACKAGE.test(first.package);
-  if (!url || needsHost || (!apiKey && (!view.models || makerAt(url.hostname)))) return [unchecked(provider)];
-  // The rest of a URL may hold a password.
-  const address = url.origin + url.pathname.replace(/\/+$/, "");
+  // OpenCode fills in a `${NAME}` only as it sends.
+  if (!baseUrl || baseUrl.includes("${") || needsHost) return [unchecked(provider)];
+  const address = plainAddress(baseUrl);
+  if (!address)
+    return [
+      fail(
+        `The baseURL of ${provider} is not an http:// or https:// URL.`,
+        "Correct it in OpenCode's configuration.",
+      ),
+    ];
+  if (!apiKey && (!view.models || makerAt(new URL(address).hostname))) return [unchecked(provider)];
   return [{ owner: "provider", provider, baseUrl: address, apiKey, headers, models: modelsToCheck(models) }];
 }

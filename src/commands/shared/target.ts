@@ -3,8 +3,10 @@ import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstr
 import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
+import { SettingsError } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { storedLogins } from "./host/saved-state.ts";
+import { plainAddress } from "./upstream-access.ts";
 import { readUserSetup, type UserSetup } from "./user-setup.ts";
 
 /** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` on wrong settings. */
@@ -39,7 +41,7 @@ export function findTarget(proxy: boolean | undefined): Target {
 }
 
 /** Where the `jev-router` provider sends, and with which key. */
-export function pluginUpstream(
+export async function pluginUpstream(
   providers: Fields,
   settings: Settings,
   logins: Fields,
@@ -49,10 +51,15 @@ export function pluginUpstream(
     options: fields(providers[id]).settings,
     ...fields(providers[id]),
   });
-  return findUpstream(settings, {
+  const access = await findUpstream(settings, {
     own: block(PROVIDER_ID),
     openai: block("openai"),
     openaiLogin: fields(logins.openai),
     storedKey: async () => string(fields(logins[PROVIDER_ID]).key),
   });
+  const baseUrl = plainAddress(access.baseUrl);
+  if (baseUrl) return { ...access, baseUrl };
+  throw new SettingsError(
+    "The baseURL of openai, or OPENAI_BASE_URL, is not an http:// or https:// URL. Correct it.",
+  );
 }

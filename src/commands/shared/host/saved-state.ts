@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type ModelName, nameOf } from "../../../hosts/opencode/model-names.ts";
+import type { ModelName } from "../../../hosts/opencode/model-names.ts";
 import { readText } from "../../../settings/text-file.ts";
 import { array, type Fields, fields, parseFields, string } from "../../../values.ts";
 import { modelKey } from "./view.ts";
@@ -22,7 +22,9 @@ export function storedLogins(): Fields {
 
 /** The models last picked in the terminal UI, the latest first. */
 export function recentModels(): ModelName[] {
-  return array(readState("model.json").recent).map(nameOf);
+  return array(readState("model.json").recent)
+    .map(fields)
+    .map(({ providerID, modelID }) => ({ provider: `${providerID}`, id: `${modelID}` }));
 }
 
 /** The variant last picked for a model in the terminal UI, which picks it again by itself. */
