@@ -6,6 +6,7 @@ import {
   mkdirSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -130,6 +131,19 @@ test.each([
   expect(json(JSON_FILE)).toEqual(expected);
 });
 
+test.each([
+  ["x.tgz", "file:PROJECT/x.tgz"],
+  ["./x.tgz", "file:PROJECT/x.tgz"],
+  ["file:x.tgz", "file:PROJECT/x.tgz"],
+  ["vendor/opencode-jev-router", "PROJECT/vendor/opencode-jev-router"],
+  ["owner/opencode-jev-router", "owner/opencode-jev-router"],
+  ["https://example.test/x.tgz", "https://example.test/x.tgz"],
+])("--plugin %s is listed as %s", async (given, listed) => {
+  const { init, at } = home({ "project/x.tgz": "", "project/vendor/opencode-jev-router/package.json": {} });
+  const { stdout } = await init(["--dry-run", "--plugin", given]);
+  expect(stdout).toContain(`[["${listed.replace("PROJECT", realpathSync(at("project")))}"`);
+});
+
 test("joins the list that counts, and sets the model in the file that decides it", async () => {
   const { init, json } = home(
     { [JSON_FILE]: { plugin: ["other"] }, [JSONC]: { model: "openai/gpt-6-luna" } },
@@ -222,6 +236,19 @@ test("--remove takes the plugin out of every file, and leaves the plain models",
   expect((await init(["--remove"])).output).toContain("Nothing to change");
 });
 
+test("--remove follows links to folders of agents, and passes over what is no file", async () => {
+  const { init, at, text } = home({
+    "team/review.md": "---\nmodel: jev-router/gpt-6-sol\n---\n",
+    "project/.opencode/agents/notes.md/a.txt": "",
+  });
+  symlinkSync(at("team"), at("project/.opencode/agents/team"));
+  symlinkSync(at("team"), at("team/itself"));
+  symlinkSync(at("gone"), at("team/gone.md"));
+  symlinkSync(at("team/loop.md"), at("team/loop.md"));
+  expect((await init(["--remove", "-y"])).code).toBe(0);
+  expect(text("team/review.md")).toBe("---\nmodel: openai/gpt-6-sol\n---\n");
+});
+
 test("does not show a key that stands on a changed line", async () => {
   const { init } = home({
     [JSONC]: '{ "plugin": ["other"], "provider": { "x": { "options": { "apiKey": "plain-words" } } } }',
@@ -240,6 +267,10 @@ test.each([
   ["under --remove --dry-run", { [TUI]: { plugin: [ROOT] } }, ["--remove", "--dry-run"], 0, ROOT],
   ["given --remove with --model", {}, ["--remove", "--model", "a/b"], 1, "cannot be used with"],
   ["given a key for a name", {}, ["-y", "--jev-key-env", "sk-hunter2"], 1, "never the key itself"],
+  ["given an empty --plugin", {}, ["-y", "--plugin", ""], 1, "must not be empty"],
+  ["given an empty --config", {}, ["-y", "--config", ""], 1, "must not be empty"],
+  ["given a path that does not exist", {}, ["-y", "--plugin", "./gone"], 1, "gone, which does not exist"],
+  ["given a tarball that does not exist", {}, ["-y", "--plugin", "gone.tgz"], 1, "which does not exist"],
   ["given a wrong value", {}, ["-y", "--classifier", "oracle"], 1, "classifier must be one of"],
   ["in a broken file", { [JSONC]: '{\n"a": }' }, ["-y"], 1, "on line 2"],
   [

@@ -1,11 +1,17 @@
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+
+/** An unset variable, as in `--config "$FILE"`, must not fall back on the default. */
+function notEmpty(value: string): string {
+  if (value.trim()) return value;
+  throw new InvalidArgumentError("It must not be empty.");
+}
 
 export const initCommand: Command = new Command("init")
   .description("add the plugin to your OpenCode configuration, so that your own models are routed")
   .option("-y, --yes", "write the change without asking")
   .option("--dry-run", "show the change and write nothing")
-  .option("--config <file>", "the file to change (default: your global one, else this project's)")
-  .option("--plugin <spec>", "the folder, git URL or tarball to list (default: this installation)")
+  .option("--config <file>", "the file to change (default: your global one, else this project's)", notEmpty)
+  .option("--plugin <spec>", "the folder, git URL or tarball to list (default: this installation)", notEmpty)
   .option("--model <provider/model>", "also make this the default model")
   .option("--keep-model", 'leave out "route": only jev-router models and the jev variant are routed')
   .option("--classifier <name>", "jev, openai or rules")

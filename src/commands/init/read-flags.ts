@@ -1,6 +1,8 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
+import { expandHome } from "../../settings/kinds.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import type { Fields } from "../../values.ts";
@@ -63,9 +65,21 @@ export function settingsWith(options: Fields, { file, entry }: Destination): Set
   return readPluginSettings(Object.fromEntries(expanded), process.env);
 }
 
-/** A path on the command line is relative to the working folder, and one in a file to that file. */
+/**
+ * The spec to list for `--plugin`. A local one is made absolute, since OpenCode would look for `vendor/router` on
+ * GitHub, and for `./router` beside its own file. It installs a tarball only from a `file:` spec.
+ */
 export function specFrom({ plugin }: InitFlags): string | undefined {
-  return plugin && /^[.~]/.test(plugin) ? pluginFolder(plugin, join(process.cwd(), "any")) : plugin;
+  if (plugin === undefined) return undefined;
+  const given = plugin.replace(/^file:(?!\/\/)/, "");
+  // A URL, as in `git+https://…` or `name@github:…`. A drive such as `C:` has one letter.
+  if (/^[\w@+.-]{2,}:/.test(given)) return plugin;
+  const path = resolve(expandHome(given));
+  const toInstall = given !== plugin || /\.(?:tgz|tar|tar\.gz)$/i.test(given);
+  const isWrittenAsPath = toInstall || pluginFolder(given, path) !== undefined;
+  if (!isWrittenAsPath) return existsSync(join(path, "package.json")) ? path : plugin;
+  if (!existsSync(path)) throw new SettingsError(`--plugin names ${path}, which does not exist.`);
+  return toInstall ? `file:${path}` : path;
 }
 
 export function modelFrom({ model }: InitFlags): ModelName | undefined {

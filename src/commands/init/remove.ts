@@ -1,5 +1,4 @@
-import { globSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { fields } from "../../values.ts";
 import { describeForecast, forecast, modelFor } from "../shared/forecast.ts";
@@ -25,12 +24,11 @@ import {
   isLink,
   readForEdit,
 } from "./file-changes.ts";
+import { findMarkdown } from "./find-markdown.ts";
 import { plainModelFor, withPlainModelsInJson, withPlainModelsInMarkdown } from "./plain-models.ts";
 import { NEW_FILE } from "./plan-changes.ts";
 import type { InitFlags } from "./read-flags.ts";
 import { showChanges } from "./show-changes.ts";
-
-const MARKDOWN = "{agent,agents,mode,modes,command,commands}/**/*.md";
 
 export async function remove(flags: InitFlags): Promise<void> {
   const [variables, cwd] = [process.env, process.cwd()];
@@ -79,8 +77,8 @@ function planRemoval(files: readonly ConfigFile[]): FileChange[] {
       after: after === NEW_FILE && after !== file.before && !isLink(path) ? undefined : after,
     };
   });
-  const inMarkdown = definitionFolders(process.env, process.cwd())
-    .flatMap((folder) => globSync(MARKDOWN, { cwd: folder }).map((name) => readForEdit(join(folder, name))))
+  const inMarkdown = findMarkdown(definitionFolders(process.env, process.cwd()))
+    .map(readForEdit)
     .map((file) => ({ ...file, after: file.before && withPlainModelsInMarkdown(file.before, plain) }));
   return [...inJson, ...inMarkdown].filter(isChange);
 }
