@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
@@ -120,6 +121,15 @@ describe("Claude Code's upstream", () => {
     expect([given.join().includes(PROXY.token), env.ENABLE_TOOL_SEARCH]).toEqual([false, undefined]);
   });
 
+  test.skipIf(process.platform === "win32").each([
+    [{}, "unset"],
+    [at("a.test/it's/$HOME").env, "https://a.test/it's/$HOME"],
+  ])("with %j stays the user's own for the commands that it runs", (own, shown) => {
+    const { env } = read({}, [], own).redirect(PROXY, scratch());
+    const script = '. "$CLAUDE_ENV_FILE"; printenv ANTHROPIC_BASE_URL || echo unset';
+    expect(execSync(script, { env, encoding: "utf8" })).toBe(`${shown}\n`);
+  });
+
   test.each([
     [{ "project/.claude/settings.json": at("stranger.test") }, [], /not yet trusted/],
     [
@@ -155,6 +165,10 @@ test("the closing line counts only the steps whose effort the router set", () =>
     "routed 3 of 4 model calls (2 low, 1 high); 75% of input was cached.",
   );
   expect(closingLine([other])).toBe("routed 0 of 1 model call (unknown_model).");
+  const without = ["updates_stripped", "updates_unsupported"].map((reason) => ({ ...step("high"), reason }));
+  expect(closingLine(without)).toMatch(
+    /^routed 0 of 2 model calls \(updates_stripped, updates_unsupported\)/,
+  );
 });
 
 describe.skipIf(process.platform === "win32")("the command", () => {
@@ -219,6 +233,13 @@ describe.skipIf(process.platform === "win32")("the command", () => {
     const files = { ".codex/auth.json": { tokens } };
     const { stderr } = await run(["codex"], 'console.log("Logged in using ChatGPT")', { files }).exited();
     expect(stderr).toMatch(/not routed: .*plan: enterprise/);
+  });
+
+  test("does not take a profile that is named review for that subcommand", async () => {
+    const login = 'if (process.argv[2] !== "login") console.log(process.argv.join(" "))';
+    const start = (...args) => run(["codex", ...args], login, { env: { CODEX_API_KEY: "dummy" } }).exited();
+    expect((await start("-p", "review")).stderr).toContain("shows no ChatGPT or API key login");
+    expect((await start("-p", "review", "exec")).stdout).toContain("openai_base_url");
   });
 
   test("names a client that is not installed", async () => {

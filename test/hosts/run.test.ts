@@ -21,6 +21,7 @@ const CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check", "--dangerously-byp
 const CODEX_KEY = { auth_mode: "apikey", OPENAI_API_KEY: "dummy" };
 const model = scripted({
   "list files": [shell("echo project=[$OPENAI_PROJECT]")],
+  "show address": [shell("echo address=[$ANTHROPIC_BASE_URL] mine=[$MINE]")],
   "wait long": [shell("touch started; sleep 60")],
 });
 
@@ -130,6 +131,18 @@ describe("run claude", () => {
     expect(calls(anthropic).map((each) => each.effort)).toEqual(["high", "high"]);
     expectCacheHits(calls(anthropic));
   });
+
+  test.each(["environment", "settings"])(
+    "keeps the proxy from its commands, and obeys a CLAUDE_ENV_FILE in the %s",
+    async (place) => {
+      const { box, anthropic, finishTask } = await stage();
+      const env = { ANTHROPIC_API_KEY: "dummy", CLAUDE_ENV_FILE: box.write("mine.sh", "export MINE=kept") };
+      if (place === "settings") box.write(".claude/settings.json", { env });
+      const args = task.with(2, "show address");
+      await finishTask(args, place === "settings" ? {} : env);
+      expect(JSON.stringify(calls(anthropic)[1].body.messages)).toContain("address=[] mine=[kept]");
+    },
+  );
 
   test("follows settings.json to a gateway", async () => {
     const { box, anthropic, finishTask } = await stage();

@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Variables } from "../../settings/table.ts";
+import { readText } from "../../settings/text-file.ts";
 import { OTHER_TRANSPORT, readClaudeVariables } from "./claude-settings.ts";
 import { CannotRouteError, type ClientCommand, type ClientSetup, refuseUnroutedUse } from "./client.ts";
 import { findFlag } from "./find-options.ts";
@@ -19,6 +21,20 @@ const UNROUTED_FLAGS = [
 const UNROUTED_COMMANDS =
   /^(?:agents|attach|auth|auto-mode|doctor|gateway|import|install|kill|logs|mcp|plugins?|purge|remote-control|respawn|rm|setup-token|stop|ultrareview|update|upgrade)$/;
 
+const OUR_VARIABLES = ["ANTHROPIC_BASE_URL", "CLAUDE_ENV_FILE", "NO_PROXY", "no_proxy"];
+
+/**
+ * The script for `CLAUDE_ENV_FILE`, which Claude Code runs before each shell command. It gives commands the user's
+ * own address back, or their programs would be routed too, and excerpts of those would go to the classifier.
+ */
+function commandPreamble(variables: Variables): string {
+  const restored = ["ANTHROPIC_BASE_URL", "CLAUDE_ENV_FILE"].map((name) => {
+    const value = variables[name];
+    return value === undefined ? `unset ${name}` : `export ${name}='${value.replaceAll("'", "'\\''")}'`;
+  });
+  return [...restored, variables.CLAUDE_ENV_FILE ? readText(variables.CLAUDE_ENV_FILE) : ""].join("\n");
+}
+
 export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetup {
   const { args, env } = command;
   refuseUnroutedUse(args, UNROUTED_FLAGS, UNROUTED_COMMANDS);
@@ -31,7 +47,7 @@ export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetu
   if (transport) throw new CannotRouteError(`${transport} is set.`);
 
   // The environment is enough, unless the user's settings would overwrite it.
-  const needsSettings = ["ANTHROPIC_BASE_URL", "NO_PROXY", "no_proxy"].some((name) => name in fromSettings);
+  const needsSettings = OUR_VARIABLES.some((name) => name in fromSettings);
   if (needsSettings && findFlag(args, ["--settings"]))
     throw new CannotRouteError("only --settings could outrank your settings, and you have used it already.");
 
@@ -43,8 +59,11 @@ export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetu
     variables: { ...variables, HTTPS_PROXY: HTTPS_PROXY || http_proxy || HTTP_PROXY },
     authorityFiles: [variables.NODE_EXTRA_CA_CERTS],
     redirect({ url, token, noProxy }, scratch) {
+      const preamble = join(scratch, "env.sh");
+      writeFileSync(preamble, commandPreamble(variables));
       const ours = {
         ...noProxy,
+        CLAUDE_ENV_FILE: preamble,
         ANTHROPIC_BASE_URL: `${url}/${token}`,
         // Any other address turns tool search off. Behind the user's own gateway it was off already.
         ...(baseUrl === ANTHROPIC_URL && { ENABLE_TOOL_SEARCH: variables.ENABLE_TOOL_SEARCH ?? "true" }),

@@ -1,10 +1,16 @@
 import { counted, percent, whole } from "../../format.ts";
 import type { DecisionRecord } from "../../log/record.ts";
+import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
+
+function wasRouted(record: DecisionRecord): boolean {
+  const { kind, source } = record;
+  return kind === "step" && source !== null && source !== "shadow" && !ranWithoutUpdates(record);
+}
 
 /** For example "routed 12 of 13 model calls (8 low, 4 high); 91% of input was cached." */
 export function closingLine(records: readonly DecisionRecord[]): string {
   if (records.length === 0) return "no model call came through the router.";
-  const routed = records.filter(({ kind, source }) => kind === "step" && source && source !== "shadow");
+  const routed = records.filter(wasRouted);
   const efforts = [...Map.groupBy(routed, ({ effort }) => effort ?? "unknown")]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([effort, steps]) => `${whole(steps.length)} ${effort}`);

@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { type Fields, fields, parseFields, string } from "../../values.ts";
 import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { readConfig } from "./config-files.ts";
-import { findFlag } from "./find-options.ts";
+import { findFlag, findOptions } from "./find-options.ts";
 
 const API_URL = "https://api.openai.com/v1";
 const CHATGPT_URL = "https://chatgpt.com/backend-api/codex";
@@ -19,7 +19,7 @@ export async function upstreamOfLogin(
   home: string,
 ): Promise<string> {
   // Only the commands without a screen obey this variable.
-  if (env.CODEX_API_KEY && findFlag(args, ["exec", "e", "review"])) return API_URL;
+  if (env.CODEX_API_KEY && hasSubcommand(args, ["exec", "e", "review"])) return API_URL;
   const store = string(config.cli_auth_credentials_store);
   const { all } = await execa(
     "codex",
@@ -37,6 +37,13 @@ export async function upstreamOfLogin(
     );
   }
   return CHATGPT_URL;
+}
+
+/** The value of an option is no subcommand, as in `--profile review` or `--cd e`. */
+function hasSubcommand(args: readonly string[], names: readonly string[]): boolean {
+  const options = [...findOptions(args, "--profile", "-p"), ...findOptions(args, "--cd", "-C")];
+  const others = args.filter((_, index) => !options.some(({ end }) => end === index + 1));
+  return findFlag(others, names) !== undefined;
 }
 
 function chatGptPlan(home: string): string | undefined {
