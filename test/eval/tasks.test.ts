@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
+  rmSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -56,6 +57,23 @@ test.each([
   [{ commit: "nowhere" }, /no commit "nowhere"/],
 ])("refuses a task with %o", (change, message) => {
   expect(() => readTasks([folderWith({ "task.json": { ...TASK, ...change } })])).toThrow(message);
+});
+
+test("refuses a task that is not UTF-8, whose prompt would be garbled", () => {
+  const file = join(scratch(), "task.json");
+  writeFileSync(file, JSON.stringify({ ...TASK, prompt: "Rename café." }), "latin1");
+  expect(() => readTasks([file])).toThrow(/Save it as UTF-8/);
+});
+
+test("the fingerprint covers the end of a large file, and names what cannot be read", () => {
+  const large = "x".repeat(3_000_000);
+  const folder = folderWith({ "task.json": { ...TASK, folder: "files" }, "files/a": `${large}1` });
+  const [task] = readTasks([folder]);
+  const before = fingerprint(task, join(folder, "results"));
+  writeFileSync(join(folder, "files/a"), `${large}2`);
+  expect(fingerprint(task, join(folder, "results"))).not.toBe(before);
+  rmSync(task.folder, { recursive: true });
+  expect(() => fingerprint(task, join(folder, "results"))).toThrow(/files cannot be read \(ENOENT\)/);
 });
 
 test("keeps a task's own description, hidden files and results from the agent", () => {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test, vi } from "vitest";
+import { stripping } from "../fakes/gateway.ts";
 import { scripted, shell } from "../fakes/script.ts";
 import { closing } from "../support/scratch.ts";
 import { ROOT } from "./programs.ts";
@@ -149,4 +150,32 @@ test("shows a refused key as an error and not as a failed solve, without the key
   expect(report).toMatchObject({ finished: 0, errors: [{ arm: "low" }, { arm: "high" }] });
   expect(output).toContain("Incorrect API key");
   expect(output + results()).not.toContain(UPSTREAM_KEY);
+});
+
+test.each(["1.19.5", "2.2.5"])(
+  "on OpenCode %s, counts a subagent on another of the user's models",
+  async (version) => {
+    const { run, configure, upstream, host, efforts } = await stageTasks(version, { one: [] });
+    upstream.model = scripted({ "Do one": [host.subagent("list files")], "list files": [shell("ls")] });
+    configure(
+      {},
+      {
+        model: "openai/gpt-6-sol",
+        provider: { openai: { options: { baseURL: upstream.baseUrl, apiKey: UPSTREAM_KEY } } },
+        agent: { general: { model: "openai/gpt-6-luna" } },
+      },
+    );
+    const { report, output } = await run("--arms", "xhigh,low");
+    expect(efforts(), output).toEqual([...Array(4).fill("xhigh"), ...Array(4).fill("low")]);
+    expect(report.arms.map(({ mean }) => mean.steps)).toEqual([4, 4]);
+  },
+);
+
+test("takes no figures for the routed arm through a gateway that strips updates", async () => {
+  const { run, upstream } = await stageTasks("2.2.5", { one: [solve] });
+  upstream.gateway = stripping;
+  expect((await run("--arms", "high,routed")).report).toMatchObject({
+    finished: 1,
+    errors: [{ arm: "routed", error: expect.stringContaining("removes them") }],
+  });
 });

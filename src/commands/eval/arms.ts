@@ -44,3 +44,9 @@ export function readArms(list: string): EvalArm[] {
     return { ...armOfKind(kind), name: earlier ? `${kind}-${earlier + 1}` : kind };
   });
 }
+
+/**
+ * What every arm changes, since the user's value would have an attempt run otherwise than its arm says. Without
+ * `route`, a subagent on another of the user's models would be neither routed nor counted.
+ */
+export const COMMON_OPTIONS: Fields = { enabled: true, shadow: false, route: true, compareWith: undefined };

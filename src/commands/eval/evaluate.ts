@@ -24,11 +24,16 @@ function remaining({ scheduled }: EvalPlan, results: ResultsFile): ScheduledAtte
 function printPlan(plan: EvalPlan, results: ResultsFile, count: number): void {
   const cap = Number.isFinite(plan.cap) ? `a cap of ${dollars(plan.cap)} at list prices` : "no spending cap";
   tell(`OpenCode ${plan.host.version} with ${formatName(plan.model)} and the ${plan.classifier} classifier.`);
+  if (plan.substitution) tell(plan.substitution);
   tell(`Settings: ${plan.source}.`);
   tell(`Arms: ${plan.arms.map(({ name }) => name).join(", ")}. Results: ${plan.results}.`);
   if (count < plan.scheduled.length || results.spent() > 0)
     tell(`Resuming, with ${plan.scheduled.length - count} finished and ${dollars(results.spent())} spent.`);
   tell(`Attempts to run: ${count}, of up to ${plan.timeLimit} s each, with ${cap}.`);
+  if (plan.unseenAgents.length > 0)
+    tell(
+      `These agents cannot be routed, so their requests are neither counted nor capped: ${plan.unseenAgents.join(", ")}.`,
+    );
   tell("The agent runs commands unattended, as you, in a copy of each task that is not a sandbox.");
 }
 
@@ -97,6 +102,6 @@ export async function evaluate(names: readonly string[], flags: EvalFlags): Prom
 
   const arms = plan.arms.map(({ name }) => name);
   const summary = summarize(arms, plan.scheduled.length, results);
-  process.stdout.write(`${flags.json ? JSON.stringify(summary, null, 2) : printable(renderText(summary))}\n`);
+  console.log(printable(flags.json ? JSON.stringify(summary, null, 2) : renderText(summary)));
   if (remaining(plan, results).length > 0) throw unfinishedError(plan, results, interrupt.signal.aborted);
 }

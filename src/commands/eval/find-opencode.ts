@@ -3,12 +3,10 @@ import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
 import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
-import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
 import { expandHome } from "../../settings/kinds.ts";
 import type { Variables } from "../../settings/table.ts";
-import { type Fields, fields, merge } from "../../values.ts";
-import { recentModels } from "../shared/host/saved-state.ts";
+import { array, type Fields, fields, merge } from "../../values.ts";
 import { hostVersion } from "../shared/host-version.ts";
 import {
   type ConfigFile,
@@ -18,13 +16,13 @@ import {
   pluginFolder,
   readConfigFile,
 } from "../shared/opencode-config.ts";
+import { optionsInEffect } from "../shared/user-setup.ts";
 import { withoutGitLocation } from "./git.ts";
 import type { ProcessSpec } from "./run-process.ts";
 
 export interface InstalledOpenCode {
+  readonly program: string;
   readonly version: string;
-  /** The `model` of the user's configuration. */
-  readonly model: unknown;
   /** The command for one agent, with `options` laid over the user's plugin options. */
   agentProcess(model: ModelName, options: Fields, prompt: string): ProcessSpec;
 }
@@ -62,15 +60,10 @@ export async function findOpenCode(
       `"${program} --version" gave no version. Install OpenCode, or pass --opencode.`,
     );
   const files = configPaths(variables, cwd).map((path) => withAbsoluteFileReferences(readConfigFile(path)));
-  const entry = files.flatMap((file) => {
-    const found = pluginEntry(file);
-    return found ? { options: found.options, spec: normalizeSpec(found.spec, file.path) } : [];
-  });
-  const { spec, options: listed } = entry.at(-1) ?? { spec: pathToFileURL(PACKAGE_ROOT).href, options: {} };
-  const global = inheritsGlobalOptions(listed) ? entry.at(-2)?.options : undefined;
-  // These would have an attempt run otherwise than its arm says.
-  const { compareWith: _draws, enabled: _switch, ...own } = merge(global, listed);
-  const { JEV_COMPARE_WITH: _drawsToo, JEV_ENABLED: _switchToo, ...inherited } = variables;
+  const entries = files.flatMap((file) => pluginEntry(file) ?? []);
+  const entry = entries.at(-1);
+  const spec = entry ? normalizeSpec(entry.spec, entry.file) : pathToFileURL(PACKAGE_ROOT).href;
+  const own = optionsInEffect(entry?.options ?? {}, entries);
 
   // An attempt runs outside the user's project, where OpenCode would miss that project's providers.
   const local = files.filter(({ path }) => dirname(path) !== configFolder(variables));
@@ -84,11 +77,11 @@ export async function findOpenCode(
   );
 
   return {
+    program,
     version,
-    model: files.findLast(({ config }) => config.model)?.config.model ?? recentModels().map(formatName)[0],
     agentProcess(model, options, prompt) {
-      const others = Array.isArray(inline.plugin) ? inline.plugin : [];
-      const config = { ...inline, share: "disabled", plugin: [...others, [spec, { ...own, ...options }]] };
+      const plugin = [...array(inline.plugin), [spec, { ...own, ...options }]];
+      const config = { ...inline, share: "disabled", plugin };
       const choice = version.startsWith("1.")
         ? ["--model", `${model.provider}/${model.id}`, ...(model.variant ? ["--variant", model.variant] : [])]
         : ["--standalone", "--model", formatName(model)];
@@ -98,7 +91,9 @@ export async function findOpenCode(
         args: ["run", "--auto", "--title", "jev-router eval", ...choice],
         input: prompt,
         env: {
-          ...withoutGitLocation(inherited),
+          ...withoutGitLocation(variables),
+          // No option can turn off a comparison that a variable asks for.
+          JEV_COMPARE_WITH: undefined,
           ...Object.fromEntries(paths),
           OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
           OPENCODE_DISABLE_AUTOUPDATE: "1",

@@ -1,27 +1,19 @@
 import { resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
-import { gptModel, modelOf } from "../../catalogue/models.ts";
+import { modelOf } from "../../catalogue/models.ts";
 import { UserFacingError } from "../../errors.ts";
-import {
-  AUTO_ID,
-  formatName,
-  isRouted,
-  type ModelName,
-  parseName,
-} from "../../hosts/opencode/model-names.ts";
-import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
-import { routabilityOf } from "../../hosts/opencode/routability.ts";
-import type { Model } from "../../routing/model.ts";
+import { formatName, isRouted, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { VARIANT } from "../../hosts/opencode/names.ts";
 import { expandHome, integer } from "../../settings/kinds.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue } from "../../settings/table.ts";
-import { type Fields, string } from "../../values.ts";
+import type { Fields } from "../../values.ts";
 import { findCredentials } from "../shared/find-credentials.ts";
-import { findModel, obstacleTo } from "../shared/find-model.ts";
 import { readView } from "../shared/host/read-view.ts";
 import { situationOf } from "../shared/situation.ts";
-import { readUserSetup, type UserSetup } from "../shared/user-setup.ts";
-import { type EvalArm, readArms } from "./arms.ts";
+import { readUserSetup } from "../shared/user-setup.ts";
+import { COMMON_OPTIONS, type EvalArm, readArms } from "./arms.ts";
+import { type ChosenModel, chooseModel, unseenAgents } from "./choose-model.ts";
 import { findOpenCode, type InstalledOpenCode } from "./find-opencode.ts";
 import { readTasks, type Task } from "./read-tasks.ts";
 import { fingerprint } from "./workspace.ts";
@@ -48,6 +40,10 @@ export interface EvalPlan {
   readonly arms: readonly EvalArm[];
   readonly scheduled: readonly ScheduledAttempt[];
   readonly model: ModelName;
+  /** Says why `model` is not the user's own, if it is not. */
+  readonly substitution: string | undefined;
+  /** Agents whose requests pass the router by. */
+  readonly unseenAgents: readonly string[];
   readonly host: InstalledOpenCode;
   /** In dollars, for the whole run. */
   readonly cap: number;
@@ -64,8 +60,6 @@ export interface EvalPlan {
   readonly credentials: readonly string[];
 }
 
-const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
-
 /** Arms take turns at each task, and at going first, so that a provider's slow hour or warm cache favours none. */
 export function schedule(
   tasks: readonly Task[],
@@ -78,43 +72,6 @@ export function schedule(
       return [...arms.slice(first), ...arms.slice(0, first)].map((arm) => ({ task, arm, repeat: round + 1 }));
     }),
   ).flat();
-}
-
-/** What is known of a model, if it can be routed. Only the host knows which wire one of the user's own speaks. */
-async function routableModel(
-  name: ModelName,
-  host: InstalledOpenCode,
-  { files }: UserSetup,
-): Promise<Model | undefined> {
-  if (name.provider === PROVIDER_ID) return gptModel(name.id);
-  if (!name.provider) return undefined;
-  const { view } = await readView(host.version, host.agentProcess(name, {}, "").program);
-  const found = findModel(await situationOf(view, files, undefined), name);
-  if (found.kind !== "found") return found.kind === "unknown" ? modelOf(name.id) : undefined;
-  const routability = routabilityOf(found.model);
-  return routability.routable && !obstacleTo(found.model, view) ? modelOf(routability.knownAs) : undefined;
-}
-
-interface ChosenModel {
-  readonly name: ModelName;
-  readonly known: Model | undefined;
-}
-
-async function chooseModel(
-  given: string | undefined,
-  host: InstalledOpenCode,
-  setup: UserSetup,
-): Promise<ChosenModel> {
-  const name = parseName(given ?? string(host.model) ?? "");
-  const known = await routableModel(name, host, setup);
-  if (known)
-    return { name: { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT }, known };
-  if (given === undefined) return { name: DEFAULT_MODEL, known: gptModel(DEFAULT_MODEL.id) };
-  const hint = name.id === AUTO_ID ? "For Auto, add the arm auto." : `Try ${formatName(DEFAULT_MODEL)}.`;
-  throw new UserFacingError(
-    "invalid_flag",
-    `--model must be a provider/model whose effort can be routed. ${hint}`,
-  );
 }
 
 function readCap(text: string): number {
@@ -161,16 +118,20 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
   const setup = readUserSetup();
   const settings = setup.settings();
   const host = await findOpenCode(flags.opencode, process.env, process.cwd());
-  const chosen = await chooseModel(flags.model, host, setup);
+  const { view } = await readView(host.version, host.program);
+  const situation = await situationOf(view, setup.files, undefined);
+  const chosen = chooseModel(flags.model, situation);
   const model = chosen.name;
   checkModels(chosen, arms, settings, cap);
   const behaviour = Object.entries(settings).filter(
-    ([name]) => !/Key$|^(?:stateDir|decisionsLogPath|shadow)$/.test(name),
+    ([name]) => !(name in COMMON_OPTIONS) && !/Key$|^(?:stateDir|decisionsLogPath)$/.test(name),
   );
   return {
     arms,
     scheduled: schedule(tasks, arms, repeats),
     model,
+    substitution: chosen.substitution,
+    unseenAgents: unseenAgents(situation),
     host,
     cap,
     timeLimit,

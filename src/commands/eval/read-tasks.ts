@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
@@ -42,6 +43,7 @@ function isFolder(path: string): boolean {
 
 function readTask(file: string): Task {
   const parsed = taskFile.safeParse(readConfigFile(file).config);
+  if (!isUtf8(readFileSync(file))) throw invalidTask(file, "its text would be garbled. Save it as UTF-8.");
   if (!parsed.success) {
     const problems = parsed.error.issues.map((issue) =>
       issue.code === "unrecognized_keys"

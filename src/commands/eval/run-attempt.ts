@@ -5,12 +5,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AUTO_ID } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
+import { COMMON_OPTIONS } from "./arms.ts";
 import { followLog } from "./follow-log.ts";
 import { withoutGitLocation } from "./git.ts";
 import type { EvalPlan, ScheduledAttempt } from "./plan.ts";
 import type { EvalAttempt, EvalFailure } from "./results-file.ts";
 import { type ProcessResult, runProcess } from "./run-process.ts";
-import { addUsage, type EvalUsage, emptyUsage, ranAsPlanned } from "./usage.ts";
+import { addUsage, type EvalUsage, emptyUsage, lacksUpdates, ranAsPlanned } from "./usage.ts";
 import { addHiddenFiles, createWorkspace } from "./workspace.ts";
 
 export interface EvalLimits {
@@ -28,9 +29,13 @@ interface AgentRun extends ProcessResult {
   readonly usage: EvalUsage;
   /** Whether any step ran as the arm prescribes. If none did, the attempt measured something else. */
   readonly routed: boolean;
+  /** The arm needs effort updates, and the upstream turned out to take none. */
+  readonly withoutUpdates: boolean;
 }
 
 const LOG_POLL_MS = 200;
+/** A shell's exit codes for a command that it may not run, and one that it cannot find. */
+const CANNOT_RUN: readonly (number | null)[] = [126, 127];
 
 /** Runs the agent while following its log. Returns nothing if the cap ended it. */
 async function runAgent(
@@ -40,17 +45,19 @@ async function runAgent(
   log: string,
   { stop, recordSpending }: EvalLimits,
 ): Promise<AgentRun | undefined> {
-  const options = { ...arm.options, shadow: false, stateDir: `${log}.state`, decisionsLogPath: log };
+  const options = { ...COMMON_OPTIONS, ...arm.options, stateDir: `${log}.state`, decisionsLogPath: log };
   const model = arm.auto ? { provider: PROVIDER_ID, id: AUTO_ID } : plan.model;
   const capped = new AbortController();
   const command = plan.host.agentProcess(model, options, task.prompt);
   const running = runProcess(command, copy, plan.timeLimit, AbortSignal.any([stop, capped.signal]));
   const usage = emptyUsage();
   let routed = false;
+  let withoutUpdates = false;
   const follower = followLog(log, (line) => {
     if (typeof line === "string") return;
     addUsage(usage, line);
     routed ||= ranAsPlanned(line, arm);
+    withoutUpdates ||= lacksUpdates(line, arm);
   });
   let recorded = 0;
   try {
@@ -60,7 +67,7 @@ async function runAgent(
       const cost = usage.cost ?? 0;
       const allowed = cost === recorded || recordSpending(cost - recorded);
       recorded = cost;
-      if (result) return capped.signal.aborted ? undefined : { ...result, usage, routed };
+      if (result) return capped.signal.aborted ? undefined : { ...result, usage, routed, withoutUpdates };
       if (!allowed) capped.abort();
     }
   } finally {
@@ -99,6 +106,7 @@ async function attemptIn(
   const agent = await runAgent(plan, scheduled, copy, log, limits);
   if (!agent || limits.stop.aborted) return undefined;
   if (!agent.timedOut && agent.code !== 0) return failed("OpenCode failed", agent.output);
+  if (agent.withoutUpdates) return failed("the upstream takes no effort updates, or removes them", "");
   if (!agent.routed) return failed("no step was routed", agent.output);
 
   try {
@@ -107,6 +115,8 @@ async function attemptIn(
     return failed("the hidden files could not be added", String(error));
   }
   const check = await shell(task.check);
+  if (!check.timedOut && CANNOT_RUN.includes(check.code))
+    return failed("the check command could not run", check.output);
   const solved = check.code === 0 && !check.timedOut;
   return {
     result: {

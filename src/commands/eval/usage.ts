@@ -2,6 +2,7 @@ import * as z from "zod";
 import { costOf } from "../../log/cost.ts";
 import type { LogEntry } from "../../log/reader.ts";
 import { addKnown } from "../shared/add-known.ts";
+import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
 import type { EvalArm } from "./arms.ts";
 
 const amount = z.number().nonnegative().nullable();
@@ -45,8 +46,16 @@ export function addUsage(usage: EvalUsage, entry: LogEntry): void {
   usage.cost = addKnown(usage.cost, cost);
 }
 
-/** Whether `entry` is a step that ran as the arm prescribes: at its fixed effort, or else routed. */
-export function ranAsPlanned(entry: LogEntry, { fixed }: EvalArm): boolean {
+/** Whether `entry` is a step that ran as the arm prescribes: at its fixed effort, or at one that the router chose. */
+export function ranAsPlanned(entry: LogEntry, { fixed, auto }: EvalArm): boolean {
   if (entry.kind !== "step" || !wasAnswered(entry)) return false;
-  return fixed ? entry.effort === fixed : entry.reason !== "updates_unsupported";
+  if (fixed) return entry.effort === fixed;
+  // Auto's models may each name an effort.
+  if (auto) return true;
+  return entry.reason !== "update_refused" && !["pinned", "held", "repeat"].includes(entry.source ?? "");
+}
+
+/** Whether `entry` shows that the arm cannot work here. A fixed effort needs no update, as each request states it. */
+export function lacksUpdates(entry: LogEntry, { fixed }: EvalArm): boolean {
+  return !fixed && entry.parent_session === null && ranWithoutUpdates(entry);
 }

@@ -1,18 +1,29 @@
-import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { createHash, hash } from "node:crypto";
+import { closeSync, mkdirSync, openSync, readSync, rmSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { errorLabel } from "../../errors.ts";
+import { errorLabel, UserFacingError } from "../../errors.ts";
 import { listTree, realPath, type TreeEntry, writeTree } from "./copy-tree.ts";
 import { git } from "./git.ts";
 import type { Task } from "./read-tasks.ts";
+
+const PIECE = Buffer.alloc(65_536);
 
 /** These may lie inside the task's folder, but would give the check away. */
 function keptFromAgent({ file, hidden }: Task, results: string): string[] {
   return [file, results, ...(hidden ? [hidden] : [])].map(realPath);
 }
 
-function sha256(data: string | Buffer): string {
-  return createHash("sha256").update(data).digest("hex");
+/** A piece at a time, since `readFileSync` refuses a file over 2 GiB. */
+function hashFile(path: string): string {
+  const digest = createHash("sha256");
+  const file = openSync(path, "r");
+  try {
+    for (let size = readSync(file, PIECE); size > 0; size = readSync(file, PIECE))
+      digest.update(PIECE.subarray(0, size));
+    return digest.digest("hex");
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** Changes when anything that the agent or the check sees does. */
@@ -20,10 +31,16 @@ export function fingerprint(task: Task, results: string): string {
   const contents = (folder: string): string[][] =>
     listTree(folder, keptFromAgent(task, results)).flatMap((entry) => {
       if (entry.type === "folder") return [];
-      return [[entry.path, entry.type === "link" ? entry.target : sha256(readFileSync(entry.source))]];
+      return [[entry.path, entry.type === "link" ? entry.target : hashFile(entry.source)]];
     });
-  const files = [task.commit ?? contents(task.folder), task.hidden && contents(task.hidden)];
-  return sha256(JSON.stringify([task.prompt, task.setup, task.check, files]));
+  try {
+    const files = [task.commit ?? contents(task.folder), task.hidden && contents(task.hidden)];
+    return hash("sha256", JSON.stringify([task.prompt, task.setup, task.check, files]));
+  } catch (error) {
+    const { path } = error as NodeJS.ErrnoException;
+    if (!path) throw error;
+    throw new UserFacingError("invalid_task", `${task.file}: ${path} cannot be read (${errorLabel(error)}).`);
+  }
 }
 
 /** Writes a commit's files to `checkout`, and lists them. */

@@ -1,10 +1,11 @@
+import { dirname } from "node:path";
 import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { type Fields, fields, merge } from "../../values.ts";
 import {
   type ConfigFile,
+  configFolder,
   expandReferences,
-  isGlobal,
   type PluginEntry,
   pluginEntry,
   readConfigFiles,
@@ -26,6 +27,12 @@ export interface UserSetup {
   settings(): Settings;
 }
 
+/** The options that the plugin works with when the host gives it `given`. Some are laid over the global entry's. */
+export function optionsInEffect(given: Fields, entries: readonly PluginEntry[]): Fields {
+  const global = entries.findLast(({ file }) => dirname(file) === configFolder(process.env));
+  return inheritsGlobalOptions(given) ? merge(global?.options, given) : given;
+}
+
 /** Throws a `SettingsError` if a configuration file cannot be read. */
 export function readUserSetup(): UserSetup {
   const variables = process.env;
@@ -35,10 +42,7 @@ export function readUserSetup(): UserSetup {
     return found ? expandReferences(found, file.path, variables) : [];
   });
   const entry = entries.at(-1);
-  const globalPaths = files.filter(isGlobal).map(({ path }) => path);
-  const globalOptions = entries.findLast(({ file }) => globalPaths.includes(file))?.options;
-  const options = (given = entry?.options ?? {}): Fields =>
-    inheritsGlobalOptions(given) ? merge(globalOptions, given) : given;
+  const options = (given = entry?.options ?? {}): Fields => optionsInEffect(given, entries);
   const blocks = files.map(({ path, config }) =>
     expandReferences(merge(config.provider, config.providers), path, variables),
   );

@@ -1,0 +1,71 @@
+import { gptModel, modelOf } from "../../catalogue/models.ts";
+import { UserFacingError } from "../../errors.ts";
+import { formatName, isAuto, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
+import { routabilityOf } from "../../hosts/opencode/routability.ts";
+import type { Model } from "../../routing/model.ts";
+import { findModel, obstacleTo } from "../shared/find-model.ts";
+import { modelFor } from "../shared/forecast.ts";
+import { modelKey } from "../shared/host/view.ts";
+import type { UserSituation } from "../shared/situation.ts";
+
+export interface ChosenModel {
+  readonly name: ModelName;
+  readonly known: Model | undefined;
+  /** If it is not the user's own: a sentence that says so, and why. */
+  readonly substitution?: string;
+}
+
+/** `why` completes "It cannot be compared, because …". */
+type ModelLookup = { readonly known: Model } | { readonly why: string };
+
+const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
+
+/** What is known of a model, if it can be routed. Only the host knows which wire one of the user's own speaks. */
+function lookUp(situation: UserSituation, name: ModelName): ModelLookup {
+  const ifKnown = (known: Model | undefined): ModelLookup =>
+    known ? { known } : { why: "it is not known to take effort updates" };
+  if (isAuto(name)) return { why: "Auto changes the model, and is compared as the arm auto" };
+  if (name.provider === PROVIDER_ID) return ifKnown(gptModel(name.id));
+  if (!name.provider) return { why: "it is not written as provider/model" };
+
+  const found = findModel(situation, name);
+  if (found.kind === "missing") return found;
+  if (found.kind === "unknown") return ifKnown(modelOf(name.id));
+  const routability = routabilityOf(found.model);
+  if (!routability.routable) return routability;
+  return obstacleTo(found.model, situation.view) ?? ifKnown(modelOf(routability.knownAs));
+}
+
+function substitute(cause: string): ChosenModel {
+  return {
+    name: DEFAULT_MODEL,
+    known: gptModel(DEFAULT_MODEL.id),
+    substitution: `${cause} ${formatName(DEFAULT_MODEL)} runs instead, unless you name another with --model.`,
+  };
+}
+
+/** The model of `--model`, else the one that the user's next prompt would run on, else a default. */
+export function chooseModel(given: string | undefined, situation: UserSituation): ChosenModel {
+  const { view } = situation;
+  const name = given === undefined ? modelFor(view, view.agents[0]) : parseName(given);
+  if (!name) return substitute("You have no default model.");
+  const found = lookUp(situation, name);
+  if ("known" in found)
+    return { name: { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT }, ...found };
+  if (given === undefined)
+    return substitute(`Your model ${modelKey(name)} cannot be compared, because ${found.why}.`);
+  throw new UserFacingError(
+    "invalid_flag",
+    `The model "${given}" cannot be compared, because ${found.why}. Try --model ${formatName(DEFAULT_MODEL)}.`,
+  );
+}
+
+/** The other agents whose own model cannot be routed, as `name (provider/model)`. No log shows their requests. */
+export function unseenAgents(situation: UserSituation): string[] {
+  return situation.view.agents
+    .slice(1)
+    .flatMap(({ name, model }) =>
+      model && !isAuto(model) && "why" in lookUp(situation, model) ? `${name} (${modelKey(model)})` : [],
+    );
+}
