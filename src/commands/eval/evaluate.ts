@@ -2,6 +2,7 @@ import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/model-names.ts";
 import { createRedactor } from "../../redaction/redactor.ts";
+import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
 import { renderText } from "./render-text.ts";
@@ -9,7 +10,6 @@ import { attemptKey, type EvalAttempt, openResults, type ResultsFile } from "./r
 import { runAttempt } from "./run-attempt.ts";
 import { summarize } from "./summary.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Errors in a row suggest a broken set-up, on which every later attempt would fail too. */
 const MAX_ERRORS_IN_A_ROW = 3;
 const OUTPUT_LINES_SHOWN = 8;
@@ -24,11 +24,16 @@ function remaining({ scheduled }: EvalPlan, results: ResultsFile): ScheduledAtte
 function printPlan(plan: EvalPlan, results: ResultsFile, count: number): void {
   const cap = Number.isFinite(plan.cap) ? `a cap of ${dollars(plan.cap)} at list prices` : "no spending cap";
   tell(`OpenCode ${plan.host.version} with ${formatName(plan.model)} and the ${plan.classifier} classifier.`);
+  if (plan.substitution) tell(plan.substitution);
   tell(`Settings: ${plan.source}.`);
   tell(`Arms: ${plan.arms.map(({ name }) => name).join(", ")}. Results: ${plan.results}.`);
   if (count < plan.scheduled.length || results.spent() > 0)
     tell(`Resuming, with ${plan.scheduled.length - count} finished and ${dollars(results.spent())} spent.`);
   tell(`Attempts to run: ${count}, of up to ${plan.timeLimit} s each, with ${cap}.`);
+  if (plan.unseenAgents.length > 0)
+    tell(
+      `These agents cannot be routed, so their requests are neither counted nor capped: ${plan.unseenAgents.join(", ")}.`,
+    );
   tell("The agent runs commands unattended, as you, in a copy of each task that is not a sandbox.");
 }
 
@@ -89,14 +94,14 @@ export async function evaluate(names: readonly string[], flags: EvalFlags): Prom
     results.begin();
     // The agent has a process group of its own, so Ctrl-C does not reach it unless passed on.
     const stop = (): void => interrupt.abort();
-    for (const signal of SIGNALS) process.on(signal, stop);
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
     await runAttempts(plan, results, interrupt.signal).finally(() => {
-      for (const signal of SIGNALS) process.off(signal, stop);
+      for (const signal of STOP_SIGNALS) process.off(signal, stop);
     });
   }
 
   const arms = plan.arms.map(({ name }) => name);
   const summary = summarize(arms, plan.scheduled.length, results);
-  process.stdout.write(`${flags.json ? JSON.stringify(summary, null, 2) : printable(renderText(summary))}\n`);
+  console.log(printable(flags.json ? JSON.stringify(summary, null, 2) : renderText(summary)));
   if (remaining(plan, results).length > 0) throw unfinishedError(plan, results, interrupt.signal.aborted);
 }

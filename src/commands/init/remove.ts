@@ -1,5 +1,4 @@
-import { globSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { fields } from "../../values.ts";
 import { describeForecast, forecast, modelFor } from "../shared/forecast.ts";
@@ -17,13 +16,19 @@ import {
 import { situationOf } from "../shared/situation.ts";
 import { confirm, tell } from "../shared/terminal.ts";
 import { withoutPlugin } from "./edit-plugin-list.ts";
-import { applyChanges, checkWritable, type FileChange, isChange, isLink, unchanged } from "./file-changes.ts";
+import {
+  applyChanges,
+  checkWritable,
+  type FileChange,
+  isChange,
+  isLink,
+  readForEdit,
+} from "./file-changes.ts";
+import { findMarkdown } from "./find-markdown.ts";
 import { plainModelFor, withPlainModelsInJson, withPlainModelsInMarkdown } from "./plain-models.ts";
 import { NEW_FILE } from "./plan-changes.ts";
 import type { InitFlags } from "./read-flags.ts";
 import { showChanges } from "./show-changes.ts";
-
-const MARKDOWN = "{agent,agents,mode,modes,command,commands}/**/*.md";
 
 export async function remove(flags: InitFlags): Promise<void> {
   const [variables, cwd] = [process.env, process.cwd()];
@@ -64,7 +69,7 @@ function changesModel({ path, before = "", after }: FileChange): boolean {
 function planRemoval(files: readonly ConfigFile[]): FileChange[] {
   const plain = plainModelFor(mergeFiles(files), files.map(pluginEntry).findLast(Boolean)?.options ?? {});
   const inJson = files.map(({ path }): FileChange => {
-    const file = unchanged(path);
+    const file = readForEdit(path);
     if (file.before === undefined) return file;
     const after = withPlainModelsInJson(withoutPlugin(path, file.before), plain);
     return {
@@ -72,8 +77,8 @@ function planRemoval(files: readonly ConfigFile[]): FileChange[] {
       after: after === NEW_FILE && after !== file.before && !isLink(path) ? undefined : after,
     };
   });
-  const inMarkdown = definitionFolders(process.env, process.cwd())
-    .flatMap((folder) => globSync(MARKDOWN, { cwd: folder }).map((name) => unchanged(join(folder, name))))
+  const inMarkdown = findMarkdown(definitionFolders(process.env, process.cwd()))
+    .map(readForEdit)
     .map((file) => ({ ...file, after: file.before && withPlainModelsInMarkdown(file.before, plain) }));
   return [...inJson, ...inMarkdown].filter(isChange);
 }

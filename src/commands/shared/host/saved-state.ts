@@ -2,8 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { ModelName } from "../../../hosts/opencode/model-names.ts";
 import { readText } from "../../../settings/text-file.ts";
-import { type Fields, fields, parseFields, string } from "../../../values.ts";
-import { array } from "../opencode-config.ts";
+import { array, type Fields, fields, parseFields, string } from "../../../values.ts";
 import { modelKey } from "./view.ts";
 
 // What OpenCode keeps in files of its own. Like OpenCode, we take a damaged one as empty.
