@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { checkClassifier } from "../../src/commands/doctor/checks.ts";
+import { checkClassifier } from "../../src/commands/doctor/check-classifier.ts";
 import { ClassifierError } from "../../src/routing/classifier.ts";
 import { createClassifierClient } from "../../src/routing/classifier-client.ts";
 import { createNotices } from "../../src/routing/notices.ts";

@@ -7,12 +7,12 @@ import { situationOf } from "../shared/situation.ts";
 import { findTarget, type Target } from "../shared/target.ts";
 import { printable, tell } from "../shared/terminal.ts";
 import type { UserSetup } from "../shared/user-setup.ts";
+import { checkClassifier } from "./check-classifier.ts";
 import { checkEntry, checkHost, checkOpenCode1Files } from "./check-installation.ts";
 import { checkRouting, routedModels } from "./check-routing.ts";
 import { checkService } from "./check-service.ts";
 import { checkState } from "./check-state.ts";
 import { checkUpstream } from "./check-upstream.ts";
-import { checkClassifier } from "./checks.ts";
 import { type Finding, fail, ok } from "./finding.ts";
 import { pluginUpstreams, type UpstreamToCheck } from "./upstreams.ts";
 
