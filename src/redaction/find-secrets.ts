@@ -28,24 +28,31 @@ const PLAIN_WORD = /^[A-Za-z][a-z_]{0,10}$/;
 
 /** Finds the contents of credentials files, random strings, values near a secret's name, and `knownSecrets`. */
 export function createFindSecrets(knownSecrets: () => readonly (string | undefined)[]): FindSecrets {
-  return (text, [start, end]) => {
-    const ownLines = widen(text, [start - CONTINUED_COMMAND, end]);
-    const context = widen(text, [start - CONTEXT.before, ownLines[1] + CONTEXT.after]);
-    const above = governingLines(text, context[0]);
-    const surroundings: Range = [start - MARGIN, end + MARGIN];
-    const search = ([from, to]: Range, find: (part: string) => Range[]): Range[] =>
-      shift(find(text.slice(Math.max(0, from), to)), Math.max(0, from));
-
-    const found = [
-      ...search(ownLines, findByLook),
-      ...search(context, (part) => shift(findByName(above + part), -above.length)),
-      ...search(surroundings, findPrivateKeys),
-    ];
-    if (showsVariables(text.slice(...ownLines))) found.push(...search(surroundings, findByShape));
+  return (text, range) => {
+    const [start, end] = range;
+    const found = PLAIN_WORD.test(text) ? [] : findUnknownSecrets(text, range);
     for (const key of knownSecrets().flatMap(spellings))
-      found.push(...search([start - key.length, end + key.length], (part) => occurrences(key, part)));
+      found.push(...search(text, [start - key.length, end + key.length], (part) => occurrences(key, part)));
     return found;
   };
+}
+
+function findUnknownSecrets(text: string, [start, end]: Range): Range[] {
+  const ownLines = widen(text, [start - CONTINUED_COMMAND, end]);
+  const context = widen(text, [start - CONTEXT.before, ownLines[1] + CONTEXT.after]);
+  const above = governingLines(text, context[0]);
+  const surroundings: Range = [start - MARGIN, end + MARGIN];
+  return [
+    ...search(text, ownLines, findByLook),
+    ...search(text, context, (part) => shift(findByName(above + part), -above.length)),
+    ...search(text, surroundings, findPrivateKeys),
+    ...(showsVariables(text.slice(...ownLines)) ? search(text, surroundings, findByShape) : []),
+  ];
+}
+
+/** What `find` finds in one part of `text`, as ranges of the whole. */
+function search(text: string, [from, to]: Range, find: (part: string) => Range[]): Range[] {
+  return shift(find(text.slice(Math.max(0, from), to)), Math.max(0, from));
 }
 
 /** `range`, grown to whole lines. */
@@ -59,7 +66,6 @@ function widen(text: string, [start, end]: Range): Range {
 }
 
 function findByLook(lines: string): Range[] {
-  if (PLAIN_WORD.test(lines)) return [];
   const { text, toSource } = decode(lines);
   const words = unusualWords(text);
   return toSource([

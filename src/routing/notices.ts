@@ -30,6 +30,7 @@ export function createNotices(show: (notice: Notice) => void): Notices {
       ),
     ],
     clear(cause, message) {
+      if (raised.size === 0) return;
       const ended = [...raised.keys()].filter((each) => each.startsWith(cause));
       for (const each of ended) raised.delete(each);
       if (ended.length > 0) show({ level: "info", message });

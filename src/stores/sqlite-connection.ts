@@ -16,8 +16,8 @@ export interface SqliteConnection {
 /** `PRAGMA user_version`. No version opens a database with a higher one, so it rises only if sharing would do harm. */
 const FORMAT = 1;
 
-/** A step makes several reads in a row. Checking the files costs more than a read, so they share one check. */
-const FILE_CHECK_LIFE_MS = 1;
+/** Checking the files costs more than a query, so the reads of a step and the write after them share one check. */
+const FILE_CHECK_LIFE_MS = 2;
 
 const FIRST_SCHEMA = `
   CREATE TABLE IF NOT EXISTS lineage (
@@ -60,40 +60,34 @@ export function connectSqlite(path: string): SqliteConnection {
   let synchronous: "FULL" | "NORMAL" | undefined;
   let nextCheckAt = 0;
 
-  /** SQLite would go on with a deleted file, also after another process has made a new one in its place. */
-  function checkFiles(): void {
-    if (abandonIfRemoved(path, files)) throw storeError("removed");
-  }
-
-  function run<T>(work: () => T): T {
-    if (damage) throw damage;
+  function read<T>(work: () => T): T {
+    if (performance.now() >= nextCheckAt) {
+      // SQLite would go on with a deleted file, also after another process has made a new one in its place.
+      if (abandonIfRemoved(path, files)) throw storeError("removed");
+      if (damage) throw damage;
+      nextCheckAt = performance.now() + FILE_CHECK_LIFE_MS;
+    }
     try {
       return waitingForLock(path, work);
     } catch (error) {
       // Writing to a damaged file can destroy what is left of it.
       if (failureOf(error) === "damaged") damage = error;
+      nextCheckAt = 0;
       throw error;
     }
   }
 
   return {
     db,
-    read(work) {
-      if (performance.now() >= nextCheckAt) {
-        checkFiles();
-        nextCheckAt = performance.now() + FILE_CHECK_LIFE_MS;
-      }
-      return run(work);
-    },
+    read,
     write(work, options) {
-      checkFiles();
-      nextCheckAt = 0;
-      const result = run(() => {
+      const result = read(() => {
         const wanted = options?.flush ? "FULL" : "NORMAL";
         if (wanted !== synchronous) db.exec(`PRAGMA synchronous = ${wanted}`);
         synchronous = wanted;
         return transaction(db, work);
       });
+      nextCheckAt = 0;
       noteLockFree(path);
       return result;
     },

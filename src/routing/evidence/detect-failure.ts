@@ -20,6 +20,8 @@ const anyOf = (patterns: RegExp[]): string => patterns.map(({ source }) => sourc
 const anywhere = (...patterns: RegExp[]): RegExp => new RegExp(anyOf(patterns), "m");
 const atLineStart = (...patterns: RegExp[]): RegExp => new RegExp(`^(?:${anyOf(patterns)})`, "m");
 
+/** A tool's own report of a failure comes first. */
+const OPENING_CHARS = 300;
 const TOOL_ERROR =
   /^\s*(?:\{\s*"error"\s*:\s*["{]|<tool_use_error>|(?:\w*error|fatal|enoent|eisdir|eacces)\b[^\n]{0,12}:|script failed|file not found|unsupported call|apply_patch verification failed|tool execution aborted|could not find (?:oldstring|the exact text|edits\[)|found (?:multiple matches|\d+ occurrences))/i;
 
@@ -68,6 +70,19 @@ const PROGRAM_ERRORS: readonly RegExp[] = [
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with the escape character.
 const COLOUR = /(?:\u001b|\\u001b)\[[\d;]*m/g;
 
+/** Enough of what a viewer returned. See `isViewer`. */
+export function describeShownText(output: string, flagged = false): OutputFacts {
+  const toolError = TOOL_ERROR.test(output.slice(0, OPENING_CHARS).replace(COLOUR, ""));
+  return {
+    chars: output.length,
+    flagged,
+    toolError,
+    exitCode: undefined,
+    shellError: false,
+    programError: false,
+  };
+}
+
 export function describeOutput(output: string, flagged = false): OutputFacts {
   const ends = headAndTail(output).replace(COLOUR, "");
   const line = EXIT_LINE.exec(ends);
@@ -75,13 +90,16 @@ export function describeOutput(output: string, flagged = false): OutputFacts {
   // Some hosts wrap the output in JSON, which puts all of it on one line.
   const lines = ends.includes('"output":') ? ends.replace(/"output": ?"|(?:\\r)?\\n/g, "\n") : ends;
   return {
-    chars: output.length,
+    ...describeShownText(output, flagged),
     exitCode: codes.length > 0 ? Math.max(...codes) : undefined,
-    flagged,
-    toolError: TOOL_ERROR.test(ends),
     shellError: SHELL_ERROR.test(lines),
     programError: PROGRAM_ERRORS.some((pattern) => pattern.test(lines)),
   };
+}
+
+/** A tool such as `read`, which runs no program. Its text need not be searched for a program's errors. */
+export function isViewer({ programs, kinds }: CallFacts): boolean {
+  return programs === 0 && onlyShowsText(kinds);
 }
 
 /** The words in `line` that report a failure, and all that follows them. */
@@ -99,9 +117,9 @@ export function failureIn(line: string): string | undefined {
 /** `hostSays` is whether the host saw a non-zero exit, if it knows. The first line that applies wins. */
 export function hasFailed(call: CallFacts, output: OutputFacts, hostSays: boolean | undefined): boolean {
   const { exitCode, flagged, toolError, shellError, programError } = output;
-  const showsText = onlyShowsText(call.kinds);
-  if (call.programs === 0 && showsText) return hostSays ?? (flagged || toolError);
+  if (isViewer(call)) return hostSays ?? (flagged || toolError);
 
+  const showsText = onlyShowsText(call.kinds);
   const readsAsFailed = shellError || (!showsText && (toolError || programError));
   const exitedBadly = hostSays ?? (flagged || (exitCode === undefined ? undefined : exitCode !== 0));
   if (exitedBadly === undefined) return readsAsFailed || toolError;

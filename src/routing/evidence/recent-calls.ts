@@ -2,8 +2,14 @@ import type { Conversation, Event } from "../conversation.ts";
 import { stepStart } from "../history.ts";
 import { asksForThought } from "./asks-for-thought.ts";
 import { type CallFacts, describeCall } from "./describe-call.ts";
-import { describeOutput, hasFailed, type OutputFacts } from "./detect-failure.ts";
-import type { EventsAt } from "./remember-items.ts";
+import {
+  describeOutput,
+  describeShownText,
+  hasFailed,
+  isViewer,
+  type OutputFacts,
+} from "./detect-failure.ts";
+import { type EventsAt, rememberItems } from "./remember-items.ts";
 
 /** What the router reads from an event's full, unmasked text. */
 export type EventFacts =
@@ -16,7 +22,7 @@ export type EventFacts =
 export type ToolFailed = (callId: string) => boolean | undefined;
 
 /** A tool call that has a result. */
-export interface FinishedCall extends CallFacts {
+export interface FinishedCall extends Pick<CallFacts, "kind" | "kinds"> {
   readonly id: string;
   /** The index of its item, unless that is out of sight. */
   readonly callAt: number | undefined;
@@ -37,50 +43,77 @@ export function describeEvent(event: Event): EventFacts {
   if (event.type === "call")
     return { type: "call", id: event.id, call: describeCall(event.name, event.text) };
   if (event.type === "result")
-    return { type: "result", id: event.id, output: describeOutput(event.text, event.failed) };
+    return { type: "result", id: event.id, output: describeShownText(event.text, event.failed) };
   return event.type === "prompt"
     ? { type: "prompt", asksForThought: asksForThought(event.text) }
     : { type: "progress" };
 }
 
 /** Newest first. All of this step's calls are among them, since any may be the failure. */
-export function recentCalls(
-  conversation: Conversation,
-  factsAt: EventsAt<EventFacts>,
-  toolFailed?: ToolFailed,
-): FinishedCall[] {
-  const { items } = conversation;
-  const start = stepStart(items);
-  // One call may have several results.
-  const found = new Map<
-    string,
-    { outputs: OutputFacts[]; resultAt: number; call?: CallFacts; callAt?: number }
-  >();
+export type RecentCalls = (conversation: Conversation, toolFailed?: ToolFailed) => FinishedCall[];
+
+export function createRecentCalls(factsAt: EventsAt<EventFacts>): RecentCalls {
+  // Searching an output for a program's errors is slow, and needless for a file that was read.
+  const searchedAt = rememberItems((event) =>
+    event.type === "result"
+      ? { type: event.type, id: event.id, output: describeOutput(event.text, event.failed) }
+      : { type: event.type },
+  );
+
+  return (conversation, toolFailed) => {
+    const start = stepStart(conversation.items);
+    const searched = ({ id, results }: PairedCall): OutputFacts[] =>
+      results.flatMap(({ at }) =>
+        searchedAt(conversation, at).flatMap((each) => (each.id === id && each.output) || []),
+      );
+
+    return pairCalls(conversation, factsAt, start).map((paired) => {
+      const { id, results, resultAt, callAt, call = UNSEEN_CALL } = paired;
+      const outputs = isViewer(call) ? results.map(({ output }) => output) : searched(paired);
+      const hostSays = toolFailed?.(id);
+      return {
+        id,
+        callAt,
+        resultAt,
+        kind: call.kind,
+        kinds: call.kinds,
+        outputChars: results.reduce((sum, { output }) => sum + output.chars, 0),
+        failed: outputs.some((output) => hasFailed(call, output, hostSays)),
+        latest: resultAt >= start,
+      };
+    });
+  };
+}
+
+/** One call may have several results. */
+interface PairedCall {
+  readonly id: string;
+  readonly results: { readonly at: number; readonly output: OutputFacts }[];
+  readonly resultAt: number;
+  call?: CallFacts;
+  callAt?: number;
+}
+
+/** Walks back through the history, and finds each result's call. `start` is this step's first item. */
+function pairCalls(conversation: Conversation, factsAt: EventsAt<EventFacts>, start: number): PairedCall[] {
+  const { length } = conversation.items;
+  const found = new Map<string, PairedCall>();
   let unmatched = 0;
-  for (let index = items.length - 1; index >= Math.max(0, items.length - REACH); index--) {
-    const wanted = index >= start || found.size < MAX_CALLS;
+  for (let at = length - 1; at >= Math.max(0, length - REACH); at--) {
+    const wanted = at >= start || found.size < MAX_CALLS;
     if (!wanted && unmatched === 0) break;
-    for (const event of factsAt(conversation, index).toReversed()) {
+    for (const event of factsAt(conversation, at).toReversed()) {
       const known = "id" in event ? found.get(event.id) : undefined;
-      if (event.type === "result" && known) known.outputs.push(event.output);
+      if (event.type === "result" && known) known.results.push({ at, output: event.output });
       else if (event.type === "result" && wanted) {
-        found.set(event.id, { outputs: [event.output], resultAt: index });
+        found.set(event.id, { id: event.id, results: [{ at, output: event.output }], resultAt: at });
         unmatched++;
       } else if (event.type === "call" && known && !known.call) {
         known.call = event.call;
-        known.callAt = index;
+        known.callAt = at;
         unmatched--;
       }
     }
   }
-
-  return [...found].map(([id, { outputs, resultAt, call = UNSEEN_CALL, callAt }]) => ({
-    id,
-    callAt,
-    resultAt,
-    outputChars: outputs.reduce((sum, { chars }) => sum + chars, 0),
-    failed: outputs.some((output) => hasFailed(call, output, toolFailed?.(id))),
-    latest: resultAt >= start,
-    ...call,
-  }));
+  return [...found.values()];
 }

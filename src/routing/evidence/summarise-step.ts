@@ -1,6 +1,6 @@
 import type { Conversation, Item } from "../conversation.ts";
 import { stepStart } from "../history.ts";
-import { describeEvent, type FinishedCall, recentCalls, type ToolFailed } from "./recent-calls.ts";
+import { createRecentCalls, describeEvent, type FinishedCall, type ToolFailed } from "./recent-calls.ts";
 import { rememberItems } from "./remember-items.ts";
 import { dominant, type Trigger } from "./trigger.ts";
 
@@ -24,13 +24,14 @@ const STUCK_AFTER_FAILURES = 3;
 
 export function createSummarise(): Summarise {
   const factsAt = rememberItems(describeEvent);
+  const recentCalls = createRecentCalls(factsAt);
 
   return (conversation, toolFailed) => {
     const { items } = conversation;
     const promptIn = (index: number) =>
       factsAt(conversation, index).findLast((event) => event.type === "prompt");
     const promptAt = items.findLastIndex((item, index) => item.speaks === "prompt" && promptIn(index));
-    const calls = recentCalls(conversation, factsAt, toolFailed);
+    const calls = recentCalls(conversation, toolFailed);
     const latest = calls.filter((call) => call.latest);
     const ofTurn = calls.filter(({ resultAt }) => resultAt > promptAt);
     const checks = ofTurn.filter(({ kinds }) => kinds.includes("check"));
@@ -53,6 +54,7 @@ export function createSummarise(): Summarise {
 
 /** Whether the last few tries all failed. Calls that ran side by side are one try, which fails if any does. */
 function keepsFailing(calls: readonly FinishedCall[], items: readonly Item[]): boolean {
+  if (calls.length < STUCK_AFTER_FAILURES) return false;
   const tries = Map.groupBy(calls, ({ resultAt }) =>
     items.findLastIndex((item, index) => index < resultAt && item.kind === "model"),
   );
