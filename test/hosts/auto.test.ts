@@ -5,11 +5,10 @@ import { modelRecord } from "../../src/log/record.ts";
 import { fakeDecisions } from "../fakes/decisions.ts";
 import { byEvidence } from "../fakes/jev.ts";
 import { closing } from "../support/scratch.ts";
-import { PIXEL, stage } from "./stage.ts";
+import { PATIENT, PIXEL, stage } from "./stage.ts";
 
 const AUTO = "jev-router/gpt-auto";
 const [TERRA, SOL, ASTRA] = ["gpt-6.1-terra", "gpt-6.1-sol", "gpt-6-astra"];
-const PATIENT = { timeout: 30_000 };
 
 /** The tier that the prompt names, or else the latest that the user named before. */
 function byName(state, _, question) {

@@ -5,10 +5,9 @@ import { layout } from "../support/items.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
 import { ROOT } from "./programs.ts";
-import { stage } from "./stage.ts";
+import { PATIENT, stage } from "./stage.ts";
 
 const JEV = { model: "openai/gpt-6-astra", variant: "jev" };
-const PATIENT = { timeout: 30_000 };
 
 /** The user's own OpenAI, which talks WebSocket. */
 async function overWebSocket(settings) {

@@ -1,19 +1,11 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { byEvidence } from "../fakes/jev.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
-import { MODEL, PIXEL, stage, UPSTREAM_KEY } from "./stage.ts";
-
-const PATIENT = { timeout: 30_000 };
+import { MODEL, PATIENT, PIXEL, stage, UPSTREAM_KEY } from "./stage.ts";
 
 describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (version) => {
   let s;
   let id;
-  const logged = (count) =>
-    vi.waitFor(() => {
-      const lines = s.box.log().filter((line) => line.session === id && line.kind === "step");
-      expect(lines).toHaveLength(count);
-      return lines;
-    }, PATIENT);
 
   beforeAll(async () => {
     s = await stage(version);
@@ -37,7 +29,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
 
   test("a tool loop over two turns, with a restart between", async () => {
     await s.host.prompt(id, "break things");
-    await logged(3);
+    await s.logged(id, 3);
     await s.host.serve();
     await s.host.prompt(id, "now list files");
 
@@ -49,7 +41,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     );
     expectCacheHits(steps);
     expect(s.jev.calls).toHaveLength(5);
-    const lines = await logged(5);
+    const lines = await s.logged(id, 5);
     expect(lines[3]).toMatchObject({
       effort: "high",
       previous_effort: "xhigh",
@@ -81,7 +73,10 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     await s.host.prompt(id, "what I meant");
     expect(s.efforts()).toEqual(["high", "low", "high", "max"]);
     expect(JSON.stringify(s.upstream.steps()[3].items)).not.toContain("a mistake");
-    expect((await logged(4))[3]).toMatchObject({ lineage_status: "branched", history_updates_replayed: 2 });
+    expect((await s.logged(id, 4))[3]).toMatchObject({
+      lineage_status: "branched",
+      history_updates_replayed: 2,
+    });
   });
 
   test("fork", async () => {
@@ -107,7 +102,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     expect(s.jev.calls.map((call) => call.state.new_user_message)).toEqual([true, false, true, false]);
     expect(s.efforts().slice(-2)).toEqual(["high", "low"]);
     expect(JSON.stringify(s.upstream.requests.at(-1).items)).toContain("A summary.");
-    await logged(4);
+    await s.logged(id, 4);
     expect(s.box.log().filter((line) => line.session === id && line.kind === "side")).toHaveLength(2);
   });
 
@@ -125,7 +120,7 @@ describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (v
     await vi.waitFor(() => expect(s.jev.calls).toHaveLength(1), PATIENT);
     await s.host.interrupt(id);
     await vi.waitFor(() => expect(s.jev.calls[0].abandoned).toBe(true), PATIENT);
-    expect((await logged(1))[0].outcome).toBe("cancelled");
+    expect((await s.logged(id, 1))[0].outcome).toBe("cancelled");
     expect(s.upstream.steps()).toEqual([]);
 
     s.jev.choose = byEvidence;

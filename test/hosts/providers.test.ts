@@ -6,9 +6,8 @@ import { json, listen } from "../fakes/server.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { byName } from "../support/users.ts";
 import { ROOT } from "./programs.ts";
-import { stage } from "./stage.ts";
+import { PATIENT, stage } from "./stage.ts";
 
-const PATIENT = { timeout: 30_000 };
 const [ASTRA, OPUS] = ["gpt-6-astra", "claude-opus-5-5"];
 const ANTHROPIC_MESSAGES = /\/messages(?:\?|$)|:streamRawPredict/;
 
@@ -163,12 +162,6 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
   let all;
   const efforts = () => all.steps().flatMap(({ usage, effort }) => (usage ? [effort] : []));
   const warnings = async (id) => JSON.stringify((await s.host.api("GET", `/session/${id}`)).metadata);
-  const logged = (id, count) =>
-    vi.waitFor(() => {
-      const lines = s.box.log().filter((line) => line.session === id && line.kind === "step");
-      expect(lines).toHaveLength(count);
-      return lines;
-    }, PATIENT);
   function forget() {
     s.forget();
     all.others.length = 0;
@@ -203,7 +196,9 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
         if (!model.startsWith("openrouter"))
           expect(body.reasoning?.summary ?? body.thinking?.display).toMatch(/auto|summarized/);
       }
-      expect(await logged(id, 4)).toMatchObject(expected.map((effort) => ({ effort, outcome: "completed" })));
+      expect(await s.logged(id, 4)).toMatchObject(
+        expected.map((effort) => ({ effort, outcome: "completed" })),
+      );
       if (!model.includes("gpt-7")) expect(await s.host.variants(model)).toContain("jev");
     },
   );
@@ -220,7 +215,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
       await s.host.prompt(id, "max", { model });
       expect(efforts()).toEqual(["low", "high", "xhigh", "xhigh"]);
       expectCacheHits(all.steps().filter(({ usage }) => usage));
-      expect((await logged(id, 4)).map(({ source }) => source)).toEqual(["jev", "pinned", "jev", "held"]);
+      expect((await s.logged(id, 4)).map(({ source }) => source)).toEqual(["jev", "pinned", "jev", "held"]);
     },
   );
 
@@ -260,7 +255,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
 
     const id = await s.host.session();
     await s.host.prompt(id, "low", { model: "gateway/gpt-7-nova" });
-    const [line] = await logged(id, 1);
+    const [line] = await s.logged(id, 1);
     const uncached = line.input_tokens - line.cached_input_tokens - line.cache_write_tokens;
     expect(line.host_cost_usd).toBeGreaterThan((3 * uncached + 9 * line.output_tokens) / 1e6 - 1e-9);
   });
@@ -271,7 +266,7 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
     await s.host.submit(id, "never mind", { model: `opencode/${OPUS}` });
     await vi.waitFor(() => expect(s.jev.calls).toHaveLength(1), PATIENT);
     await s.host.interrupt(id);
-    expect((await logged(id, 1))[0].outcome).toBe("cancelled");
+    expect((await s.logged(id, 1))[0].outcome).toBe("cancelled");
     s.jev.choose = byName;
     expect(all.steps()).toEqual([]);
   });

@@ -1,23 +1,15 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { anyUpdate, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { byName } from "../support/users.ts";
 import { stage } from "./stage.ts";
 
-const PATIENT = { timeout: 30_000 };
-
 describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
   let s;
   let claude;
   const answered = (upstream = s.upstream) => upstream.steps().filter(({ usage }) => usage);
   const efforts = (upstream) => answered(upstream).map(({ effort }) => effort);
-  const logged = (id, count) =>
-    vi.waitFor(() => {
-      const lines = s.box.log().filter((line) => line.session === id && line.kind === "step");
-      expect(lines).toHaveLength(count);
-      return lines;
-    }, PATIENT);
 
   beforeAll(async () => {
     s = await stage(version);
@@ -76,7 +68,7 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
       await s.host.prompt(id, "high");
       expect(efforts()).toEqual(["max", "low", "low", "high"]);
       expectCacheHits(answered());
-      expect((await logged(id, 4))[2]).toMatchObject({
+      expect((await s.logged(id, 4))[2]).toMatchObject({
         effort: "low",
         reason: "update_refused",
         outcome: "completed",
@@ -108,14 +100,14 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
       4, 2,
     ]);
     expectCacheHits(answered(claude));
-    expect((await logged(id, 4))[3].reason).toBe("updates_unsupported");
+    expect((await s.logged(id, 4))[3].reason).toBe("updates_unsupported");
   });
 
   test("a gateway that strips updates is found, and the log tells what ran", async () => {
     s.upstream.gateway = stripping;
     const id = await s.host.session();
     for (const text of ["max", "low"]) await s.host.prompt(id, text, { model: "jev-router/gpt-6-sol" });
-    expect(await logged(id, 2)).toMatchObject(
+    expect(await s.logged(id, 2)).toMatchObject(
       efforts().map((effort) => ({ effort, reason: "updates_stripped" })),
     );
     expect(s.upstream.checks.filter(({ body }) => body.model === "gpt-6-sol")).toHaveLength(1);

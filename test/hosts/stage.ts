@@ -1,3 +1,4 @@
+import { expect, vi } from "vitest";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { scripted, shell } from "../fakes/script.ts";
@@ -9,6 +10,7 @@ import { sandbox } from "./sandbox.ts";
 export const MODEL = "jev-router/gpt-6-astra";
 export const PIXEL =
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+export const PATIENT = { timeout: 30_000 };
 export const UPSTREAM_KEY = "upstream-dummy-key";
 
 /** Real OpenCode with the plugin, between a fake Jev and a fake OpenAI. */
@@ -49,6 +51,13 @@ export async function stage(version) {
     options,
     configure,
     efforts: () => upstream.steps().map((step) => step.effort),
+    /** Waits until the log has `count` steps of a session, and gives their lines. */
+    logged: (session, count) =>
+      vi.waitFor(() => {
+        const lines = box.log().filter((line) => line.session === session && line.kind === "step");
+        expect(lines).toHaveLength(count);
+        return lines;
+      }, PATIENT),
     forget() {
       upstream.requests.length = 0;
       jev.calls.length = 0;

@@ -8,9 +8,7 @@ import { expectCacheHits } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 import { ROOT } from "./programs.ts";
-import { stage } from "./stage.ts";
-
-const PATIENT = { timeout: 30_000 };
+import { PATIENT, stage } from "./stage.ts";
 
 const statusOf = async ({ host }, id) => (await host.api("GET", `/session/${id}`)).metadata["jev-router"];
 
