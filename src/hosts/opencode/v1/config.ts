@@ -5,7 +5,7 @@ import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../model-names.ts
 import { PROVIDER_ID } from "../names.ts";
 import type { HostState } from "./host-state.ts";
 import { type ProviderModels, providerModels } from "./models.ts";
-import { ownModels, providerBlock } from "./provider.ts";
+import { modelEntries, providerBlock } from "./provider.ts";
 import { addToCatalogueModels, addToConfiguredModels, withVariants } from "./variants.ts";
 
 /** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
@@ -27,15 +27,15 @@ export function configHooks(
 
   function describeModels(catalogue: ProviderModels): void {
     const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
-    const overrides = custom ? {} : ownModels(state.openai);
-    const models = providerModels(catalogue, overrides, ownModels(state.own));
+    const overrides = custom ? {} : modelEntries(state.openai);
+    const models = providerModels(catalogue, overrides, modelEntries(state.own));
     const medium = tierModel("medium", fields(fields(options.auto).models).medium, false);
     // The host shows us no other provider's catalogue, so a model there is taken on trust.
-    const known = { [PROVIDER_ID]: models, openai: { ...catalogue, ...ownModels(state.openai) } }[
+    const known = { [PROVIDER_ID]: models, openai: { ...catalogue, ...modelEntries(state.openai) } }[
       medium.provider
     ];
     const alias = medium.id in models ? medium.id : DEFAULT_MODELS.medium;
-    const auto = merge({ id: alias }, models[alias], { name: AUTO_NAME }, ownModels(state.own)[AUTO_ID]);
+    const auto = merge({ id: alias }, models[alias], { name: AUTO_NAME }, modelEntries(state.own)[AUTO_ID]);
     const { [AUTO_ID]: _, ...others } = models;
     if (block) block.models = !known || medium.id in known ? { ...others, [AUTO_ID]: auto } : others;
   }

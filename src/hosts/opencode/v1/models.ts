@@ -48,19 +48,29 @@ function fromHostCatalogue({ name, family, release_date, limit, cost }: Provider
 export function providerModels(
   catalogue: ProviderModels,
   overrides: Fields,
-  own: Fields,
+  routerEntries: Fields,
 ): Record<string, Fields> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
   const added = Object.keys(overrides).filter((id) => !catalogue[id] && entryModel(id, overrides[id]));
-  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...added, ...Object.keys(own)]);
+  const ids = new Set([
+    ...GPT_MODELS.map((model) => model.id),
+    ...listed,
+    ...added,
+    ...Object.keys(routerEntries),
+  ]);
   return Object.fromEntries(
     [...ids].map((id) => {
-      const model = entryModel(id, merge(overrides[id], own[id]));
+      const model = entryModel(id, merge(overrides[id], routerEntries[id]));
       const entry = model && catalogue[model.id];
       return [
         id,
-        merge(model && fromOurTable(model), entry && fromHostCatalogue(entry), overrides[id], own[id]),
+        merge(
+          model && fromOurTable(model),
+          entry && fromHostCatalogue(entry),
+          overrides[id],
+          routerEntries[id],
+        ),
       ];
     }),
   );

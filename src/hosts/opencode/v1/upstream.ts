@@ -1,8 +1,8 @@
 import type { Settings } from "../../../settings/settings.ts";
 import { noKey, SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, string } from "../../../values.ts";
+import { configuredUpstream } from "../configured-upstream.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
-import { ownUpstream } from "../own-upstream.ts";
 import type { HostState } from "./host-state.ts";
 import { bypass } from "./provider.ts";
 
@@ -17,9 +17,9 @@ export async function findUpstream(settings: Settings, host: HostState): Promise
   const culprit = bypass(host.own);
   if (culprit) throw new SettingsError(`${culprit} would send requests around the router. Remove it.`);
 
-  const { baseURL, apiKey: ownKey } = fields(host.own.options);
-  const block = { where: `provider["${PROVIDER_ID}"].options`, baseURL, apiKey: ownKey };
-  const { baseUrl: custom, apiKey } = await ownUpstream(block, settings, host.storedKey);
+  const { baseURL, apiKey: blockKey } = fields(host.own.options);
+  const block = { where: `provider["${PROVIDER_ID}"].options`, baseURL, apiKey: blockKey };
+  const { baseUrl: custom, apiKey } = await configuredUpstream(block, settings, host.storedKey);
   if (custom) return { baseUrl: custom, apiKey };
 
   const openai = fields(host.openai.options);

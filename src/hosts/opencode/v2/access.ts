@@ -2,8 +2,8 @@ import type { Plugin } from "@opencode/plugin";
 import type { Settings } from "../../../settings/settings.ts";
 import { noKey, SettingsError } from "../../../settings/table.ts";
 import { fields } from "../../../values.ts";
+import { configuredUpstream } from "../configured-upstream.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { ownUpstream } from "../own-upstream.ts";
 import { type HostCatalogue, PACKAGE, storedKey } from "./catalogue.ts";
 
 /** Which credential a `jev-router` request carries: the one from the host's OpenAI, or this key, or none. */
@@ -34,7 +34,7 @@ export async function findAccess(
     baseURL: catalogue.configuredUrl(id),
     apiKey: fields(provider?.settings).apiKey,
   };
-  const { baseUrl, apiKey } = await ownUpstream(block, settings, () => storedKey(context));
+  const { baseUrl, apiKey } = await configuredUpstream(block, settings, () => storedKey(context));
   if (apiKey !== undefined || baseUrl !== undefined) return { inherited: false, apiKey };
   if (catalogue.provider("openai")) return { inherited: true };
   throw noKey();

@@ -85,7 +85,7 @@ export function connect(
   templates: ReadonlyMap<string, HostModel>,
   keyGiven: boolean,
 ): Map<string, unknown> {
-  const own = fields(editor.provider.get(PROVIDER_ID)?.provider.settings);
+  const routerSettings = fields(editor.provider.get(PROVIDER_ID)?.provider.settings);
   const sources = new Map(editor.list("openai").map((model) => [model.id, detachedCopy(model)]));
   const openai = fields(sources.size > 0 && editor.provider.get("openai")?.provider);
   // The host empties the prices under either kind of ChatGPT login.
@@ -93,7 +93,7 @@ export function connect(
     ({ id, cost }) => templates.has(id) && isDeepStrictEqual(cost, []),
   );
   // A key of the user's is for the API, which has its own address, prices and limits.
-  const avoidLogin = subscribed && (keyGiven || own.apiKey !== undefined);
+  const avoidLogin = subscribed && (keyGiven || routerSettings.apiKey !== undefined);
 
   function inherit(model: HostModel, source: HostModel | undefined): void {
     const untouched = INHERITED.filter((name) =>
@@ -101,12 +101,17 @@ export function connect(
     );
     for (const name of untouched)
       if (source?.[name] !== undefined) Object.assign(model, { [name]: source[name] });
-    model.settings = { ...fields(openai.settings), ...source?.settings, ...own, ...model.settings };
+    model.settings = {
+      ...fields(openai.settings),
+      ...source?.settings,
+      ...routerSettings,
+      ...model.settings,
+    };
     model.headers = { ...fields(openai.headers), ...fields(source?.headers), ...fields(model.headers) };
   }
 
   const configuredUrls = new Map(
-    editor.list(PROVIDER_ID).map(({ id, settings }) => [id, settings?.baseURL ?? own.baseURL]),
+    editor.list(PROVIDER_ID).map(({ id, settings }) => [id, settings?.baseURL ?? routerSettings.baseURL]),
   );
   for (const [id, configuredUrl] of configuredUrls) {
     editor.update(PROVIDER_ID, id, (model) => {

@@ -14,7 +14,7 @@ export interface ProviderBlock {
  * options, else the key that `opencode auth login` stored. What is missing comes from the user's OpenAI, but
  * its key never goes to another address.
  */
-export async function ownUpstream(
+export async function configuredUpstream(
   { where, baseURL, apiKey }: ProviderBlock,
   settings: Settings,
   storedKey: () => Promise<string | undefined>,
