@@ -1,13 +1,21 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { hasPluginName, PLUGIN_ID } from "../../hosts/opencode/names.ts";
-import { expandHome, flag } from "../../settings/kinds.ts";
+import { configFolder, isThisPlugin, parsableText, readListed } from "../../hosts/opencode/config-files.ts";
+import { flag } from "../../settings/kinds.ts";
 import { SettingsError, type Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
-import { type Fields, fields, isFields, string } from "../../values.ts";
+import { type Fields, isFields } from "../../values.ts";
+
+export {
+  configFolder,
+  expandReferences,
+  isThisPlugin,
+  pluginFolder,
+  readListed,
+  replaceBareReferences,
+} from "../../hosts/opencode/config-files.ts";
 
 /** One of OpenCode's JSON files, which may hold comments. */
 export interface ConfigFile {
@@ -28,13 +36,6 @@ export interface PluginEntry {
 
 /** OpenCode's major version. The two read the same files, but not all in the same way. */
 export type Generation = 1 | 2;
-
-/** A reference outside any string or comment, as in `"timeout": {env:WAIT}`. The other branches skip those. */
-const BARE_REFERENCE = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|(\{(?:env|file):[^}\n]+\})/g;
-
-export function configFolder({ XDG_CONFIG_HOME }: Variables): string {
-  return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
-}
 
 /** The folders in which OpenCode looks for its files when started in `cwd`. Later ones win. */
 export function configFolders(variables: Variables, cwd: string): string[] {
@@ -99,16 +100,9 @@ export function readConfigFiles(): ConfigFile[] {
   return configPaths(process.env, process.cwd()).map(readConfigFile);
 }
 
-/** `text` with each reference that stands outside a string replaced, and any byte order mark made a space. */
-export function replaceBareReferences(text: string, replace: (reference: string) => string): string {
-  return text
-    .replace(/^\ufeff/, " ")
-    .replace(BARE_REFERENCE, (whole, reference?: string) => (reference ? replace(reference) : whole));
-}
-
 export function readConfigFile(path: string): ConfigFile {
   const text = readText(path);
-  const json = replaceBareReferences(text, (reference) => expandReferences(reference, path, process.env));
+  const json = parsableText(text, path, process.env);
   const errors: ParseError[] = [];
   const config: unknown = parse(json, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;
@@ -121,35 +115,6 @@ export function readConfigFile(path: string): ConfigFile {
   }
   if (!isFields(config)) throw new SettingsError(`${path} must hold a JSON object.`);
   return { path, text, config };
-}
-
-/** Nothing for a URL that names no path, such as `file://./x.js`, which may be another plugin's. */
-function pathOfUrl(url: string): string | undefined {
-  try {
-    return fileURLToPath(url);
-  } catch {
-    return undefined;
-  }
-}
-
-/** The folder that a plugin spec names, if it names one. On Windows that may be `C:/…`, `C:\…` or `\\server\…`. */
-export function pluginFolder(spec: string, file: string): string | undefined {
-  if (spec.startsWith("file://")) return pathOfUrl(spec);
-  return /^(?:[./\\~]|[a-z]:[/\\])/i.test(spec) ? resolve(dirname(file), expandHome(spec)) : undefined;
-}
-
-/** By its own name, which a URL or a tarball ends in, or else by the manifest in its folder. */
-export function isThisPlugin(spec: string, file: string): boolean {
-  const folder = pluginFolder(spec, file);
-  const manifest = folder && join(folder, "package.json");
-  if (manifest && existsSync(manifest)) return parse(readText(manifest))?.name === PLUGIN_ID;
-  return hasPluginName(spec);
-}
-
-/** One item of a `plugin` or `plugins` list, in any of its three forms. */
-export function readListed(entry: unknown): Pick<PluginEntry, "spec" | "options"> {
-  const [spec, options] = isFields(entry) ? [entry.package, entry.options] : [entry].flat();
-  return { spec: string(spec) ?? "", options: fields(options) };
 }
 
 function listedIn({ path, config }: ConfigFile): PluginEntry[] {
@@ -185,13 +150,4 @@ export function isReadBy(generation: Generation | undefined, file: ConfigFile): 
 /** `value` if it is an array, else an empty one. */
 export function array(value: unknown): readonly unknown[] {
   return Array.isArray(value) ? value : [];
-}
-
-/** `value` with its `{env:…}` and `{file:…}` references expanded, as OpenCode does. One that is missing is empty. */
-export function expandReferences<T>(value: T, file: string, variables: Variables): T {
-  const expand = (_: string, kind: string, name: string): string =>
-    kind === "env" ? (variables[name] ?? "") : readText(resolve(dirname(file), expandHome(name))).trim();
-  return JSON.parse(JSON.stringify(value), (_, each: unknown) =>
-    typeof each === "string" ? each.replace(/\{(env|file):([^}]+)\}/g, expand) : each,
-  ) as T;
 }

@@ -1,13 +1,21 @@
 import type { Plugin } from "@opencode/plugin";
 import type { PluginModule } from "@opencode-ai/plugin";
+import type { Fields } from "../../values.ts";
 import { PLUGIN_ID } from "./names.ts";
-import { withGlobalOptions } from "./project-options.ts";
+
+/** A missing package must not stop the plugin from loading, since it could then not report that. */
+function fullOptions(given: Fields): Promise<Fields> {
+  return import("./project-options.ts").then(
+    ({ withGlobalOptions }) => withGlobalOptions(given),
+    () => given,
+  );
+}
 
 /** OpenCode 1 calls `server` and OpenCode 2 calls `setup`. Each loads only its own half. */
 export default {
   id: PLUGIN_ID,
   server: async (input, options = {}) =>
-    (await import("./v1/server.ts")).server(input, withGlobalOptions(options)),
+    (await import("./v1/server.ts")).server(input, await fullOptions(options)),
   setup: async (context) =>
-    (await import("./v2/setup.ts")).setup(context, withGlobalOptions(context.options)),
+    (await import("./v2/setup.ts")).setup(context, await fullOptions(context.options)),
 } satisfies PluginModule & Plugin.Plugin;

@@ -1,10 +1,7 @@
-import { readFileSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { PACKAGE_ROOT } from "../../package-root.ts";
-import { type Fields, fields, isFields, merge } from "../../values.ts";
-import { hasPluginName } from "./names.ts";
+import { join } from "node:path";
+import { readText } from "../../settings/text-file.ts";
+import { type Fields, fields, merge } from "../../values.ts";
+import { configFolder, expandReferences, isThisPlugin, parsableText, readListed } from "./config-files.ts";
 
 // Where a project lists the plugin again, both hosts pass its options alone and drop the global entry's.
 
@@ -22,47 +19,21 @@ export function inheritsGlobalOptions(given: Fields): boolean {
 
 export function withGlobalOptions(given: Fields, variables: NodeJS.ProcessEnv = process.env): Fields {
   if (!inheritsGlobalOptions(given)) return given;
-  const folder = join(variables.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
-  const global = GLOBAL_FILES.flatMap((name) => {
-    const { plugin, plugins } = readConfig(folder, name, variables);
-    return [plugin ?? [], plugins ?? []].flat();
-  })
-    .map((entry) => (isFields(entry) ? [entry.package, entry.options] : [entry].flat()))
-    .findLast(([spec]) => namesThisPlugin(String(spec), folder));
-  return merge(global?.[1], given);
+  const entries = GLOBAL_FILES.flatMap((name) => optionsIn(join(configFolder(variables), name), variables));
+  return merge(entries.at(-1), given);
 }
 
-const pathFrom = (folder: string, path: string): string => resolve(folder, path.replace(/^~(?=\/)/, homedir));
-
-function readOrEmpty(path: string): string {
-  try {
-    return readFileSync(path, "utf8").trim();
-  } catch {
-    return "";
-  }
-}
-
-/** The host has read the file already, and has told the user if it is not valid. */
-function readConfig(folder: string, name: string, variables: NodeJS.ProcessEnv): Fields {
-  const text = readOrEmpty(join(folder, name)).replace(/\{(env|file):([^}]+)\}/g, (_, kind, source) => {
-    const value = kind === "env" ? (variables[source] ?? "") : readOrEmpty(pathFrom(folder, source));
-    return JSON.stringify(value).slice(1, -1);
-  });
-  // This runs before any package is loaded, and the host's Bun can read comments by itself.
+/** The options of each entry for this plugin. The host has already told the user if the file is not valid. */
+function optionsIn(file: string, variables: NodeJS.ProcessEnv): Fields[] {
+  // The host's Bun can read comments by itself, which spares every start the commands' parser.
   const parser = (globalThis as { Bun?: { JSONC?: JSON } }).Bun?.JSONC ?? JSON;
   try {
-    return fields(parser.parse(text));
+    const { plugin, plugins } = fields(parser.parse(parsableText(readText(file), file, variables)));
+    return [plugin ?? [], plugins ?? []]
+      .flat()
+      .map((entry) => readListed(expandReferences(entry, file, variables)))
+      .flatMap(({ spec, options }) => (isThisPlugin(spec, file) ? [options] : []));
   } catch {
-    return {};
-  }
-}
-
-function namesThisPlugin(spec: string, folder: string): boolean {
-  if (hasPluginName(spec)) return true;
-  try {
-    const path = spec.startsWith("file://") ? fileURLToPath(spec) : pathFrom(folder, spec);
-    return realpathSync(path) === realpathSync(PACKAGE_ROOT);
-  } catch {
-    return false;
+    return [];
   }
 }
