@@ -107,3 +107,30 @@ test.each([
   const { code, output } = await host.run(["hello"], { env });
   expect([code, output, upstream.requests]).toEqual([1, expect.stringContaining(message), []]);
 });
+
+test("a wrong option stops only the models that would have been routed", async () => {
+  const { host, configure, upstream } = closing(await stage("2.2.5"));
+  const options = { baseURL: upstream.baseUrl, apiKey: "mine" };
+  const chat = { npm: "@ai-sdk/openai-compatible", options, models: { "gpt-6-astra": {} } };
+  const azure = { options, models: { "gpt-6-sol": { id: "our-deployment" } } };
+  configure({ route: true, maxEffort: "huge" }, { provider: { openai: { options }, chat, azure } });
+  await host.serve();
+  const stopped = [];
+  for (const model of [
+    "openai/gpt-6-astra",
+    "openai/gpt-6-astra-pro",
+    "chat/gpt-6-astra",
+    "azure/gpt-6-sol",
+  ]) {
+    const id = await host.session();
+    await host.prompt(id, "hello", { model });
+    if (
+      JSON.stringify([await host.messages(id), await host.api("GET", `/session/${id}`)]).includes(
+        "maxEffort must be",
+      )
+    )
+      stopped.push(model);
+  }
+  expect(stopped).toEqual(["openai/gpt-6-astra", "azure/gpt-6-sol"]);
+  expect(upstream.steps().map(({ body }) => body.reasoning.mode)).toEqual(["pro"]);
+});

@@ -1,18 +1,30 @@
 import { expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { fakeJev } from "../fakes/jev.ts";
+import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";
+
+const listed = (provider, id, sentBy = "@ai-sdk/openai") => ({
+  provider,
+  id,
+  wireId: id,
+  package: sentBy,
+  options: {},
+  variants: ["max"],
+});
+const MODELS = ["gpt-6.1-terra", "gpt-6.1-sol", "gpt-6-astra"].map((id) => listed("jev-router", id));
 
 async function started(options) {
   const show = vi.fn();
+  const stateDir = scratch();
+  const setMetadata = vi.fn();
   const runtime = closing(
-    await startRuntime(
-      { stateDir: scratch(), ...options },
-      { show, getSession: async () => ({}), setMetadata() {} },
-    ),
+    await startRuntime({ stateDir, ...options }, { show, getSession: async () => ({}), setMetadata }),
   );
-  const route = (text, more) =>
-    runtime.auto.route({
+  /** Gives the model that the prompt was switched to. */
+  async function route(text, more) {
+    let switched;
+    await runtime.auto.route({
       session: "ses_1",
       turn: text,
       text,
@@ -22,10 +34,15 @@ async function started(options) {
       agentModel: async () => undefined,
       loginOnly: async () => false,
       context: async () => ({ earlier: [] }),
-      find: async () => ({}),
+      models: async () => MODELS,
+      async switchTo(model) {
+        switched = model;
+      },
       ...more,
     });
-  return { runtime, route, show };
+    return switched;
+  }
+  return { runtime, route, show, setMetadata, log: () => readLog(`${stateDir}/decisions.jsonl`) };
 }
 
 test("the rules always choose medium, and that is said once", async () => {
@@ -49,6 +66,45 @@ test("a newer prompt supersedes a pending classification, and unloading cancels 
   expect(await newer).toBeUndefined();
   await vi.waitFor(() => expect(jev.calls.map((call) => call.abandoned)).toEqual([true, true, true, true]));
 });
+
+test("a switch that fails is not logged, shown or remembered as made", async () => {
+  const jev = closing(await fakeJev({ choose: ({ prompt }) => prompt ?? "low" }));
+  const { route, runtime, show, setMetadata, log } = await started({
+    jevApiKey: jev.key,
+    jevBaseUrl: jev.url,
+  });
+  const selected = await route("simple");
+  await route("complex", { selected, switchTo: () => Promise.reject(new Error("No.")) });
+  expect((await runtime.sessions.read("ses_1")).auto.model).toBe("jev-router/gpt-6.1-terra");
+  expect(show.mock.calls).toMatchObject([[{ message: expect.stringContaining("could not switch") }]]);
+  await runtime.status.flush();
+  expect(JSON.stringify(setMetadata.mock.calls)).not.toContain("astra");
+
+  await route("complex", { selected });
+  await runtime.close();
+  expect(log().map(({ tier, model, reason }) => [tier, model, reason])).toEqual([
+    ["simple", "jev-router/gpt-6.1-terra", null],
+    ["complex", "jev-router/gpt-6.1-terra", "switch_failed"],
+    ["complex", "jev-router/gpt-6-astra", null],
+  ]);
+});
+
+test.each([
+  ["@ai-sdk/openai", "max", 3],
+  ["@ai-sdk/openai-compatible", undefined, 2],
+])(
+  "a tier's model on %s gets a pin and an effort question only if it is routed",
+  async (sentBy, pin, calls) => {
+    const jev = closing(await fakeJev({ choose: ({ prompt }) => prompt ?? "low" }));
+    const auto = { models: { medium: "mine/gpt-6-sol" } };
+    const { route } = await started({ jevApiKey: jev.key, jevBaseUrl: jev.url, route: true, auto });
+    const models = async () => [listed("mine", "gpt-6-sol", sentBy)];
+    await route("medium", { models });
+    const selected = { provider: "jev-router", id: "gpt-auto", variant: "max" };
+    expect((await route("medium", { models, selected })).variant).toBe(pin);
+    await vi.waitFor(() => expect(jev.calls).toHaveLength(calls));
+  },
+);
 
 const [AUTO, SOL, LUNA] = ["gpt-auto", "gpt-6.1-sol", "gpt-6-luna"];
 

@@ -1,16 +1,17 @@
 import { LRUCache } from "lru-cache";
-import { type Candidate, type Candidates, type LastReply, switchFor } from "../../auto/choose-model.ts";
+import { type Candidates, type LastReply, switchFor } from "../../auto/choose-model.ts";
 import type { TierChoice } from "../../auto/classify-prompt.ts";
 import { type EarlierText, type Prompt, TIERS } from "../../auto/tiers.ts";
-import { claudeModel, modelOf } from "../../catalogue/models.ts";
+import { claudeModel } from "../../catalogue/models.ts";
 import type { Classification } from "../../routing/classifier-client.ts";
 import { isEffort } from "../../routing/effort.ts";
 import type { Notice } from "../../routing/notices.ts";
-import { matchesRoute } from "../../settings/route.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Engine } from "../engine.ts";
-import { formatName, isAuto, isRouted, type ModelName, parseName, tierModel } from "./model-names.ts";
+import { findListed, type ListedModel, toCandidate } from "./listed-model.ts";
+import { formatName, isAuto, type ModelName, parseName, tierModel } from "./model-names.ts";
 import type { StatusPublisher } from "./publish-status.ts";
+import { isRoutedModel } from "./resolve-request.ts";
 import type { AutoState, SessionStates } from "./session-state.ts";
 import type { Controls } from "./steering/controls.ts";
 import { whoseChoice } from "./whose-choice.ts";
@@ -27,13 +28,14 @@ export interface IncomingPrompt extends Omit<Prompt, "earlier"> {
   /** Our provider cannot serve, but the user's own `openai` can. */
   loginOnly(): Promise<boolean>;
   context(): Promise<{ earlier: EarlierText[]; last: LastReply | undefined }>;
-  /** The host's limits and prices for a model, if it has that model and variant. */
-  find(name: ModelName): Promise<Pick<Candidate, "window" | "prices"> | undefined>;
+  models(): Promise<readonly ListedModel[]>;
+  /** Makes the prompt run on this model. Rejects if the host will not. */
+  switchTo(model: ModelName): Promise<void>;
 }
 
 export interface Auto {
-  /** The model to run the prompt on, or nothing to leave it be. Never rejects. */
-  route(incoming: IncomingPrompt): Promise<ModelName | undefined>;
+  /** Switches the prompt to Auto's choice, if Auto is on. Never rejects. */
+  route(incoming: IncomingPrompt): Promise<void>;
   /** Another model has been selected, so a prompt that is still being classified must not switch it. */
   supersede(session: string): void;
   /** The effort verdict that was asked for along with this turn's tier. It is handed out once. */
@@ -54,43 +56,68 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
   const pending = new Map<string, AbortController>();
   const efforts = new LRUCache<string, Promise<Classification | undefined>>({ max: 256 });
 
-  const routes = (name: ModelName): boolean =>
-    isRouted(name) ||
-    (!name.variant && matchesRoute(settings.route, name.provider, name.id) && modelOf(name.id) !== undefined);
+  function isRouted(models: readonly ListedModel[], name: ModelName): boolean {
+    const model = findListed(models, name);
+    return model !== undefined && isRoutedModel(model, name.variant, settings.route);
+  }
 
-  async function candidatesFor(
-    { find, loginOnly }: IncomingPrompt,
+  function candidatesIn(
+    models: readonly ListedModel[],
+    viaLogin: boolean,
     pin: string | undefined,
-  ): Promise<Candidates> {
-    const viaLogin = await loginOnly();
-    const found = TIERS.map(async (tier) => {
+  ): Candidates {
+    const entries = TIERS.map((tier) => {
       const name = tierModel(tier, settings.auto.models[tier], viaLogin);
-      const known = await find(name);
-      // A subscription zeroes the host's prices, but its allowance is spent in much the same proportions.
-      const prices = known?.prices?.input ? known.prices : modelOf(name.id)?.prices;
-      const pinned = pin && routes(name) && (await find({ ...name, variant: pin }));
-      return [tier, known && { ...name, ...(pinned && { variant: pin }), window: known.window, prices }];
+      const model = findListed(models, name);
+      const pinned = pin && isRouted(models, name) && model?.variants.includes(pin);
+      return [tier, model && toCandidate(model, pinned ? pin : name.variant)];
     });
-    return Object.fromEntries(await Promise.all(found));
+    return Object.fromEntries(entries);
+  }
+
+  /** Tells whether the host made the switch. If not, Auto's state is as it was before. */
+  async function trySwitch(
+    { session, selected, agent, switchTo }: IncomingPrompt,
+    model: ModelName,
+    pin: string | undefined,
+    before: AutoState | undefined,
+  ): Promise<boolean> {
+    const chosen = formatName(model);
+    const shown = isAuto(selected) ? undefined : formatName(selected);
+    const pickers = { ...before?.pickers, [agent]: shown ? [shown, chosen] : [chosen] };
+    // Saved first, or a prompt that comes right after the switch would take it for the user's own choice.
+    await sessions.change(session, { auto: { model: chosen, pin, shown, pickers } });
+    try {
+      await switchTo(model);
+      return true;
+    } catch {
+      await sessions.change(session, ({ auto }) => (auto?.model === chosen ? { auto: before } : {}));
+      engine.notices.raise("auto switch", "Auto could not switch the model, so it stays as it is.");
+      return false;
+    }
   }
 
   async function choose(
     incoming: IncomingPrompt,
     before: AutoState | undefined,
     signal: AbortSignal,
-  ): Promise<ModelName | undefined> {
+  ): Promise<void> {
     const { session, turn, selected, agent } = incoming;
     const pin = isAuto(selected) ? [selected.variant].find(isEffort) : before?.pin;
     // While the session is at work, a switch would hit the running task.
     const busy = controls.isBusy(session);
-    const [context, candidates, { steering, bounds, parentSession }] = await Promise.all([
+    const [context, models, { steering, bounds, parentSession }] = await Promise.all([
       incoming.context(),
-      candidatesFor(incoming, pin),
+      incoming.models(),
       controls.inForce(session, agent),
     ]);
+    // OpenCode 1 tells us of its login only when it first lists its models.
+    const candidates = candidatesIn(models, await incoming.loginOnly(), pin);
     const skipReason = steering.off ? "off" : busy ? "queued" : parentSession && "subagent";
     const prompt = { ...incoming, earlier: context.earlier };
-    const routed = Object.values(candidates).flatMap((each) => (each && routes(each) ? each : []));
+    const routed = Object.values(candidates).flatMap((each) =>
+      each && isRouted(models, each) && !isEffort(each.variant) ? each : [],
+    );
     const wholeTurn = routed.some(({ id }) => claudeModel(id));
     signal.throwIfAborted();
     const effort =
@@ -106,11 +133,15 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
     const next = tierChoice.tier ? switchFor(tierChoice.tier, candidates, context.last) : {};
     const current = before ? parseName(before.model) : (context.last ?? candidates.medium);
     const model = next.model ?? current;
-    if (model) {
-      const chosen = formatName(model);
-      const shown = isAuto(selected) ? undefined : formatName(selected);
-      const pickers = { ...before?.pickers, [agent]: shown ? [shown, chosen] : [chosen] };
-      await sessions.change(session, { auto: { model: chosen, pin, shown, pickers } });
+    if (model && !(await trySwitch(incoming, model, pin, before))) {
+      engine.logModelChoice({
+        session,
+        turn,
+        ...tierChoice,
+        model: formatName(selected),
+        reason: "switch_failed",
+      });
+      return status.show(session, { auto: { kind: "waiting" } });
     }
 
     const reason = next.reason ?? tierChoice.reason;
@@ -127,7 +158,6 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
       status.show(session, {
         auto: { kind: "on", model: model.id, tier: tierChoice.tier, held, switchedAt },
       });
-    return model;
   }
 
   const supersede = (session: string): void => pending.get(session)?.abort();
@@ -160,14 +190,13 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
       const superseded = new AbortController();
       pending.set(session, superseded);
       try {
-        return await choose(incoming, auto, superseded.signal);
+        await choose(incoming, auto, superseded.signal);
       } catch {
         if (!superseded.signal.aborted)
           engine.notices.raise(
             "auto host",
             "Auto could not read the conversation, so the model stays as it is.",
           );
-        return undefined;
       } finally {
         if (pending.get(session) === superseded) pending.delete(session);
       }

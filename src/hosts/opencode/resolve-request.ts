@@ -1,7 +1,6 @@
 import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
-import { isSigned } from "../../catalogue/providers.ts";
 import type { RequestContext } from "../../log/to-record.ts";
-import type { Intent } from "../../routing/call.ts";
+import { type Intent, isOptedIn } from "../../routing/call.ts";
 import type { Notices } from "../../routing/notices.ts";
 import { matchesRoute, type Route } from "../../settings/route.ts";
 import { intentOf, type Selection } from "./intent.ts";
@@ -45,6 +44,17 @@ export function resolveRequest(
     : undefined;
 }
 
+/** Whether the user has asked for routing on this model, and it can be routed. */
+export function isRoutedModel(
+  model: ModelDescription,
+  variant: string | undefined,
+  route: Route | undefined,
+): boolean {
+  const selection = { provider: model.provider, variant, effort: undefined, side: false };
+  const resolved = resolveRequest(model, selection, route, undefined);
+  return resolved !== undefined && isOptedIn(resolved.intent);
+}
+
 /** Any model behind Anthropic's API may be a Claude, which needs a conversation's earlier updates put back. */
 export function mayCheckHistory(model: Pick<ModelDescription, "package">): boolean {
   const wire = wireOfPackage(model.package);
@@ -56,12 +66,4 @@ export function noteNotRouted(notices: Notices, model: string, why: string): voi
     `not routed ${model}`,
     `${model} is not routed, because ${why}. It runs as it does without the plugin.`,
   );
-}
-
-/** Why a request has no wire, although its model's package usually speaks one. */
-export function whyNoWire(url: string | URL, headers: Headers): string {
-  if (isSigned({ credential: headers.get("authorization") }))
-    return "its requests are signed with SigV4 and so cannot be edited, unlike those with a Bedrock API key";
-  const api = String(url).includes("/chat/completions") ? "the Chat Completions API" : "another API";
-  return `with this login it is reached through ${api}, which carries no effort updates`;
 }

@@ -1,11 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { SettingsError } from "../../../settings/table.ts";
 import type { Fields } from "../../../values.ts";
 import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { type Fetch, fetchTransport } from "../../fetch/transport.ts";
+import { checkWire } from "../check-wire.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
 import { type Host, type Runtime, startRuntime } from "../runtime.ts";
 import type { HostState } from "./host-state.ts";
 import { PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
@@ -30,14 +29,9 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
     const request = await runtime.controls.apply(tags);
-    const { session, provider, model, intent } = request;
-    const hints = { provider, credential: init.headers.get("authorization") };
-    if (!routerFetch.endpointAt(new URL(url), hints)) {
-      if (!isSide(intent)) runtime.leftAlone(session, undefined);
-      if (isOptedIn(intent))
-        noteNotRouted(engine.notices, `${provider}/${model}`, whyNoWire(url, init.headers));
+    const { session, provider } = request;
+    if (!checkWire(runtime, routerFetch.endpointAt, request, { url, headers: init.headers }))
       return next(url, init);
-    }
     // The user's own providers follow redirects as they do without the plugin. A key that we add never does.
     const redirect = provider === PROVIDER_ID ? "manual" : init.redirect;
     return routerFetch(url, init, {

@@ -2,9 +2,11 @@ import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import type { EarlierText } from "../../../auto/tiers.ts";
 import { fields } from "../../../values.ts";
 import type { IncomingPrompt } from "../auto-mode.ts";
-import { conversationTokens, pricesIn } from "../host-usage.ts";
+import { conversationTokens } from "../host-usage.ts";
+import type { ListedModel } from "../listed-model.ts";
 import { nameOf } from "../model-names.ts";
 import type { Runtime } from "../runtime.ts";
+import { describeModel } from "./models.ts";
 
 type Client = PluginInput["client"];
 type ChatMessage = NonNullable<Hooks["chat.message"]>;
@@ -50,15 +52,16 @@ async function modelOfAgent(client: Client, agent: string): ReturnType<IncomingP
   return model && nameOf(model);
 }
 
-function finder(client: Client): IncomingPrompt["find"] {
-  const list = async () => (await client.config.providers({ throwOnError: true })).data.providers;
-  let providers: ReturnType<typeof list> | undefined;
-  return async ({ provider, id, variant }) => {
-    providers ??= list();
-    const model = (await providers).find((each) => each.id === provider)?.models[id];
-    if (!model || (variant && !(variant in fields(fields(model).variants)))) return undefined;
-    return { window: Number(fields(model.limit).input ?? model.limit.context), prices: pricesIn(model.cost) };
-  };
+async function listModels(client: Client): Promise<ListedModel[]> {
+  const { data } = await client.config.providers({ throwOnError: true });
+  return data.providers.flatMap((provider) =>
+    Object.values(provider.models).map((model) => ({
+      ...describeModel(model, provider),
+      variants: Object.keys(fields(fields(model).variants)),
+      limit: model.limit,
+      cost: model.cost,
+    })),
+  );
 }
 
 /** Runs a prompt on Auto's choice. The reply names the real model. */
@@ -69,24 +72,20 @@ export function autoHook(
 ): ChatMessage {
   return async ({ sessionID: session }, { message, parts }) => {
     await controls.prompted(session);
-    const selected = nameOf(message.model);
-    const find = finder(client);
-    const model = await auto.route({
+    await auto.route({
       session,
       turn: message.id,
       text: typed(parts),
       attachments: parts.filter((part) => part.type === "file").length,
-      selected,
+      selected: nameOf(message.model),
       agent: message.agent,
       agentModel: () => modelOfAgent(client, message.agent),
-      // The host tells us of its login only when it first lists its models.
-      loginOnly: () => find(selected).then(loginOnly),
+      loginOnly,
       context: () => contextOf(client, session),
-      find,
+      models: () => listModels(client),
+      async switchTo({ provider, id, variant }) {
+        Object.assign(message, { model: { providerID: provider, modelID: id, variant } });
+      },
     });
-    if (model)
-      Object.assign(message, {
-        model: { providerID: model.provider, modelID: model.id, variant: model.variant },
-      });
   };
 }

@@ -3,9 +3,23 @@ import { GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { Model } from "../../../routing/model.ts";
 import { type Fields, fields, merge } from "../../../values.ts";
+import type { ModelDescription } from "../routability.ts";
 
 export type ProviderModels = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type ProviderModel = ProviderModels[string];
+
+export function describeModel(
+  model: Pick<ProviderModel, "providerID" | "id" | "api" | "options">,
+  provider: { readonly options?: Fields },
+): ModelDescription {
+  return {
+    provider: model.providerID,
+    id: model.id,
+    wireId: model.api.id,
+    package: model.api.npm,
+    options: { ...provider.options, ...model.options },
+  };
+}
 
 /** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
 function fromOurTable({ id, efforts }: Model): Fields {

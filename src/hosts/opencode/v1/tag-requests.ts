@@ -8,11 +8,9 @@ import { pricesIn } from "../host-usage.ts";
 import { effortIn } from "../intent.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { noteNotRouted, resolveRequest } from "../resolve-request.ts";
-import type { ModelDescription } from "../routability.ts";
 import type { HostState } from "./host-state.ts";
+import { describeModel } from "./models.ts";
 import { tagHeaders } from "./tags.ts";
-
-type ChatInput = Parameters<NonNullable<Hooks["chat.params"]>>[0];
 
 interface Tagging {
   readonly instance: string;
@@ -42,7 +40,7 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
       const { sessionID: session, agent, message } = input;
       const effort = efforts.get(`${session} ${agent}`);
       efforts.delete(`${session} ${agent}`);
-      const model = describeModel(input);
+      const model = describeModel(input.model, input.provider);
       const { provider } = model;
       const name = `${provider}/${model.id}`;
       const side = SIDE_AGENTS.has(agent);
@@ -71,16 +69,6 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
       Object.assign(headers, tagHeaders(tags));
       if (!side) tagging.onStep(session, optedIn && provider !== PROVIDER_ID ? name : undefined);
     },
-  };
-}
-
-function describeModel({ model, provider }: ChatInput): ModelDescription {
-  return {
-    provider: model.providerID,
-    id: model.id,
-    wireId: model.api.id,
-    package: model.api.npm,
-    options: { ...provider.options, ...model.options },
   };
 }
 

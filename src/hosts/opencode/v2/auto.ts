@@ -3,10 +3,12 @@ import type { EarlierText } from "../../../auto/tiers.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { texts } from "../../../wires/text.ts";
 import type { IncomingPrompt } from "../auto-mode.ts";
-import { conversationTokens, pricesIn } from "../host-usage.ts";
-import { formatName, isAuto, nameOf } from "../model-names.ts";
+import { conversationTokens } from "../host-usage.ts";
+import type { ListedModel } from "../listed-model.ts";
+import { formatName, isAuto, type ModelName, nameOf } from "../model-names.ts";
 import type { Runtime } from "../runtime.ts";
-import type { HostModel } from "./models.ts";
+import type { HostCatalogue } from "./catalogue.ts";
+import { describeModel, type HostModel } from "./models.ts";
 import type { HostEvent } from "./open-requests.ts";
 
 /** A session names no agent until one is selected. */
@@ -32,23 +34,37 @@ function contextIn(messages: readonly Fields[]): Awaited<ReturnType<IncomingProm
 /** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
 export async function attachAuto(
   context: Plugin.Context,
-  { auto, sessions: states, engine, controls, status }: Runtime,
+  { auto, sessions: states, engine, controls }: Runtime,
+  catalogue: HostCatalogue,
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
   /** The host does not say who selected a model, so our own switches are noted until their event comes. */
   const pluginSwitches = new Set<string>();
 
-  function finder(): IncomingPrompt["find"] {
-    let models: Promise<readonly HostModel[]> | undefined;
-    return async ({ provider, id, variant }) => {
-      models ??= context.model.list().then((list) => list.data as unknown as HostModel[]);
-      const model = (await models).find(
-        (each) => each.providerID === provider && each.id === id && each.enabled !== false,
-      );
-      if (!model || (variant && !model.variants.some((each) => each.id === variant))) return undefined;
-      const { input, context: whole } = fields(model.limit);
-      return { window: Number(input ?? whole), prices: pricesIn([model.cost].flat()[0]) };
-    };
+  async function listModels(): Promise<ListedModel[]> {
+    const models = (await context.model.list()).data as unknown as HostModel[];
+    return models
+      .filter(({ enabled }) => enabled !== false)
+      .map((model) => ({
+        ...describeModel(model, catalogue.provider(model.providerID)),
+        variants: model.variants.map(({ id }) => id),
+        limit: model.limit,
+        cost: [model.cost].flat()[0],
+      }));
+  }
+
+  async function switchModel(sessionID: string, model: ModelName): Promise<void> {
+    const expected = `${sessionID} ${formatName(model)}`;
+    pluginSwitches.add(expected);
+    try {
+      await sessions.switchModel({
+        sessionID,
+        model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
+      });
+    } catch (error) {
+      pluginSwitches.delete(expected);
+      throw error;
+    }
   }
 
   async function route(sessionID: string, turn: string, prompt: Fields): Promise<void> {
@@ -56,7 +72,7 @@ export async function attachAuto(
     const info = await sessions.get({ sessionID });
     const agent = info.agent ?? DEFAULT_AGENT;
     const selected = nameOf(info.model ?? (await context.model.default()).data);
-    const model = await auto.route({
+    await auto.route({
       session: sessionID,
       turn,
       text: string(prompt.text) ?? "",
@@ -69,22 +85,11 @@ export async function attachAuto(
       },
       loginOnly: async () => false,
       context: async () => contextIn((await sessions.context({ sessionID })).map(fields)),
-      find: finder(),
+      models: listModels,
+      async switchTo(model) {
+        if (formatName(model) !== formatName(selected)) await switchModel(sessionID, model);
+      },
     });
-    if (!model || formatName(model) === formatName(selected)) return;
-    const expected = `${sessionID} ${formatName(model)}`;
-    pluginSwitches.add(expected);
-    try {
-      await sessions.switchModel({
-        sessionID,
-        model: { providerID: model.provider, id: model.id, ...(model.variant && { variant: model.variant }) },
-      });
-    } catch (error) {
-      pluginSwitches.delete(expected);
-      // The screen must not name a model that does not run.
-      status.show(sessionID, { auto: { kind: "waiting" } });
-      throw error;
-    }
   }
 
   // A throw here would reach the user as an empty server error.

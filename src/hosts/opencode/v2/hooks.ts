@@ -56,7 +56,7 @@ export async function attach(
   const { session } = context;
   const requests = createMarkerRequests(runtime);
   const httpRequests = createHttpRequests(runtime);
-  const autoOnEvent = await attachAuto(context, runtime);
+  const autoOnEvent = await attachAuto(context, runtime, catalogue);
   const follow = async (): Promise<void> => {
     for await (const event of context.event.subscribe({ signal: stopped })) {
       requests.open.onEvent(event);

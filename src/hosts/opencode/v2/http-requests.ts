@@ -1,10 +1,10 @@
 import { zstdDecompressSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
-import { isOptedIn, isSide } from "../../../routing/call.ts";
+import { isOptedIn } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
 import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/transport.ts";
-import { noteNotRouted, whyNoWire } from "../resolve-request.ts";
+import { checkWire } from "../check-wire.ts";
 import type { Runtime } from "../runtime.ts";
 import type { ControlledRequest } from "../steering/controls.ts";
 import {
@@ -45,20 +45,11 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
   // Kept after use, because the host sends a compaction again without a new `compaction` hook.
   const expected = new LRUCache<string, ControlledRequest>({ max: 4096 });
 
-  function tellNotRouted({ provider, model, intent, session }: ControlledRequest, why: string): void {
-    if (isSide(intent)) return;
-    runtime.leftAlone(session, undefined);
-    if (isOptedIn(intent)) noteNotRouted(runtime.engine.notices, `${provider}/${model}`, why);
-  }
-
   async function onRequest(event: HttpEvent): Promise<void> {
     const { sessionID, kind, request: original } = event;
     const { url, headers } = original;
     const described = expected.get(`${sessionID} ${kind}`);
-    if (!described) return;
-    const hints = { provider: described.provider, credential: headers.get("authorization") };
-    if (!routerFetch.endpointAt(new URL(url), hints))
-      return tellNotRouted(described, whyNoWire(url, headers));
+    if (!described || !checkWire(runtime, routerFetch.endpointAt, described, original)) return;
 
     const ended = new AbortController();
     const firstAttempt = Promise.withResolvers<{ replacement: Replacement | undefined }>();

@@ -1,10 +1,9 @@
 import type { Plugin } from "@opencode/plugin";
-import { modelOf } from "../../../catalogue/models.ts";
-import { matchesRoute } from "../../../settings/route.ts";
 import type { Fields } from "../../../values.ts";
-import { PROVIDER_ID, VARIANT } from "../names.ts";
+import { isRoutedModel } from "../resolve-request.ts";
 import { explainStartupError, RESTART_2, routeWhileBroken } from "../startup-error.ts";
 import { register } from "./catalogue.ts";
+import { describeModel } from "./models.ts";
 
 /**
  * The OpenCode 2 plugin. If this throws, the host sends the user's prompt to some other provider, so it
@@ -17,12 +16,14 @@ export async function setup(context: Plugin.Context, options: Fields): Promise<P
     .catch((error: unknown) => explainStartupError(error, RESTART_2));
 
   if (started instanceof Error) {
-    await register(context, undefined);
+    const catalogue = await register(context, undefined);
     const route = routeWhileBroken(started, options.route);
     for (const hook of ["context", "compaction", "generate", "title"] as const) {
-      await context.session.hook(hook, ({ model }) => {
-        const inRoute = matchesRoute(route, model.providerID, model.id) && modelOf(model.id);
-        if (inRoute || model.providerID === PROVIDER_ID || model.variant === VARIANT) throw started;
+      await context.session.hook(hook, async ({ model: { providerID, id, variant } }) => {
+        await catalogue.ready();
+        const model = catalogue.model(providerID, id) ?? { id, providerID, variants: [] };
+        if (isRoutedModel(describeModel(model, catalogue.provider(providerID)), variant, route))
+          throw started;
       });
     }
     return () => {};
