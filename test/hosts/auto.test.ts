@@ -180,6 +180,35 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
     });
   });
 
+  test("no provider's key reaches the classifier, even with the first prompt", async () => {
+    const fresh = closing(await stage(version));
+    const { host, box, jev, upstream } = fresh;
+    const keys = [
+      "blue-heron",
+      "green-finch",
+      "grey-plover",
+      "brown-owl",
+      "black-swan",
+      "white-stork",
+      "red-kite",
+    ];
+    const [ours, configured, header, stored, variable, named, modelHeader] = keys;
+    Object.assign(box.env, { GROQ_API_KEY: variable, GATEWAY: named });
+    const models = { small: { headers: { "x-api-key": modelHeader } } };
+    const provider = {
+      "jev-router": { options: { apiKey: ours } },
+      anthropic: { options: { apiKey: configured, headers: { authorization: `Bearer ${header}` } } },
+      gateway: { npm: "@ai-sdk/openai", env: ["GATEWAY"], options: { baseURL: upstream.baseUrl }, models },
+    };
+    fresh.configure({}, { model: AUTO, provider });
+    await host.login({ type: "api", key: stored });
+    await host.serve();
+    jev.choose = byName;
+    await host.prompt(await host.session(), `why are ${keys.join(" and ")} refused in public`);
+    const masked = `why are ${keys.map(() => "[redacted]").join(" and ")} refused in public`;
+    expect(jev.calls.map(({ state }) => state.prompt ?? state.user_request)).toEqual([masked, masked]);
+  });
+
   test("Decisions chooses among the user's models, and a refusal or a missing model gives medium", async () => {
     const own = closing(await stage(version));
     const openai = closing(

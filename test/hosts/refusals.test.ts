@@ -1,9 +1,9 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { anyUpdate, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { byName } from "../support/users.ts";
-import { stage } from "./stage.ts";
+import { PATIENT, stage } from "./stage.ts";
 
 describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
   let s;
@@ -124,4 +124,53 @@ test("on OpenCode 2, a refusal over a WebSocket is not seen", async ({ onTestFin
   const answered = s.upstream.steps().filter(({ error }) => !error);
   expect([code, answered]).toMatchObject([0, Array(2).fill({ effort: "high", socket: true })]);
   expect(s.box.log().at(-1)).toMatchObject({ reason: "update_refused", outcome: "completed" });
+});
+
+describe("on OpenCode 2, a compaction whose updates are refused", () => {
+  const native = { compaction: { type: "native" } };
+  test.for([
+    ["with a 400", "openai", {}, 400],
+    ["in its first event", "openai", {}, "first event"],
+    ["in a compressed request", "openai", { encoding: "zstd" }, 400],
+    ["on Claude", "anthropic", {}, 400],
+    ["in native compaction", "openai", { ...native, transport: "http" }, 400],
+    ["over a WebSocket", "openai", native],
+  ])("%s goes again without them", async ([, provider, settings, placing], { onTestFinished }) => {
+    const s = await stage("2.2.5");
+    const claude = await fakeAnthropic({ model: s.upstream.model });
+    onTestFinished(() => Promise.all([s.close(), claude.close()]));
+    const [upstream, model] =
+      provider === "openai" ? [s.upstream, "gpt-6-astra"] : [claude, "claude-opus-5-5"];
+    s.jev.choose = byName;
+    s.configure({}, s.host.provider(provider, { baseURL: upstream.baseUrl, apiKey: "mine", ...settings }));
+    await s.host.serve();
+    const id = await s.host.session();
+    for (const text of ["max", "low"])
+      await s.host.prompt(id, text, { model: `${provider}/${model}`, variant: "jev" });
+    await s.logged(id, 2);
+
+    upstream.requests.length = 0;
+    if (placing) upstream.gateway = refusing(anyUpdate, placing);
+    else
+      upstream.validationError = ({ items }) => updatesIn({ input: items }).length > 0 && { message: "No." };
+    await s.host.compact(id);
+
+    expect((await s.host.messages(id)).findLast(({ type }) => type === "compaction").status).toBe(
+      "completed",
+    );
+    expect(upstream.requests.map(({ usage }) => Boolean(usage))).toEqual([false, true]);
+    const { effort, headers, socket } = upstream.requests[1];
+    expect([effort, Boolean(socket)]).toEqual([undefined, !placing]);
+    expect(headers["anthropic-beta"] ?? "").not.toContain("mid-conversation-output-config");
+    await vi.waitFor(
+      () =>
+        expect(s.box.log().at(-1)).toMatchObject({
+          kind: "side",
+          effort: null,
+          reason: "update_refused",
+          outcome: "completed",
+        }),
+      PATIENT,
+    );
+  });
 });

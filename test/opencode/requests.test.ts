@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { describeRequest } from "../../src/hosts/opencode/v2/describe-request.ts";
+import { followEvents } from "../../src/hosts/opencode/v2/follow-events.ts";
 import { createHttpRequests } from "../../src/hosts/opencode/v2/http-requests.ts";
 import { createMarkerRequests } from "../../src/hosts/opencode/v2/marker-requests.ts";
 import { readFailure } from "../../src/hosts/opencode/v2/read-failure.ts";
@@ -132,14 +133,11 @@ test("after two 500s the host's own retry goes without the update", async () => 
   expect(sent).toEqual(["medium: max user", "medium: max user", "medium: user"]);
 });
 
-test("a compaction replays the updates, and after a refusal the next one goes as it is", async () => {
+test("a compaction replays the updates", async () => {
   const h = await host();
   await h.prompt("max");
   h.answer();
   expect(await h.build({ kind: "compaction" })).toBe("medium: max user assistant");
-  expect(await h.fail(refusal("No."))).toBe(false);
-  h.emit("session.compaction.failed");
-  expect(await h.build({ kind: "compaction" })).toBe("-: user assistant");
 });
 
 test("an interrupt while the classifier runs ends the request, and an old event does not", async () => {
@@ -210,4 +208,16 @@ test("a generated text that is not routed never gets the reply of an earlier one
   expect(await generate(await runtime.controls.apply(side), "first")).toBe("first");
   expect(requests.open.get("s", "generate")).toBeUndefined();
   expect(await generate(undefined, "second")).toBe("second");
+});
+
+test("the host's events are followed again after their stream breaks or ends, until the plugin stops", async () => {
+  const stop = new AbortController();
+  const seen = [];
+  async function* subscribe() {
+    yield { type: `event ${seen.length}` };
+    if (seen.length === 1) throw new Error("The stream broke.");
+    if (seen.length === 3) stop.abort();
+  }
+  await followEvents({ subscribe }, stop.signal, ({ type }) => seen.push(type));
+  expect(seen).toEqual(["event 0", "event 1", "event 2"]);
 });

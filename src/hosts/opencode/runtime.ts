@@ -6,6 +6,7 @@ import type { Fields } from "../../values.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import type { HostContext } from "../fetch/create-engine-fetch.ts";
 import { type Auto, createAuto } from "./auto-mode.ts";
+import { keysIn } from "./provider-keys.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
 import { createSessionStates, type SessionStates } from "./session-state.ts";
 import { createAncestry } from "./session-tree.ts";
@@ -26,6 +27,8 @@ export interface Runtime {
   readonly sessions: SessionStates;
   readonly auto: Auto;
   readonly controls: Controls;
+  /** Keeps the keys in these settings or logins from the classifier, whichever provider a request is for. */
+  maskKeysIn(settings: unknown): void;
   /** What the router is told about a request. */
   describe(request: ControlledRequest): Promise<HostContext & Omit<Call, "signal" | "upstream">>;
   /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
@@ -44,6 +47,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   }));
   const engine: Engine = await createEngine(settings, {
     fetch: (url, init) => fetch(url, init),
+    secrets: keysIn(process.env),
     show: host.show,
     sending(record) {
       const { session, kind } = record;
@@ -81,6 +85,9 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     sessions,
     auto,
     controls,
+    maskKeysIn(given) {
+      for (const key of keysIn(given)) engine.maskClientKey(key);
+    },
     describe: async ({ model: _, session, turn, intent, ...request }) => ({
       ...request,
       session,

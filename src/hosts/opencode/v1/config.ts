@@ -17,12 +17,25 @@ export function configHooks(
   options: PluginOptions,
   fetch: Fetch,
 ): Pick<Hooks, "config" | "provider" | "auth"> {
-  let providers: Record<string, unknown> = {};
   let block: Record<string, unknown> | undefined;
+  let listed = false;
 
   function retire(): Fields {
     state.retired = true;
     return state.own;
+  }
+
+  /** For the moment at which the host has listed the configured providers, and has yet to build them. */
+  function afterListing(): void {
+    if (listed || !block) return;
+    listed = true;
+    const providers: Record<string, unknown> = state.providers();
+    const configured = Object.keys(providers).filter(
+      (id) => id !== PROVIDER_ID || Object.keys(state.own).length > 0,
+    );
+    // A plugin gets one `provider` hook, so other providers' variants go through the configuration.
+    addToCatalogueModels(providers);
+    listOnly(providers, configured);
   }
 
   function describeModels(catalogue: ProviderModels): void {
@@ -45,28 +58,28 @@ export function configHooks(
       if (block && config.provider?.[PROVIDER_ID] === block) return;
       // A copy, since the host may share the global configuration's object between projects.
       config.provider = { ...config.provider };
-      providers = config.provider;
+      // Read afresh, since a later plugin may replace the object in turn.
+      state.providers = () => fields(config.provider);
       const given = fields(config.provider[PROVIDER_ID]);
       const earlier = fields(given.options).fetch as Partial<Record<typeof RETIRE, () => Fields>> | undefined;
       state.own = earlier?.[RETIRE]?.() ?? given;
       state.openai = { ...config.provider.openai };
       block = providerBlock(state.own, Object.assign(fetch, { [RETIRE]: retire }));
+      listed = false;
       describeModels({});
       config.provider[PROVIDER_ID] = block;
       addToConfiguredModels(config.provider);
     },
     // The one hook that sees the host's catalogue before the configured providers are read.
     provider: {
-      id: "openai",
+      // With `openai` disabled the host skips `models`, but it always reads the id, just before.
+      get id() {
+        afterListing();
+        return "openai";
+      },
       async models({ models }, { auth }) {
         state.openaiLogin = fields(auth);
         describeModels(models);
-        // A plugin gets one such hook, so other providers' variants go through the configuration.
-        const configured = Object.keys(providers).filter(
-          (id) => id !== PROVIDER_ID || Object.keys(state.own).length > 0,
-        );
-        addToCatalogueModels(providers);
-        listOnly(providers, configured);
         return withVariants(models);
       },
     },

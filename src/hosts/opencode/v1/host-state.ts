@@ -8,6 +8,8 @@ export interface HostState {
   openai: Fields;
   /** What `opencode auth login` stored for OpenAI. */
   openaiLogin: Fields;
+  /** The configuration's provider blocks, as they are now. */
+  providers(): Fields;
   /** Another copy of the plugin has taken over. */
   retired?: boolean;
   /** The key that `opencode auth login` stored for our provider. */

@@ -5,6 +5,7 @@ import { isSide } from "../../../routing/call.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
+import { keyFromVariables } from "../provider-keys.ts";
 import { noteNotRouted } from "../resolve-request.ts";
 import { explainStartupError, RESTART_1, routeWhileBroken } from "../startup-error.ts";
 import { fromCommandName } from "../steering/channel.ts";
@@ -14,6 +15,7 @@ import { configHooks } from "./config.ts";
 import { hostOf, showWaiting } from "./host.ts";
 import type { HostState } from "./host-state.ts";
 import { needsLogin } from "./provider.ts";
+import { storedLogins } from "./stored-logins.ts";
 import { taggingHooks } from "./tag-requests.ts";
 import { wrapFetch } from "./wrapper.ts";
 
@@ -22,7 +24,13 @@ import { wrapFetch } from "./wrapper.ts";
  * and always registers the provider, whose first request then reports the error.
  */
 export async function server(input: PluginInput, options: PluginOptions): Promise<Hooks> {
-  const state: HostState = { own: {}, openai: {}, openaiLogin: {}, storedKey: async () => undefined };
+  const state: HostState = {
+    own: {},
+    openai: {},
+    openaiLogin: {},
+    providers: () => ({}),
+    storedKey: async () => undefined,
+  };
   const started: Adapter | UserFacingError = await import("./adapter.ts")
     .then(({ createAdapter }) => createAdapter(options, hostOf(input), state))
     .catch((error: unknown) => explainStartupError(error, RESTART_1));
@@ -63,7 +71,14 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
 
   return {
     ...configHooks(state, options, providerFetch),
-    "chat.message": async (...args) => (state.retired ? undefined : routeModel?.(...args)),
+    async "chat.message"(...args) {
+      if (state.retired) return;
+      // Auto classifies a prompt before any request has shown us a key.
+      const blocks = [...Object.values(state.providers()), state.own];
+      const fromVariables = blocks.map((block) => keyFromVariables(fields(block).env));
+      adapter?.maskKeysIn([blocks, fromVariables, storedLogins()]);
+      await routeModel?.(...args);
+    },
     ...taggingHooks({
       instance,
       state,

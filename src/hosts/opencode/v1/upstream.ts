@@ -13,7 +13,10 @@ export interface UpstreamAccess {
 }
 
 /** Where the `jev-router` provider sends, and with which key. */
-export async function findUpstream(settings: Settings, host: HostState): Promise<UpstreamAccess> {
+export async function findUpstream(
+  settings: Settings,
+  host: Omit<HostState, "providers">,
+): Promise<UpstreamAccess> {
   const culprit = bypass(host.own);
   if (culprit) throw new SettingsError(`${culprit} would send requests around the router. Remove it.`);
 
@@ -27,7 +30,7 @@ export async function findUpstream(settings: Settings, host: HostState): Promise
   return { baseUrl, apiKey: apiKey ?? openaiKey(host), headers: fields(openai.headers) };
 }
 
-function openaiKey({ openai, openaiLogin }: HostState): string {
+function openaiKey({ openai, openaiLogin }: Pick<HostState, "openai" | "openaiLogin">): string {
   // A subscriber who also has a key must not be billed for it unawares.
   if (openaiLogin.type === "oauth") {
     throw new SettingsError(

@@ -2,9 +2,10 @@ import type { Plugin } from "@opencode/plugin";
 import { modelOf } from "../../../catalogue/models.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { type Fields, fields, string } from "../../../values.ts";
-import { AUTO_ID, tierModel } from "../model-names.ts";
+import { AUTO_ID, nameOf, tierModel } from "../model-names.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
 import { mayCheckHistory } from "../resolve-request.ts";
+import { keepDefaultModel } from "./default-model.ts";
 import {
   connect,
   detachedCopy,
@@ -53,6 +54,10 @@ export async function register(
 ): Promise<HostCatalogue> {
   const custom = settings?.upstreamBaseURL;
   const keyGiven = settings?.upstreamApiKey !== undefined || (await storedKey(context)) !== undefined;
+  const hostsDefault = await context.model.default().then(
+    ({ data }) => nameOf(data),
+    () => undefined,
+  );
   let templates = new Map<string, HostModel>();
   let configuredUrls = new Map<string, unknown>();
   let models = new Map<string, HostModel>();
@@ -76,6 +81,7 @@ export async function register(
     configuredUrls = connect(editor, templates, keyGiven);
     const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
     if (alias) configuredUrls.set(AUTO_ID, configuredUrls.get(alias));
+    keepDefaultModel(editor, hostsDefault);
     // A gateway lists hundreds of models, of which few can matter to the router.
     const listed = editor.list().filter(mayMatter);
     offerVariant(editor, listed);

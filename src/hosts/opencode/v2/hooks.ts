@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "@opencode/plugin";
 import { SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, merge, string } from "../../../values.ts";
@@ -9,9 +8,12 @@ import { RPC } from "../steering/channel.ts";
 import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
 import type { HostCatalogue } from "./catalogue.ts";
+import { listCredentials } from "./credentials.ts";
 import { describeRequest, type RequestEvent } from "./describe-request.ts";
+import { followEvents } from "./follow-events.ts";
 import { createHttpRequests } from "./http-requests.ts";
 import { createMarkerRequests } from "./marker-requests.ts";
+import { createSideResends } from "./side-resends.ts";
 import { observeTransport } from "./transport-hooks.ts";
 
 const REQUEST_HOOKS = {
@@ -20,7 +22,6 @@ const REQUEST_HOOKS = {
   generate: "generate",
   title: "title",
 } as const;
-const RESUBSCRIBE_MS = 1000;
 const OURS = { providerID: PROVIDER_ID };
 
 export async function start(context: Plugin.Context, options: Fields): Promise<Runtime> {
@@ -55,27 +56,21 @@ export async function attach(
 ): Promise<void> {
   const { session } = context;
   const requests = createMarkerRequests(runtime);
+  const resends = createSideResends(requests.open);
   const httpRequests = createHttpRequests(runtime);
+  // Before Auto's hook, which classifies a prompt before any request has shown us a key.
+  await session.hook("prompt", async () => runtime.maskKeysIn(await listCredentials(context)));
   const autoOnEvent = await attachAuto(context, runtime, catalogue);
-  const follow = async (): Promise<void> => {
-    for await (const event of context.event.subscribe({ signal: stopped })) {
-      requests.open.onEvent(event);
-      httpRequests.open.onEvent(event);
-      void autoOnEvent(event);
-      const execution = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(event.type)?.[1];
-      if (execution) runtime.controls.setBusy(String(fields(event.data).sessionID), execution === "started");
-      if (event.type === "plugin.updated") void catalogue.ready();
-      if (event.type === "session.deleted") void runtime.sessions.forget(event.data.sessionID);
-    }
-  };
-  // Without events, no turn would ever be seen to end.
-  const keepFollowing = async (): Promise<void> => {
-    while (!stopped.aborted) {
-      await follow().catch(() => {});
-      await sleep(RESUBSCRIBE_MS, undefined, { ref: false });
-    }
-  };
-  void keepFollowing();
+  void followEvents(context.event, stopped, (event) => {
+    requests.open.onEvent(event);
+    httpRequests.open.onEvent(event);
+    void autoOnEvent(event);
+    const sessionID = String(fields(event.data).sessionID);
+    const execution = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(event.type)?.[1];
+    if (execution) runtime.controls.setBusy(sessionID, execution === "started");
+    if (event.type === "plugin.updated") void catalogue.ready();
+    if (event.type === "session.deleted") void runtime.sessions.forget(sessionID);
+  });
 
   const accessFor = (model: RequestEvent["model"]) =>
     findAccess(context, runtime.settings, catalogue, model.id).catch((error: unknown) => {
@@ -101,7 +96,9 @@ export async function attach(
   }
 
   await session.hook("retry", async (event) => {
-    if (await requests.failed(event.sessionID, event.error)) event.decision = { retry: true, delay: 0 };
+    const { sessionID, error } = event;
+    if (resends.retriesOverSocket(sessionID, error) || (await requests.failed(sessionID, error)))
+      event.decision = { retry: true, delay: 0 };
   });
 
   /** A stored login outranks any key in the settings, so the right one is put in place on the way out. */
@@ -131,7 +128,7 @@ export async function attach(
     OURS,
   );
 
-  await observeTransport(context, runtime, requests);
+  await observeTransport(context, runtime, requests, resends);
   await session.hook("http.request", httpRequests.onRequest);
   await session.hook("http.response", httpRequests.onResponse);
   await session.hook("experimental.ws.handshake", httpRequests.onHandshake);

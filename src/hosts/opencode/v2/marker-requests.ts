@@ -53,8 +53,6 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   const wire = createOpenCode2Wire();
   const open = createOpenRequests<RoutedRequest>();
   const checkForStripping = createStripChecker(engine);
-  /** The host resends a compaction without asking the hook again, so only its next one can go as it is. */
-  const compactionRefused = new Set<string>();
 
   function newRequest(described: ControlledRequest, kind: RequestKind): RoutedRequest {
     const ended = new AbortController();
@@ -109,7 +107,6 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   async function revise(event: RequestEvent, kind: RequestKind, described: DescribedRequest): Promise<void> {
     const { sessionID: session } = event;
     const { provider, intent } = described.request;
-    if (kind === "compaction" && compactionRefused.delete(session)) return;
     const draft = draftOf(event, kind, described);
     if (typeof draft.settings.apiKey === "string") engine.maskClientKey(draft.settings.apiKey);
     if (kind === "primary" && resend(draft, event)) return;
@@ -160,8 +157,6 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   async function failed(session: string, error: unknown): Promise<boolean> {
     const request = open.get(session, "primary");
     const outcome = readFailure(error, request?.jsonReply === true);
-    if (!request && outcome.kind === "refused" && open.get(session, "compaction")?.steps[0]?.edit)
-      compactionRefused.add(session);
 
     const step = request?.state.kind === "sent" ? request.steps.at(-1) : undefined;
     if (step && outcome.kind === "failed") router.failed(step);

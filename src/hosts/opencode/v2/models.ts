@@ -25,6 +25,8 @@ export interface ModelEditor {
   list(provider?: string): HostModel[];
   update(provider: string, id: string, edit: (model: HostModel) => void): void;
   remove(provider: string, id: string): void;
+  /** The model that the user has set, if any. */
+  readonly default: { get(): unknown; set(provider: string, id: string): void };
   readonly provider: { get(id: string): { readonly provider: Fields } | undefined };
 }
 

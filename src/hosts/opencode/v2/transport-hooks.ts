@@ -8,12 +8,14 @@ import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
 import type { MarkerRequests } from "./marker-requests.ts";
 import type { RequestKind } from "./open-requests.ts";
+import type { SideResends } from "./side-resends.ts";
 
-/** Reads from the transport what the host's events do not tell about a request that it wrote markers into. */
+/** Reads from the transport what the host's events do not tell about a request that it wrote markers into, and resends a refused side request. */
 export async function observeTransport(
   { session }: Plugin.Context,
   { engine }: Runtime,
   { open }: MarkerRequests,
+  resends: SideResends,
 ): Promise<void> {
   const endpointAt = createEndpoints();
 
@@ -41,18 +43,26 @@ export async function observeTransport(
     noteTarget(sessionID, kind, url, headers),
   );
 
-  await session.hook("http.response", (event) => {
+  await session.hook("experimental.ws.send", (event) => {
+    if (event.kind === "compaction") event.frame = resends.compactionFrame(event.sessionID, event.frame);
+  });
+
+  await session.hook("http.response", async (event) => {
     const { sessionID, kind, response } = event;
     const request = open.get(sessionID, kind);
     if (!request?.target) return;
     request.jsonReply = response.headers.get("content-type")?.includes("json") === true;
+    const reply =
+      kind === "primary"
+        ? { response, body: undefined }
+        : await resends.overHttp(request, event.request, response);
 
     // No event tells how a title or a generated text ended, or that thinking was dropped.
     const noEvents = kind === "title" || kind === "generate";
     const plan = request.steps.at(-1)?.plan;
     const suspect = plan?.conversation.updateRule === "signed_once_a_turn" && mayHaveLostRecord(plan);
-    if (!noEvents && !suspect) return;
-    event.response = watchReply({ response }, request.target.wire, request.signal, (ending: Ending) => {
+    if (kind === "primary" && !suspect) return;
+    event.response = watchReply(reply, request.target.wire, request.signal, (ending: Ending) => {
       if (suspect && ending.thinkingDropped) noteDroppedThinking(engine.notices, suspect);
       if (noEvents) open.end(sessionID, kind, ending);
     });
