@@ -53,7 +53,7 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     ui.press("C-u");
     await ui.hides(/┃ +\/jev/);
 
-    // Before any tool has run, since OpenCode 1 can draw a tool's output over a toast.
+    // Before any tool has run, since OpenCode 1 draws a tool's output over toasts that began on the home screen.
     await ui.steer("louder", /Use \/jev <effort>/);
     await ui.shows(/┃ +\/jev louder/);
     ui.press("C-u");
