@@ -5,11 +5,10 @@ import { modelRecord } from "../../src/log/record.ts";
 import { fakeDecisions } from "../fakes/decisions.ts";
 import { byEvidence } from "../fakes/jev.ts";
 import { closing } from "../support/scratch.ts";
-import { PIXEL, stage } from "./stage.ts";
+import { PATIENT, PIXEL, stage } from "./stage.ts";
 
 const AUTO = "jev-router/gpt-auto";
 const [TERRA, SOL, ASTRA] = ["gpt-6.1-terra", "gpt-6.1-sol", "gpt-6-astra"];
-const PATIENT = { timeout: 30_000 };
 
 /** The tier that the prompt names, or else the latest that the user named before. */
 function byName(state, _, question) {
@@ -179,6 +178,35 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
       model: `jev-router/${SOL}`,
       reason: "warm_cache",
     });
+  });
+
+  test("no provider's key reaches the classifier, even with the first prompt", async () => {
+    const fresh = closing(await stage(version));
+    const { host, box, jev, upstream } = fresh;
+    const keys = [
+      "blue-heron",
+      "green-finch",
+      "grey-plover",
+      "brown-owl",
+      "black-swan",
+      "white-stork",
+      "red-kite",
+    ];
+    const [ours, configured, header, stored, variable, named, modelHeader] = keys;
+    Object.assign(box.env, { GROQ_API_KEY: variable, GATEWAY: named });
+    const models = { small: { headers: { "x-api-key": modelHeader } } };
+    const provider = {
+      "jev-router": { options: { apiKey: ours } },
+      anthropic: { options: { apiKey: configured, headers: { authorization: `Bearer ${header}` } } },
+      gateway: { npm: "@ai-sdk/openai", env: ["GATEWAY"], options: { baseURL: upstream.baseUrl }, models },
+    };
+    fresh.configure({}, { model: AUTO, provider });
+    await host.login({ type: "api", key: stored });
+    await host.serve();
+    jev.choose = byName;
+    await host.prompt(await host.session(), `why are ${keys.join(" and ")} refused in public`);
+    const masked = `why are ${keys.map(() => "[redacted]").join(" and ")} refused in public`;
+    expect(jev.calls.map(({ state }) => state.prompt ?? state.user_request)).toEqual([masked, masked]);
   });
 
   test("Decisions chooses among the user's models, and a refusal or a missing model gives medium", async () => {

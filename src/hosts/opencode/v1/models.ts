@@ -3,9 +3,23 @@ import { GPT_MODELS, gptModel } from "../../../catalogue/models.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { Model } from "../../../routing/model.ts";
 import { type Fields, fields, merge } from "../../../values.ts";
+import type { ModelDescription } from "../routability.ts";
 
 export type ProviderModels = Awaited<ReturnType<NonNullable<ProviderHook["models"]>>>;
 type ProviderModel = ProviderModels[string];
+
+export function describeModel(
+  model: Pick<ProviderModel, "providerID" | "id" | "api" | "options">,
+  provider: { readonly options?: Fields },
+): ModelDescription {
+  return {
+    provider: model.providerID,
+    id: model.id,
+    wireId: model.api.id,
+    package: model.api.npm,
+    options: { ...provider.options, ...model.options },
+  };
+}
 
 /** A custom provider inherits nothing from an equal model id, so all that the host relies on is spelled out. */
 function fromOurTable({ id, efforts }: Model): Fields {
@@ -48,19 +62,29 @@ function fromHostCatalogue({ name, family, release_date, limit, cost }: Provider
 export function providerModels(
   catalogue: ProviderModels,
   overrides: Fields,
-  own: Fields,
+  routerEntries: Fields,
 ): Record<string, Fields> {
   // Entries such as `-fast` and `-pro` are modes of another id.
   const listed = Object.keys(catalogue).filter((id) => catalogue[id]?.api.id === id && gptModel(id));
   const added = Object.keys(overrides).filter((id) => !catalogue[id] && entryModel(id, overrides[id]));
-  const ids = new Set([...GPT_MODELS.map((model) => model.id), ...listed, ...added, ...Object.keys(own)]);
+  const ids = new Set([
+    ...GPT_MODELS.map((model) => model.id),
+    ...listed,
+    ...added,
+    ...Object.keys(routerEntries),
+  ]);
   return Object.fromEntries(
     [...ids].map((id) => {
-      const model = entryModel(id, merge(overrides[id], own[id]));
+      const model = entryModel(id, merge(overrides[id], routerEntries[id]));
       const entry = model && catalogue[model.id];
       return [
         id,
-        merge(model && fromOurTable(model), entry && fromHostCatalogue(entry), overrides[id], own[id]),
+        merge(
+          model && fromOurTable(model),
+          entry && fromHostCatalogue(entry),
+          overrides[id],
+          routerEntries[id],
+        ),
       ];
     }),
   );
