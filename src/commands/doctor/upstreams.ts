@@ -48,7 +48,7 @@ export function pluginUpstreams(
   const own = groups.get(PROVIDER_ID) ?? [];
   groups.delete(PROVIDER_ID);
   return [
-    ...ownUpstream(situation, own),
+    ...routerUpstream(situation, own),
     ...[...groups.values()].flatMap((models) => providerUpstream(situation, models)),
   ];
 }
@@ -65,8 +65,8 @@ function modelsToCheck(models: readonly ModelView[]): UpstreamToCheck["models"] 
 }
 
 /** It is also checked if the user has set it up for the picker alone. */
-function ownUpstream(
-  { ownUpstream: own, settings, config }: UserSituation,
+function routerUpstream(
+  { routerUpstream: own, settings, config }: UserSituation,
   models: readonly ModelView[],
 ): (UpstreamToCheck | Finding)[] {
   const setUp = settings?.upstreamBaseURL ?? settings?.upstreamApiKey ?? fields(config.provider)[PROVIDER_ID];

@@ -26,13 +26,13 @@ export function modelFor({ model }: HostView, agent: AgentView | undefined): Mod
 }
 
 /** The model that Auto runs for a tier. */
-export function modelForTier({ settings, ownUpstream }: UserSituation, tier: Tier): ModelName {
-  const loginOnly = ownUpstream.kind === "unusable" && ownUpstream.error.code === "login_only";
+export function modelForTier({ settings, routerUpstream }: UserSituation, tier: Tier): ModelName {
+  const loginOnly = routerUpstream.kind === "unusable" && routerUpstream.error.code === "login_only";
   return tierModel(tier, settings?.auto.models[tier], loginOnly);
 }
 
 export function forecast(situation: UserSituation, name: ModelName, agent?: AgentView): PromptForecast {
-  const { view, settings, ownUpstream } = situation;
+  const { view, settings, routerUpstream } = situation;
   const found = findModel(situation, name);
   if (found.kind === "unknown") return found;
   if (found.kind === "missing") return { ...found, kind: "cannot_run" };
@@ -44,12 +44,12 @@ export function forecast(situation: UserSituation, name: ModelName, agent?: Agen
 
   const { model } = found;
   const { provider } = model;
-  if (provider === PROVIDER_ID && ownUpstream.kind === "unknown") return ownUpstream;
-  if (provider === PROVIDER_ID && ownUpstream.kind === "unusable")
+  if (provider === PROVIDER_ID && routerUpstream.kind === "unknown") return routerUpstream;
+  if (provider === PROVIDER_ID && routerUpstream.kind === "unusable")
     return {
       kind: "cannot_run",
       why: `${PROVIDER_ID} has no upstream that it can use`,
-      fix: ownUpstream.error.message,
+      fix: routerUpstream.error.message,
     };
 
   const variant = variantOn(model, name.variant, situation);

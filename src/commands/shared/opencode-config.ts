@@ -6,7 +6,7 @@ import { configFolder, isThisPlugin, parsableText, readListed } from "../../host
 import { flag } from "../../settings/kinds.ts";
 import { SettingsError, type Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
-import { type Fields, isFields } from "../../values.ts";
+import { array, type Fields, isFields } from "../../values.ts";
 
 export {
   configFolder,
@@ -145,9 +145,4 @@ export function loadedPlugins(
 
 export function isReadBy(generation: Generation | undefined, file: ConfigFile): boolean {
   return generation !== 2 || !isGlobal(file) || basename(file.path) !== "config.json";
-}
-
-/** `value` if it is an array, else an empty one. */
-export function array(value: unknown): readonly unknown[] {
-  return Array.isArray(value) ? value : [];
 }

@@ -14,11 +14,11 @@ export interface UserSituation {
   readonly config: Fields;
   /** The plugin's settings, as they are or as they are about to be. Absent without the plugin. */
   readonly settings: Settings | undefined;
-  readonly ownUpstream: OwnUpstream;
+  readonly routerUpstream: RouterUpstream;
 }
 
 /** Where `jev-router` models go. */
-export type OwnUpstream =
+export type RouterUpstream =
   | { readonly kind: "known"; readonly access: UpstreamAccess }
   /** They use a login of OpenCode 2's, which only the host can. */
   | { readonly kind: "login" }
@@ -32,11 +32,17 @@ export async function situationOf(
   settings: Settings | undefined,
 ): Promise<UserSituation> {
   const config = mergeFiles(files);
-  const ownUpstream = settings ? await findOwnUpstream(view, config, settings) : { kind: "unknown" as const };
-  return { view, config, settings, ownUpstream };
+  const routerUpstream = settings
+    ? await findRouterUpstream(view, config, settings)
+    : { kind: "unknown" as const };
+  return { view, config, settings, routerUpstream };
 }
 
-async function findOwnUpstream(view: HostView, config: Fields, settings: Settings): Promise<OwnUpstream> {
+async function findRouterUpstream(
+  view: HostView,
+  config: Fields,
+  settings: Settings,
+): Promise<RouterUpstream> {
   try {
     return { kind: "known", access: await pluginUpstream(fields(config.provider), settings, view.logins) };
   } catch (error) {

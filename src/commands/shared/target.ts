@@ -1,11 +1,11 @@
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
+import { storedLogins } from "../../hosts/opencode/v1/stored-logins.ts";
 import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { storedLogins } from "./host/saved-state.ts";
 import { plainAddress } from "./upstream-access.ts";
 import { readUserSetup, type UserSetup } from "./user-setup.ts";
 
@@ -52,7 +52,7 @@ export async function pluginUpstream(
     ...fields(providers[id]),
   });
   const access = await findUpstream(settings, {
-    own: block(PROVIDER_ID),
+    routerBlock: block(PROVIDER_ID),
     openai: block("openai"),
     openaiLogin: fields(logins.openai),
     storedKey: async () => string(fields(logins[PROVIDER_ID]).key),

@@ -1,6 +1,7 @@
 import { GPT_MODELS } from "../../../catalogue/models.ts";
 import { AUTO_ID, type ModelName } from "../../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
+import { storedLogins } from "../../../hosts/opencode/v1/stored-logins.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import { array, type Fields, fields, merge, string } from "../../../values.ts";
 import {
@@ -12,7 +13,7 @@ import {
   loadedPlugins,
 } from "../opencode-config.ts";
 import { modelNameOf } from "./from-opencode-2.ts";
-import { recentModels, storedLogins } from "./saved-state.ts";
+import { recentModels } from "./saved-state.ts";
 import { type AgentView, type HostView, type ModelView, promptAgents } from "./view.ts";
 
 /** The packages that can be known without the host's catalogue. */

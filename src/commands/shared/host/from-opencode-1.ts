@@ -1,6 +1,7 @@
 import { type ModelName, parseName } from "../../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { PLACEHOLDER_KEY } from "../../../hosts/opencode/v1/provider.ts";
+import { storedLogins } from "../../../hosts/opencode/v1/stored-logins.ts";
 import { array, type Fields, fields, string } from "../../../values.ts";
 import {
   expandReferences,
@@ -11,7 +12,7 @@ import {
   readConfigFiles,
   readListed,
 } from "../opencode-config.ts";
-import { recentModels, storedLogins } from "./saved-state.ts";
+import { recentModels } from "./saved-state.ts";
 import {
   type AgentView,
   type AskHost,

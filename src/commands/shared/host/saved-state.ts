@@ -7,17 +7,9 @@ import { modelKey } from "./view.ts";
 
 // What OpenCode keeps in files of its own. Like OpenCode, we take a damaged one as empty.
 
-function read(folder: string, name: string): Fields {
-  return parseFields(readText(join(folder, "opencode", name))) ?? {};
-}
-
 function readState(name: string): Fields {
-  return read(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), name);
-}
-
-/** OpenCode 1's logins, by provider. */
-export function storedLogins(): Fields {
-  return read(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "auth.json");
+  const folder = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
+  return parseFields(readText(join(folder, "opencode", name))) ?? {};
 }
 
 /** The models last picked in the terminal UI, the latest first. */

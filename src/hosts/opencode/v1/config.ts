@@ -22,7 +22,7 @@ export function configHooks(
 
   function retire(): Fields {
     state.retired = true;
-    return state.own;
+    return state.routerBlock;
   }
 
   /** For the moment at which the host has listed the configured providers, and has yet to build them. */
@@ -31,7 +31,7 @@ export function configHooks(
     listed = true;
     const providers: Record<string, unknown> = state.providers();
     const configured = Object.keys(providers).filter(
-      (id) => id !== PROVIDER_ID || Object.keys(state.own).length > 0,
+      (id) => id !== PROVIDER_ID || Object.keys(state.routerBlock).length > 0,
     );
     // A plugin gets one `provider` hook, so other providers' variants go through the configuration.
     addToCatalogueModels(providers);
@@ -39,16 +39,21 @@ export function configHooks(
   }
 
   function describeModels(catalogue: ProviderModels): void {
-    const custom = options.upstreamBaseURL ?? fields(state.own.options).baseURL;
+    const custom = options.upstreamBaseURL ?? fields(state.routerBlock.options).baseURL;
     const overrides = custom ? {} : modelEntries(state.openai);
-    const models = providerModels(catalogue, overrides, modelEntries(state.own));
+    const models = providerModels(catalogue, overrides, modelEntries(state.routerBlock));
     const medium = tierModel("medium", fields(fields(options.auto).models).medium, false);
     // The host shows us no other provider's catalogue, so a model there is taken on trust.
     const known = { [PROVIDER_ID]: models, openai: { ...catalogue, ...modelEntries(state.openai) } }[
       medium.provider
     ];
     const alias = medium.id in models ? medium.id : DEFAULT_MODELS.medium;
-    const auto = merge({ id: alias }, models[alias], { name: AUTO_NAME }, modelEntries(state.own)[AUTO_ID]);
+    const auto = merge(
+      { id: alias },
+      models[alias],
+      { name: AUTO_NAME },
+      modelEntries(state.routerBlock)[AUTO_ID],
+    );
     const { [AUTO_ID]: _, ...others } = models;
     if (block) block.models = !known || medium.id in known ? { ...others, [AUTO_ID]: auto } : others;
   }
@@ -62,9 +67,9 @@ export function configHooks(
       state.providers = () => fields(config.provider);
       const given = fields(config.provider[PROVIDER_ID]);
       const earlier = fields(given.options).fetch as Partial<Record<typeof RETIRE, () => Fields>> | undefined;
-      state.own = earlier?.[RETIRE]?.() ?? given;
+      state.routerBlock = earlier?.[RETIRE]?.() ?? given;
       state.openai = { ...config.provider.openai };
-      block = providerBlock(state.own, Object.assign(fetch, { [RETIRE]: retire }));
+      block = providerBlock(state.routerBlock, Object.assign(fetch, { [RETIRE]: retire }));
       listed = false;
       describeModels({});
       config.provider[PROVIDER_ID] = block;

@@ -3,7 +3,7 @@ import type { Fields } from "../../../values.ts";
 /** What the host has told the plugin's hooks. */
 export interface HostState {
   /** The user's own `provider["jev-router"]` block. */
-  own: Fields;
+  routerBlock: Fields;
   /** The user's `provider.openai` block. */
   openai: Fields;
   /** What `opencode auth login` stored for OpenAI. */

@@ -47,7 +47,7 @@ export function providerBlock(routerBlock: Fields, fetch: Fetch): Record<string,
 
 /** Whether only the user's ChatGPT login could serve, which on this host our provider cannot use. */
 export function needsLogin(options: Fields, state: HostState): boolean {
-  const { baseURL, apiKey } = fields(state.own.options);
+  const { baseURL, apiKey } = fields(state.routerBlock.options);
   return (
     state.openaiLogin.type === "oauth" &&
     [options.upstreamBaseURL, options.upstreamApiKey, baseURL, apiKey].every((each) => each === undefined)

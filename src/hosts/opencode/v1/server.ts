@@ -25,7 +25,7 @@ import { wrapFetch } from "./wrapper.ts";
  */
 export async function server(input: PluginInput, options: PluginOptions): Promise<Hooks> {
   const state: HostState = {
-    own: {},
+    routerBlock: {},
     openai: {},
     openaiLogin: {},
     providers: () => ({}),
@@ -74,7 +74,7 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
     async "chat.message"(...args) {
       if (state.retired) return;
       // Auto classifies a prompt before any request has shown us a key.
-      const blocks = [...Object.values(state.providers()), state.own];
+      const blocks = [...Object.values(state.providers()), state.routerBlock];
       const fromVariables = blocks.map((block) => keyFromVariables(fields(block).env));
       adapter?.maskKeysIn([blocks, fromVariables, storedLogins()]);
       await routeModel?.(...args);

@@ -17,10 +17,10 @@ export async function findUpstream(
   settings: Settings,
   host: Omit<HostState, "providers">,
 ): Promise<UpstreamAccess> {
-  const culprit = bypass(host.own);
+  const culprit = bypass(host.routerBlock);
   if (culprit) throw new SettingsError(`${culprit} would send requests around the router. Remove it.`);
 
-  const { baseURL, apiKey: blockKey } = fields(host.own.options);
+  const { baseURL, apiKey: blockKey } = fields(host.routerBlock.options);
   const block = { where: `provider["${PROVIDER_ID}"].options`, baseURL, apiKey: blockKey };
   const { baseUrl: custom, apiKey } = await configuredUpstream(block, settings, host.storedKey);
   if (custom) return { baseUrl: custom, apiKey };
