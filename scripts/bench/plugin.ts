@@ -7,10 +7,13 @@ const [task, stateDir] = process.argv.slice(2);
 const STEPS = 21;
 
 let asked = 0;
-globalThis.fetch = async (url) =>
-  url.endsWith("/systemone")
-    ? Response.json({ answers: { effort: { choice: asked++ % 3 ? "high" : "low", confidence: 0.9 } } })
-    : new Response('event: response.completed\ndata: {"type":"response.completed","response":{}}\n\n');
+globalThis.fetch = async (url, { body }) => {
+  if (url.endsWith("/systemone"))
+    return Response.json({ answers: { effort: { choice: asked++ % 3 ? "high" : "low", confidence: 0.9 } } });
+  // Only the weekly check for stripped updates is this small, and a working upstream refuses it.
+  if (body.length < 1000) return Response.json({ error: { message: "Invalid value." } }, { status: 400 });
+  return new Response('event: response.completed\ndata: {"type":"response.completed","response":{}}\n\n');
+};
 
 const options = {
   stateDir,

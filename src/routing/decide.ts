@@ -3,7 +3,7 @@ import { type Classification, type ClassifierClient, waitForPrefetched } from ".
 import { between, clamp, type Effort, isEffort, nearest, stepsTowards } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
-import { hasAnsweredUpdates, hasNewInput, ownEffort } from "./history.ts";
+import { hasAnsweredUpdates, hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
@@ -27,12 +27,11 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const { conversation, call, settings, found, support, summary, draw } = situation;
+  const { conversation, call, settings, found, support, summary, draw, ownEffort: own } = situation;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
   const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
-  const own = ownEffort(conversation, call);
   const hasDefaultFloor = settings.floorIsDefault && call.bounds.min === "low" && !call.steered;
   // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
   const floor = own === "none" && hasDefaultFloor ? own : call.bounds.min;

@@ -63,7 +63,7 @@ export function statedEffort(
 }
 
 /** The effort that would run without the router. */
-export function ownEffort(
+export function findOwnEffort(
   conversation: Conversation,
   call: { readonly defaultEffort?: string | undefined },
 ): string {

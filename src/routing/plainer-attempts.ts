@@ -1,6 +1,6 @@
 import { applyDecision, clientLineage } from "./apply-decision.ts";
 import { baseEffort } from "./base-effort.ts";
-import { answeredUpdates, effortInForce, ownEffort } from "./history.ts";
+import { answeredUpdates, effortInForce } from "./history.ts";
 import type { Lineage } from "./lineage/lineage.ts";
 import type { Plan } from "./step.ts";
 
@@ -93,7 +93,7 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
   // An effort that the client's own request states must run, even if that takes sending the request as it is.
   const wanted = effortInForce(conversation.items, lineage);
   const stated = call.intent.kind !== "route" || decision.source === "pinned" || decision.source === "shadow";
-  const mustRun = stated && wanted === ownEffort(conversation, call);
+  const mustRun = stated && wanted === plan.ownEffort;
   const runs = effortInForce(conversation.items, plainer) ?? conversation.model.defaultEffort;
   return mustRun && runs !== wanted ? undefined : plainer;
 }

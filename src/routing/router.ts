@@ -6,6 +6,7 @@ import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
 import { createSummarise } from "./evidence/summarise-step.ts";
+import { findOwnEffort } from "./history.ts";
 import type { Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
@@ -37,7 +38,8 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
       support.get(upstreamKey, keys.owner),
     ]);
     const summary = summarise(conversation, call.toolFailed);
-    const request = { conversation, call, settings, found, summary, upstreamKey, support: known };
+    const ownEffort = findOwnEffort(conversation, call);
+    const request = { conversation, call, settings, found, summary, ownEffort, upstreamKey, support: known };
     const situation = { ...request, draw: await drawTurn(store, request) };
 
     const decision = await decide(parts, situation);

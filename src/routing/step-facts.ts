@@ -1,4 +1,4 @@
-import { effortInForce, effortOfTurn, ownEffort, statedEffort } from "./history.ts";
+import { effortInForce, effortOfTurn, statedEffort } from "./history.ts";
 import type { Attempt } from "./plainer-attempts.ts";
 import type { Plan, StepFacts } from "./step.ts";
 
@@ -33,7 +33,7 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     model: conversation.model.id,
     effort,
     trigger: decision.kind === "step" ? plan.summary.trigger : undefined,
-    ownEffort: decision.kind === "step" ? ownEffort(conversation, plan.call) : undefined,
+    ownEffort: decision.kind === "step" ? plan.ownEffort : undefined,
     draw: plan.draw,
     source: notApplied ? "held" : decision.source,
     reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),

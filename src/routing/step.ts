@@ -18,6 +18,8 @@ export interface Situation<Sent = unknown> {
   readonly settings: RoutingSettings;
   readonly found: FoundLineage;
   readonly summary: StepEvidence;
+  /** The effort that would run without the router. */
+  readonly ownEffort: string;
   /** A digest of the upstream, model and credential, and what is known about them. */
   readonly upstreamKey: string;
   readonly support: UpdateSupport;

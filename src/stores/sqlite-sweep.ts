@@ -7,30 +7,32 @@ const SWEEP_ROWS = 1000;
 const DAYS_KEY = "days in use";
 
 /**
- * Returns a function that removes what has expired, to be called in every write of a record.
+ * Returns a function that removes what has expired, to be called in every write of a record. It works once a day,
+ * in the first process that writes.
  *
  * The clock alone is not trusted with records: one jump of a year would expire them all. The database lists the
  * latest dates on which it was written, and a record goes only once it is older than every one of them. A jump,
  * however far and in either direction, then costs a record one day of its life at most.
  */
 export function createSweeper(db: Sqlite): () => void {
-  const readDays = db.prepare("SELECT value FROM note WHERE key = ?");
-  const writeDays = db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)");
-  const remover = (table: string, key: string, expired: string): typeof readDays =>
-    db.prepare(
-      `DELETE FROM ${table} WHERE (${key}) IN (SELECT ${key} FROM ${table} WHERE ${expired} LIMIT ${SWEEP_ROWS})`,
-    );
-  const removeRecords = remover("lineage", "hash, policy", "used < ? AND NOT lasting");
-  const removeChunks = remover("chunk", "id", "used < ? AND NOT lasting");
-  const removeValues = remover("note", "key", "expires <= ?");
-  let sweptOn: number | undefined;
+  let sweptOn: number | undefined = daysInUse().at(-1);
+
+  function daysInUse(): number[] {
+    return (decodeValue(db.prepare("SELECT value FROM note WHERE key = ?").get(DAYS_KEY)?.value) ??
+      []) as number[];
+  }
 
   /** Notes that `today` is a day in use, and returns the time before which a record has expired. */
   function cutoff(today: number): number {
-    const before = (decodeValue(readDays.get(DAYS_KEY)?.value) ?? []) as number[];
-    const days = [...before.filter((day) => day !== today), today].slice(-LINEAGE_LIFE_DAYS - 1);
-    writeDays.run(DAYS_KEY, JSON.stringify(days));
+    const days = [...daysInUse().filter((day) => day !== today), today].slice(-LINEAGE_LIFE_DAYS - 1);
+    db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)").run(DAYS_KEY, JSON.stringify(days));
     return days.length > LINEAGE_LIFE_DAYS ? Math.min(...days) * DAY_MS : 0;
+  }
+
+  /** Returns whether that was all. */
+  function remove(table: string, key: string, expired: string, time: number): boolean {
+    const rows = `SELECT ${key} FROM ${table} WHERE ${expired} LIMIT ${SWEEP_ROWS}`;
+    return db.prepare(`DELETE FROM ${table} WHERE (${key}) IN (${rows})`).run(time).changes < SWEEP_ROWS;
   }
 
   return () => {
@@ -39,9 +41,9 @@ export function createSweeper(db: Sqlite): () => void {
     const before = cutoff(today);
     // Chunks wait until the records that depend on them are gone.
     const finished =
-      removeRecords.run(before).changes < SWEEP_ROWS &&
-      removeChunks.run(before).changes < SWEEP_ROWS &&
-      removeValues.run(Date.now()).changes < SWEEP_ROWS;
+      remove("lineage", "hash, policy", "used < ? AND NOT lasting", before) &&
+      remove("chunk", "id", "used < ? AND NOT lasting", before) &&
+      remove("note", "key", "expires <= ?", Date.now());
     if (finished) sweptOn = today;
   };
 }

@@ -30,7 +30,7 @@ export interface Runtime {
   /** Keeps the keys in these settings or logins from the classifier, whichever provider a request is for. */
   maskKeysIn(settings: unknown): void;
   /** What the router is told about a request. */
-  describe(request: ControlledRequest): Promise<HostContext & Omit<Call, "signal" | "upstream">>;
+  describe(request: ControlledRequest): HostContext & Omit<Call, "signal" | "upstream">;
   /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
   leftAlone(session: string, conversation: Conversation | undefined): void;
   close(): Promise<void>;
@@ -88,7 +88,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     maskKeysIn(given) {
       for (const key of keysIn(given)) engine.maskClientKey(key);
     },
-    describe: async ({ model: _, session, turn, intent, ...request }) => ({
+    describe: ({ model: _, session, turn, intent, ...request }) => ({
       ...request,
       session,
       turn,
@@ -100,7 +100,6 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
       parentId: request.parentSession,
       hasVariants: true,
       prefetched: isSide(intent) ? undefined : auto.takePrefetched(session, turn),
-      sessionHistory: await sessions.read(session),
     }),
     leftAlone,
     async close() {

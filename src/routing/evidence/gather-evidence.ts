@@ -51,19 +51,18 @@ export function createGather(redactor: Redactor): Gather {
       index === -1
         ? undefined
         : excerptsAt(conversation, index).findLast((excerpted) => excerpted.type === type)?.text;
-    const says = (type: "prompt" | "progress") => (item: Item, index: number) =>
-      item.speaks === type && textAt(index, type) !== undefined;
+    const hasProgress = (item: Item, index: number): boolean =>
+      item.speaks === "progress" && textAt(index, "progress") !== undefined;
 
-    const prompt = items.findLastIndex(says("prompt"));
-    const progress = items.findLastIndex(says("progress"));
+    const progress = items.findLastIndex(hasProgress);
     // After a compaction no typed prompt may be left, and then the summary, which comes first, is the task.
-    const summary = prompt === -1 ? items.findIndex(says("progress")) : -1;
+    const summary = step.promptAt === -1 ? items.findIndex(hasProgress) : -1;
     const calls = callsToShow(step.calls).map((call) => excerptCall(conversation, call));
     return {
       model: conversation.model.id,
       new_user_message: step.trigger === "prompt",
       failures: countFailures(calls),
-      user_request: textAt(prompt, "prompt") ?? textAt(summary, "progress") ?? "",
+      user_request: textAt(step.promptAt, "prompt") ?? textAt(summary, "progress") ?? "",
       assistant_progress: textAt(progress, "progress") ?? "",
       tool_calls: calls,
     };

@@ -31,7 +31,8 @@ export function rememberItems<
   });
   return (conversation, index) => {
     const key = conversation.items[index]?.hash ?? "";
-    const known = remembered.get(key);
+    // Steps move forward, so the oldest entries are the ones to go, and a use need not renew one.
+    const known = remembered.peek(key);
     if (known) return known;
     const made = eventsOf(conversation, index).map(make);
     remembered.set(key, made);

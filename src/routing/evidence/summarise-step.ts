@@ -13,6 +13,8 @@ export interface StepEvidence {
   readonly stuck: boolean;
   /** This turn's prompt asks for more thought. */
   readonly asksForThought: boolean;
+  /** The index of the latest prompt that the user typed, or -1. */
+  readonly promptAt: number;
   /** Newest first. */
   readonly calls: readonly FinishedCall[];
 }
@@ -47,6 +49,7 @@ export function createSummarise(): Summarise {
       outputChars: latest.reduce((sum, call) => sum + call.outputChars, 0),
       stuck: keepsFailing(checks, items) || keepsFailing(edits, items),
       asksForThought: promptAt !== -1 && promptIn(promptAt)?.asksForThought === true,
+      promptAt,
       calls,
     };
   };

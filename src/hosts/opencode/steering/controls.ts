@@ -1,7 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { claudeModel } from "../../../catalogue/models.ts";
 import type { DecisionRecord } from "../../../log/record.ts";
-import { type EffortBounds, isOptedIn, isSide, pickedEffort } from "../../../routing/call.ts";
+import {
+  type EffortBounds,
+  isOptedIn,
+  isSide,
+  pickedEffort,
+  type SessionHistory,
+} from "../../../routing/call.ts";
 import type { Effort } from "../../../routing/effort.ts";
 import type { Notice } from "../../../routing/notices.ts";
 import type { Settings } from "../../../settings/settings.ts";
@@ -20,6 +26,7 @@ import { resolveIntent } from "./resolve-intent.ts";
 export interface ControlledRequest extends HostRequest {
   readonly bounds: EffortBounds;
   readonly steered: boolean;
+  readonly sessionHistory: SessionHistory;
   /** The own effort of a `jev-router` model. */
   readonly defaultEffort: Effort | undefined;
 }
@@ -31,6 +38,8 @@ export interface ControlsInForce {
   readonly steered: boolean;
   readonly bounds: EffortBounds;
   readonly parentSession: string | undefined;
+  /** It is stored beside the steering, and so comes with the same read. */
+  readonly sessionHistory: SessionHistory;
 }
 
 /** The user's ways to overrule the router: `/jev`, and the options `agents` and `enabled`. */
@@ -106,11 +115,12 @@ export function createControls({
       void change(session, () => steering);
       onTaken();
     }
-    const { steering: stored = {} } = await sessions.read(root);
+    const sessionHistory = await sessions.read(session);
+    const { steering: stored = {} } = parent ? await sessions.read(root) : sessionHistory;
     const own = parent ? { ...stored, effort: undefined } : stored;
     const steering = settings.enabled ? own : { off: true };
     const bounds = resolveBounds(global, boundsOf(agent), steering, parent !== undefined);
-    return { steering, steered: isSteered(stored), bounds, parentSession: parent };
+    return { steering, steered: isSteered(stored), bounds, parentSession: parent, sessionHistory };
   }
 
   async function cancelTurnEffort(session: string): Promise<void> {

@@ -35,7 +35,7 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
     // The user's own providers follow redirects as they do without the plugin. A key that we add never does.
     const redirect = provider === PROVIDER_ID ? "manual" : init.redirect;
     return routerFetch(url, init, {
-      ...(await runtime.describe(request)),
+      ...runtime.describe(request),
       toolFailed: (callId) => failures.get(`${session} ${callId}`),
       transport: fetchTransport(next, url, { ...init, redirect }),
     });

@@ -81,7 +81,7 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
       return hostReply.promise;
     };
     const body = headers.get("content-encoding") === "zstd" ? zstdDecompressSync(raw) : raw;
-    const context = { ...(await runtime.describe(described)), transport };
+    const context = { ...runtime.describe(described), transport };
     finalReply.resolve(routerFetch(url, { method: "POST", headers, body, signal: ended.signal }, context));
 
     const first = await Promise.race([firstAttempt.promise, finalReply.promise]);

@@ -117,7 +117,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     if (kind === "generate" && provider !== PROVIDER_ID) request.trace.discard();
 
     const call: Call = {
-      ...(await runtime.describe(described.request)),
+      ...runtime.describe(described.request),
       signal: request.signal,
       // The host shows no credential here.
       upstream: `${provider} ${draft.settings.baseURL}`,
