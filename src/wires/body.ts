@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { MalformedRequestError } from "../errors.ts";
-import { type Fields, isFields } from "../values.ts";
+import { type Fields, fields, isFields } from "../values.ts";
 import type { ModelHints } from "./http-wire.ts";
 import { document, elements, type Members, OPEN_ARRAY, parse, type Span, valueEnd } from "./json.ts";
 import { createRecentRequests, type RecentRequests } from "./recent-requests.ts";
@@ -12,6 +12,8 @@ export interface Body<T> {
   readonly settings: ReadonlyMap<string, unknown>;
   readonly model: string;
   readonly history: readonly (T & Span)[];
+  /** One item of the history, parsed. */
+  itemAt(index: number): Fields | undefined;
 }
 
 /** How one wire reads the items of its history. */
@@ -29,6 +31,9 @@ export interface HistoryFormat<Draft, T> {
 /** Members at least this large, such as `tools`, are remembered and not parsed again. */
 const LARGE_BYTES = 1024;
 const MAX_LARGE_BYTES = 2 << 20;
+/** The last new items stay parsed, because the evidence is about to read them. A large one would be held twice. */
+const KEPT_ITEMS = 16;
+const MAX_KEPT_BYTES = 64 << 10;
 
 /**
  * Makes a reader that checks a JSON request and describes its history, with work in proportion to what is new.
@@ -58,6 +63,7 @@ export function createBodyReader<Draft, T extends object>(
 
   function read(bytes: Buffer, hints: ModelHints, reuse: boolean): Body<T> {
     const settings = new Map<string, unknown>();
+    const parsed = new Map<number, Fields>();
     let drafts: [Draft, Span][] = [];
     let match: ReturnType<RecentRequests<T & Span>["match"]>;
 
@@ -65,6 +71,7 @@ export function createBodyReader<Draft, T extends object>(
       if (name === format.name) {
         [drafts, match] = [[], undefined];
         settings.delete(name);
+        parsed.clear();
       }
       if (name !== format.name || bytes[start] !== OPEN_ARRAY) {
         const [value, end] = readSetting(bytes, name, start);
@@ -74,12 +81,12 @@ export function createBodyReader<Draft, T extends object>(
       match = reuse ? recent.match(bytes, start) : undefined;
       const known = match?.count ?? 0;
       const visit = (span: Span): void => {
+        const index = known + drafts.length;
         const item = parse(bytes, span);
         if (!isFields(item))
-          throw new MalformedRequestError(
-            "invalid_item",
-            `${name}[${known + drafts.length}] must be an object.`,
-          );
+          throw new MalformedRequestError("invalid_item", `${name}[${index}] must be an object.`);
+        if (span.end - span.start <= MAX_KEPT_BYTES) parsed.set(index, item);
+        parsed.delete(index - KEPT_ITEMS);
         drafts.push([format.describe(item), span]);
       };
       return elements(bytes, start, visit, match?.request.history[known - 1]?.end);
@@ -101,7 +108,12 @@ export function createBodyReader<Draft, T extends object>(
     }
     const start = top.values.get(format.name)?.start;
     if (start !== undefined && history.length > 0) recent.remember({ bytes, seed, start, history }, match);
-    return { top, settings, model, history };
+
+    function itemAt(index: number): Fields | undefined {
+      const span = history[index];
+      return span && (parsed.get(index) ?? fields(parse(bytes, span)));
+    }
+    return { top, settings, model, history, itemAt };
   }
 
   return (bytes, hints = {}) => read(bytes, hints, true);

@@ -96,12 +96,12 @@ interface PairedCall {
 
 /** Walks back through the history, and finds each result's call. `start` is this step's first item. */
 function pairCalls(conversation: Conversation, factsAt: EventsAt<EventFacts>, start: number): PairedCall[] {
-  const { length } = conversation.items;
+  const { items } = conversation;
   const found = new Map<string, PairedCall>();
   let unmatched = 0;
-  for (let at = length - 1; at >= Math.max(0, length - REACH); at--) {
+  for (let at = items.length - 1; at >= Math.max(0, items.length - REACH); at--) {
     const wanted = at >= start || found.size < MAX_CALLS;
-    if (!wanted && unmatched === 0) break;
+    if (unmatched === 0 && !wanted) break;
     for (const event of factsAt(conversation, at).toReversed()) {
       const known = "id" in event ? found.get(event.id) : undefined;
       if (event.type === "result" && known) known.results.push({ at, output: event.output });

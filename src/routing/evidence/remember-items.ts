@@ -7,16 +7,6 @@ export type EventsAt<Made> = (conversation: Conversation, index: number) => read
 const REMEMBERED_BYTES = 4 << 20;
 const BYTES_PER_EVENT = 200;
 
-const parsed = new WeakMap<Conversation, Map<number, readonly Event[]>>();
-
-/** Several readers want each new item of a request, and parsing it is most of their work. */
-function eventsOf(conversation: Conversation, index: number): readonly Event[] {
-  const byIndex = parsed.get(conversation) ?? new Map<number, readonly Event[]>();
-  const events = byIndex.get(index) ?? conversation.events(index);
-  parsed.set(conversation, byIndex.set(index, events));
-  return events;
-}
-
 /** Applies `make` once to each event, because an item is evidence for several steps in a row. */
 export function rememberItems<
   Made extends { readonly id?: string; readonly text?: string; readonly type: string },
@@ -34,7 +24,7 @@ export function rememberItems<
     // Steps move forward, so the oldest entries are the ones to go, and a use need not renew one.
     const known = remembered.peek(key);
     if (known) return known;
-    const made = eventsOf(conversation, index).map(make);
+    const made = conversation.events(index).map(make);
     remembered.set(key, made);
     return made;
   };

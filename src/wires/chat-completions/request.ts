@@ -5,7 +5,6 @@ import { digest } from "../../routing/digest.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
-import { parse } from "../json.ts";
 import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
 import { texts } from "../text.ts";
 import { describe, events, type MessageFacts } from "./items.ts";
@@ -46,7 +45,6 @@ function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints):
   const reason = whyNoNewUpdates(settings) ?? (claude ? undefined : whyGptTakesNoUpdates(settings));
   if (reason && !claude) return unroutable(body.model, reason);
 
-  const messageAt = (index: number) => (items[index] ? fields(parse(bytes, items[index])) : {});
   const canDropThinking = claude !== undefined && items.some(({ thinks }) => thinks);
   return {
     ...(claude ? claudeChatRules(items) : gptRules(items)),
@@ -59,9 +57,9 @@ function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints):
     requestEffort,
     identity:
       string(settings.get("prompt_cache_key")) ??
-      (items[0]?.isSystemPrompt ? texts(messageAt(0).content).join("\n") : undefined),
+      (items[0]?.isSystemPrompt ? texts(body.itemAt(0)?.content).join("\n") : undefined),
     canDropThinking,
-    events: (index) => events(messageAt(index)),
+    events: (index) => events(body.itemAt(index) ?? {}),
     write: (lineage) =>
       writeRequest(bytes, body, { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking }),
   };

@@ -11,7 +11,6 @@ import { digest } from "../../routing/digest.ts";
 import { fields } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire } from "../http-wire.ts";
-import { parse } from "../json.ts";
 import { texts } from "../text.ts";
 import { describe, events, type MessageItem } from "./items.ts";
 import { claudeRules } from "./rules.ts";
@@ -91,10 +90,7 @@ function conversationIn(
     identity: texts(settings.get("system")).join("\n"),
     canDropThinking,
     lacksSummaries: thinking === "adaptive" && display === undefined,
-    events(index) {
-      const span = history[index - held];
-      return span ? events(fields(parse(bytes, span))) : [];
-    },
+    events: (index) => events(body.itemAt(index - held) ?? {}),
     write(lineage) {
       const dropsThinking = lineage.dropsThinking && canDropThinking;
       return writeRequest(bytes, body, { ...lineage, dropsThinking }, location);

@@ -6,7 +6,6 @@ import { digest } from "../../routing/digest.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
-import { parse } from "../json.ts";
 import { describe, events, type InputItem } from "./items.ts";
 import { gptRules, whyGptTakesNoUpdates } from "./rules.ts";
 import { USER_MESSAGE, writeRequest } from "./write.ts";
@@ -46,10 +45,7 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     requestEffort: string(fields(settings.get("reasoning")).effort),
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
-    events(index) {
-      const span = history[index];
-      return events(span ? fields(parse(bytes, span)) : { role: "user", content: prompt });
-    },
+    events: (index) => events(body.itemAt(index) ?? { role: "user", content: prompt }),
     write: (lineage) => writeRequest(bytes, body, lineage),
   };
 }
