@@ -1,5 +1,6 @@
 // Runs inside OpenCode's Bun, and prints one JSON result. The network is replaced by instant answers.
 import { createHash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { conversation, SIZES } from "./conversation.ts";
 import { median } from "./figures.ts";
 
@@ -99,6 +100,8 @@ async function steps(load, bytes, seed) {
   const times = { plain: [], baseline: [], ours: [], restart: [] };
   let plugin = await load();
   for (let step = 0; step < STEPS + 5; step++) {
+    // What a step leaves until its request is on the way runs here, as it would while the model answers.
+    await setImmediate();
     history.grow();
     const text = Buffer.from(history.text()).toString();
     const input = plugin.input(history, text);

@@ -27,6 +27,8 @@ export interface HostServices extends DecisionObserver {
   readonly fetch: Service["fetch"];
   /** In place of SQLite. `where` names it to the user. */
   readonly store?: { readonly opened: Store; readonly where: string } | undefined;
+  /** A conversation of this host is handled by one process at a time. */
+  readonly soleWriter?: boolean;
   /** The host's own secrets, which must never reach a classifier. */
   readonly secrets?: readonly (string | undefined)[];
   show(notice: Notice): void;
@@ -88,6 +90,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     () => host.store?.opened ?? openSqliteStore(database),
     host.store?.where ?? database,
     notices,
+    { soleWriter: host.soleWriter },
   );
   const support = createUpstreamSupport(store);
   const predictor = settings.predict && !classifier.local ? createPredictor(store, classifier.id) : undefined;

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import type { FoundEntries, LineageEntry, ResilientStore, Store } from "../routing/lineage/store.ts";
+import type { Lineage } from "../routing/lineage/lineage.ts";
+import type {
+  EntryBatch,
+  FoundEntries,
+  LineageEntry,
+  ResilientStore,
+  Store,
+} from "../routing/lineage/store.ts";
 import type { Notices } from "../routing/notices.ts";
 import { lostEntries } from "./lost-entries.ts";
 import { createMemoryStore } from "./memory.ts";
@@ -19,11 +26,20 @@ const ASK_AGAIN_MS = 100;
 const placeOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
 const placeOfValue = (key: string): string => `value ${key}`;
 
+export interface FallbackOptions {
+  /**
+   * No other process decides the same request, so memory can tell which writer is first. A new record is then
+   * saved while its request is on the way, unless it is permanent.
+   */
+  readonly soleWriter?: boolean | undefined;
+}
+
 /** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
 export function withMemoryFallback(
   open: () => Store,
   where: string,
   notices: Notices,
+  { soleWriter }: FallbackOptions = {},
 ): ResilientStore & Pick<Store, "close"> {
   const memory = createMemoryStore();
   const durable = supervise(open, where, notices);
@@ -33,6 +49,7 @@ export function withMemoryFallback(
    */
   const unsaved = new LRUCache<string, number>({ maxSize: MAX_UNSAVED, sizeCalculation: () => 1 });
   let writes = 0;
+  let postponed: readonly LineageEntry[] | undefined;
 
   function markUnsaved(places: readonly string[]): number {
     writes++;
@@ -49,7 +66,23 @@ export function withMemoryFallback(
     return true;
   }
 
+  /** Every use of the records begins with this, so that the store sees them in order. */
+  function savePostponed(): void {
+    const entries = postponed;
+    postponed = undefined;
+    if (entries) void save(entries.map(placeOf), (store) => store.replace(entries));
+  }
+
+  function addAndSaveLater(entries: EntryBatch): Lineage {
+    const lineage = memory.add(entries);
+    if (lineage !== entries[0].lineage) return lineage;
+    postponed = entries;
+    setImmediate(savePostponed);
+    return lineage;
+  }
+
   function replace(entries: readonly LineageEntry[]): Promise<boolean> {
+    savePostponed();
     memory.replace(entries);
     return save(entries.map(placeOf), (store) => store.replace(entries));
   }
@@ -71,6 +104,7 @@ export function withMemoryFallback(
   }
 
   async function find(hashes: readonly string[]): Promise<FoundEntries> {
+    savePostponed();
     const remembered = memory.find(hashes);
     const [known] = remembered;
     // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
@@ -97,7 +131,9 @@ export function withMemoryFallback(
       }
     },
     async add(entries) {
+      savePostponed();
       const [first] = entries;
+      if (soleWriter && !first.permanent) return addAndSaveLater(entries);
       const outcome = await durable.write((store) => store.add(entries));
       if (outcome.kind === "done") {
         const lineage = outcome.value;
@@ -126,6 +162,9 @@ export function withMemoryFallback(
       memory.write(key, value, lifeMs);
       await save([placeOfValue(key)], (store) => store.write(key, value, lifeMs));
     },
-    close: durable.close,
+    close() {
+      savePostponed();
+      return durable.close();
+    },
   };
 }

@@ -48,6 +48,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   const engine: Engine = await createEngine(settings, {
     fetch: (url, init) => fetch(url, init),
     secrets: keysIn(process.env),
+    soleWriter: true,
     show: host.show,
     sending(record) {
       const { session, kind } = record;
