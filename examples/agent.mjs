@@ -2,6 +2,8 @@
 //
 //   npm install openai <this package's tarball or git URL>
 //   OPENAI_API_KEY=… node agent.mjs "What is in this folder?" "Which file would you read first?"
+//
+// Expect 0 cached tokens at first: a history under 1,024 tokens is not cached.
 import { readdir } from "node:fs/promises";
 import OpenAI from "openai";
 import { createRouterFetch } from "opencode-jev-router/fetch";

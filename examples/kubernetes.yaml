@@ -1,4 +1,5 @@
 # Build the image from Node 24 and `npm install --global` of the package's tarball.
+# Create a Secret and a PersistentVolumeClaim, both named jev-router, and a Service for port 4320.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
