@@ -25,7 +25,7 @@ Every setting is optional. To never run above \`high\`, for example, give the pl
 JEV_MAX_EFFORT=high jev-router serve
 \`\`\`
 
-The plugin takes options, and falls back on the \`JEV_*\` variables and \`OPENAI_API_KEY\`. It never reads \`UPSTREAM_*\` or \`BASE_EFFORT\`. \`serve\` takes variables, and it alone loads \`.env\` from its working folder, where the environment leaves a variable unset.
+The plugin takes options, and falls back on the \`JEV_*\` variables and \`OPENAI_API_KEY\`. It never reads \`UPSTREAM_*\` or \`BASE_EFFORT\`. \`serve\` takes variables, and loads \`.env\` from its working folder, where the environment leaves a variable unset. No other command reads that file, except \`doctor --proxy\` and \`cache-check --proxy\`.
 
 An unknown option or a wrong value is an error. So is an empty key option, which is what an unset \`{env:…}\` becomes; an empty variable counts as unset. Letter case in a choice, surrounding spaces, a trailing slash and \`~\` in a path are all accepted. [A JSON Schema](../schemas/options.json) describes the options in their plain spelling.
 

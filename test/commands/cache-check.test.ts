@@ -66,3 +66,14 @@ test("sends the provider's own headers, and shows no credential that an error qu
   expect(output).toContain("Not valid");
   expect(output).not.toContain("plain-");
 });
+
+test("where only .env names an upstream, nothing goes to another, and --proxy is suggested", async () => {
+  const [gateway, openai] = [closing(await fakeOpenAI()), closing(await fakeOpenAI())];
+  const cwd = scratch();
+  writeFileSync(join(cwd, ".env"), `UPSTREAM_BASE_URL=${gateway.baseUrl}\n`);
+  const env = { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: openai.baseUrl };
+  const { code, stderr } = await cli(["cache-check", "--live", "--yes"], { env, cwd }).exited();
+  expect([code, gateway.requests, openai.requests]).toEqual([1, [], []]);
+  expect(stderr).toContain("Add --proxy");
+  expect((await cli(["doctor"], { env, cwd }).exited()).stdout).toMatch(/^note +Proxy.*Add --proxy/);
+});

@@ -6,7 +6,7 @@ import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { key } from "../../settings/kinds.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
 import { findCredentials } from "../shared/find-credentials.ts";
-import { findTarget } from "../shared/target.ts";
+import { findTarget, whyProxyMayBeMeant } from "../shared/target.ts";
 import { confirm, tell } from "../shared/terminal.ts";
 import { providerHeaders } from "../shared/upstream-access.ts";
 import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./checks.ts";
@@ -45,6 +45,8 @@ function estimateCost(requests: readonly Scripted[], model: string): string {
 
 async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
   const target = findTarget(flags.proxy);
+  const doubt = whyProxyMayBeMeant(target);
+  if (doubt) throw new SettingsError(doubt);
   const access = await target.upstream();
   const { baseUrl, apiKey } = access;
   const ownHeaders = providerHeaders(access);

@@ -4,7 +4,7 @@ import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { readView } from "../shared/host/read-view.ts";
 import { hostVersion } from "../shared/host-version.ts";
 import { situationOf } from "../shared/situation.ts";
-import { findTarget, type Target } from "../shared/target.ts";
+import { findTarget, type Target, whyProxyMayBeMeant } from "../shared/target.ts";
 import { printable, tell } from "../shared/terminal.ts";
 import type { UserSetup } from "../shared/user-setup.ts";
 import { checkClassifier } from "./check-classifier.ts";
@@ -36,6 +36,8 @@ function checkSettings(read: () => Settings, source: string): { settings?: Setti
 
 export async function doctor({ proxy }: { readonly proxy?: boolean }): Promise<void> {
   const target = findTarget(proxy);
+  const doubt = whyProxyMayBeMeant(target);
+  if (doubt) print("Proxy", { status: "note", text: doubt });
   await (target.setup ? checkPlugin(target.setup) : checkProxy(target));
 }
 

@@ -40,6 +40,20 @@ export function findTarget(proxy: boolean | undefined): Target {
   };
 }
 
+/**
+ * What to tell a user who has probably left out `--proxy`. That is not assumed, since a project's `.env` could
+ * then have their key sent anywhere.
+ */
+export function whyProxyMayBeMeant({ setup }: Target): string | undefined {
+  try {
+    if (!setup || setup.entry || !withEnvFile({}).UPSTREAM_BASE_URL) return undefined;
+  } catch {
+    // A `.env` that the proxy could not read is some other program's.
+    return undefined;
+  }
+  return "No OpenCode configuration lists the plugin, and .env sets the proxy's upstream. Add --proxy to check that.";
+}
+
 /** Where the `jev-router` provider sends, and with which key. */
 export async function pluginUpstream(
   providers: Fields,
