@@ -40,18 +40,21 @@ function turnCost(prices: Prices, tokens: number, warm: boolean): number {
   return history + steps * (inputPerStep * write + outputPerStep * prices.output);
 }
 
+/** Whatever their variants. */
+export function isSameModel(one: Candidate | undefined, other: Candidate): boolean {
+  return one?.provider === other.provider && one.id === other.id;
+}
+
 /** The model for a prompt of `tier`. A switch forfeits the prompt cache, so moving down has to pay. */
 export function switchFor(tier: Tier, candidates: Candidates, last: LastReply | undefined): Switch {
   const wanted = candidates[tier] ? tier : "medium";
   const model = candidates[wanted];
   if (!model) return { reason: "fallback_unavailable" };
   const moved = { model, reason: wanted === tier ? undefined : "model_unavailable" };
-  const isLast = (each: Candidate | undefined): boolean =>
-    each?.provider === last?.provider && each?.id === last?.id;
-  if (!last || isLast(model)) return moved;
+  if (!last || isSameModel(model, last)) return moved;
 
   const above = TIERS.slice(TIERS.indexOf(wanted) + 1).flatMap((each) => candidates[each] ?? []);
-  const current = above.find(isLast);
+  const current = above.find((each) => isSameModel(each, last));
   const fits = ({ window }: Candidate): boolean => !window || last.tokens < window;
   const roomy = current ?? above.find(fits);
   if (!fits(model) && roomy) return { model: roomy, reason: "context_window" };

@@ -106,6 +106,30 @@ test.each([
   },
 );
 
+test.each([
+  ["a queued prompt", ({ controls }) => controls.setBusy("ses_1", true)],
+  ["/jev off", ({ controls }) => controls.command("ses_1", "off")],
+])("with %s the model stays, but at the effort that is picked with Auto", async (_, stopChoosing) => {
+  const { route, runtime } = await started({ classifier: "rules" });
+  const auto = (variant) => ({ selected: { provider: "jev-router", id: "gpt-auto", variant } });
+  await route("first");
+  await stopChoosing(runtime);
+  expect(await route("pinned", auto("max"))).toMatchObject({ id: "gpt-6.1-sol", variant: "max" });
+  expect(await route("unpinned", auto())).toMatchObject({ id: "gpt-6.1-sol", variant: undefined });
+});
+
+test("with the router off, an effort that is picked with Auto holds for the conversation's last model", async () => {
+  const { route } = await started({ enabled: false });
+  const last = { provider: "jev-router", id: "gpt-6-luna", tokens: 10, ageMs: 0 };
+  expect(
+    await route("pinned", {
+      selected: { provider: "jev-router", id: "gpt-auto", variant: "max" },
+      context: async () => ({ earlier: [], last }),
+      models: async () => [...MODELS, listed("jev-router", "gpt-6-luna")],
+    }),
+  ).toMatchObject({ id: "gpt-6-luna", variant: "max" });
+});
+
 const [AUTO, SOL, LUNA] = ["gpt-auto", "gpt-6.1-sol", "gpt-6-luna"];
 
 // Each prompt is an agent and the model in its picker. The rules always choose Sol, and "-" is no choice.

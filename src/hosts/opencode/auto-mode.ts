@@ -1,5 +1,11 @@
 import { LRUCache } from "lru-cache";
-import { type Candidates, type LastReply, switchFor } from "../../auto/choose-model.ts";
+import {
+  type Candidate,
+  type Candidates,
+  isSameModel,
+  type LastReply,
+  switchFor,
+} from "../../auto/choose-model.ts";
 import type { TierChoice } from "../../auto/classify-prompt.ts";
 import { type EarlierText, type Prompt, TIERS } from "../../auto/tiers.ts";
 import { claudeModel } from "../../catalogue/models.ts";
@@ -61,17 +67,26 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
     return model !== undefined && isRoutedModel(model, name.variant, settings.route);
   }
 
+  /** The model of that name with the effort that the user picked with Auto, if it is routed and has that effort. */
+  function pinned(
+    models: readonly ListedModel[],
+    name: ModelName,
+    pin: string | undefined,
+  ): Candidate | undefined {
+    const model = findListed(models, name);
+    const takesPin = pin && isRouted(models, name) && model?.variants.includes(pin);
+    return model && toCandidate(model, takesPin ? pin : name.variant);
+  }
+
   function candidatesIn(
     models: readonly ListedModel[],
     viaLogin: boolean,
     pin: string | undefined,
   ): Candidates {
-    const entries = TIERS.map((tier) => {
-      const name = tierModel(tier, settings.auto.models[tier], viaLogin);
-      const model = findListed(models, name);
-      const pinned = pin && isRouted(models, name) && model?.variants.includes(pin);
-      return [tier, model && toCandidate(model, pinned ? pin : name.variant)];
-    });
+    const entries = TIERS.map((tier) => [
+      tier,
+      pinned(models, tierModel(tier, settings.auto.models[tier], viaLogin), pin),
+    ]);
     return Object.fromEntries(entries);
   }
 
@@ -132,7 +147,12 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
     signal.throwIfAborted();
     const next = tierChoice.tier ? switchFor(tierChoice.tier, candidates, context.last) : {};
     const current = before ? parseName(before.model) : (context.last ?? candidates.medium);
-    const model = next.model ?? current;
+    // A model that stays must still follow the effort that the user has picked since, or cleared.
+    const repinned =
+      current &&
+      pin !== before?.pin &&
+      (Object.values(candidates).find((each) => isSameModel(each, current)) ?? pinned(models, current, pin));
+    const model = next.model ?? (repinned || current);
     if (model && !(await trySwitch(incoming, model, pin, before))) {
       engine.logModelChoice({
         session,

@@ -1,3 +1,4 @@
+import { isSameModel } from "../../auto/choose-model.ts";
 import { formatName, isAuto, type ModelName } from "./model-names.ts";
 import type { AutoState } from "./session-state.ts";
 
@@ -25,6 +26,5 @@ export function whoseChoice(
   // A client that names no model carries the visited agent's back with it.
   if (Object.hasOwn(pickers, agent))
     return [model, shown, visited, ...(pickers[agent] ?? [])].includes(name) ? "auto" : "user";
-  const agentsOwn = agentModel?.provider === selected.provider && agentModel.id === selected.id;
-  return !agentsOwn && [model, shown].includes(name) ? "auto" : "agent";
+  return !isSameModel(agentModel, selected) && [model, shown].includes(name) ? "auto" : "agent";
 }
