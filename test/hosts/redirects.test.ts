@@ -40,6 +40,22 @@ describe.each(["1.19.5", "2.2.5"])("an upstream that redirects, in OpenCode %s",
     expect(s.upstream.steps()).toHaveLength(s.host.generation === 1 ? 0 : 1);
   });
 
+  test("at the same origin, only OpenCode 2 follows it, and keeps the key", async ({ onTestFinished }) => {
+    s.configure();
+    await s.host.serve();
+    s.upstream.gateway = ({ path }, response) =>
+      !path.startsWith("/moved") && response.writeHead(307, { location: `/moved${path}` }).end();
+    onTestFinished(() => {
+      s.upstream.gateway = undefined;
+      return serve();
+    });
+    await s.host.prompt(await s.host.session(), "max");
+    const followed = { path: "/moved/v1/responses", headers: { authorization: `Bearer ${UPSTREAM_KEY}` } };
+    expect(s.upstream.steps()).toMatchObject(s.host.generation === 1 ? [] : [{ ...followed, effort: "max" }]);
+    // The router sends this one itself, on either host.
+    expect(s.upstream.checks.filter(({ path }) => path.startsWith("/moved"))).toEqual([]);
+  });
+
   test("the user's own provider follows it as without the plugin", async () => {
     async function play() {
       s.forget();

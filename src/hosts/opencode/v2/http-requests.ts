@@ -1,4 +1,3 @@
-import { zstdDecompressSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { isOptedIn } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
@@ -7,6 +6,7 @@ import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/tran
 import { checkWire } from "../check-wire.ts";
 import type { Runtime } from "../runtime.ts";
 import type { ControlledRequest } from "../steering/controls.ts";
+import { decompress } from "./decompress.ts";
 import {
   createOpenRequests,
   type OpenRequest,
@@ -80,7 +80,7 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
       firstAttempt.resolve({ replacement });
       return hostReply.promise;
     };
-    const body = headers.get("content-encoding") === "zstd" ? zstdDecompressSync(raw) : raw;
+    const body = decompress(raw, headers);
     const context = { ...(await runtime.describe(described)), transport };
     finalReply.resolve(routerFetch(url, { method: "POST", headers, body, signal: ended.signal }, context));
 

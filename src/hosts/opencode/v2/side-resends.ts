@@ -1,8 +1,8 @@
-import { zstdDecompressSync } from "node:zlib";
 import { plainerAttempts } from "../../../routing/plainer-attempts.ts";
 import { stepFacts } from "../../../routing/step-facts.ts";
 import { type InspectedReply, inspectReply, type ReplyOutcome } from "../../fetch/inspect-reply.ts";
 import { BODY_HEADERS } from "../../fetch/transport.ts";
+import { decompress } from "./decompress.ts";
 import type { RoutedRequest } from "./marker-requests.ts";
 import type { OpenRequests } from "./open-requests.ts";
 import { readFailure } from "./read-failure.ts";
@@ -12,7 +12,7 @@ import { type PlainSettings, withoutEffortBeta, withoutUpdates } from "./without
 // request, such as a compaction. So if one of those is refused, the updates are taken out of the finished body.
 
 export interface SideResends {
-  /** The reply for the host to read: `response`, or if that is a refusal, the reply to the request without updates. */
+  /** The reply for the host to read: `response`, or if only the updates were refused, the reply without them. */
   overHttp(
     request: RoutedRequest,
     sent: Request,
@@ -33,15 +33,23 @@ export function createSideResends(open: OpenRequests<RoutedRequest>): SideResend
 
   return {
     async overHttp(request, sent, response) {
-      if (!request.steps[0]?.edit) return { response, body: undefined };
+      const [first] = request.steps;
+      if (!first?.edit) return { response, body: undefined };
       const reply = await inspectReply(response, { waitMs: FIRST_EVENT_MS });
       const settings = giveUpUpdates(request, reply.outcome);
       if (!settings) return reply;
-      // If this cannot be sent, the host still has the refusal to show.
-      const second = await resend(sent, settings, request.signal).catch(() => undefined);
-      if (!second) return reply;
-      reply.body?.cancel().catch(() => {});
-      return { response: second, body: undefined };
+      const second = await resend(sent, settings, request.signal)
+        .then((again) => inspectReply(again, { waitMs: FIRST_EVENT_MS }))
+        .catch(() => undefined);
+      if (second && second.outcome.kind !== "refused") {
+        reply.body?.cancel().catch(() => {});
+        return second;
+      }
+      // Nothing shows that the updates were to blame, so the first refusal stands.
+      second?.body?.cancel().catch(() => {});
+      request.steps.pop();
+      request.trace.sending(first.facts);
+      return reply;
     },
     compactionFrame(session, frame) {
       const request = open.get(session, "compaction");
@@ -75,11 +83,10 @@ function giveUpUpdates(request: RoutedRequest, outcome: ReplyOutcome): PlainSett
 
 async function resend(sent: Request, settings: PlainSettings, signal: AbortSignal): Promise<Response> {
   const headers = new Headers(sent.headers);
-  const raw = Buffer.from(await sent.clone().arrayBuffer());
-  const json = headers.get("content-encoding") === "zstd" ? zstdDecompressSync(raw) : raw;
+  const json = decompress(Buffer.from(await sent.clone().arrayBuffer()), headers);
   const betas = withoutEffortBeta(headers.get("anthropic-beta") ?? "");
   for (const name of [...BODY_HEADERS, "anthropic-beta"]) headers.delete(name);
   if (betas) headers.set("anthropic-beta", betas);
   const body = withoutUpdates(json.toString(), settings);
-  return fetch(sent.url, { method: "POST", headers, body, signal, redirect: "manual" });
+  return fetch(sent.url, { method: "POST", headers, body, signal, redirect: sent.redirect });
 }
