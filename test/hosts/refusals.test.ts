@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { anyUpdate, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
+import { asksForSummary, textOf } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { byName } from "../support/users.ts";
 import { PATIENT, stage } from "./stage.ts";
@@ -174,3 +176,95 @@ describe("on OpenCode 2, a compaction whose updates are refused", () => {
     );
   });
 });
+
+describe("on OpenCode 2, a compaction that is sent again", () => {
+  let s;
+  const compaction = async (id) => (await s.host.messages(id)).findLast(({ type }) => type === "compaction");
+
+  async function compactBehind(gateway) {
+    s.upstream.gateway = undefined;
+    const id = await s.host.session();
+    for (const text of ["max", "low"])
+      await s.host.prompt(id, text, { model: "openai/gpt-6-astra", variant: "jev" });
+    await s.logged(id, 2);
+    s.upstream.gateway = gateway;
+    await s.host.compact(id);
+    return id;
+  }
+
+  beforeAll(async () => {
+    s = await stage("2.2.5");
+    s.jev.choose = byName;
+    s.configure({}, s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine" }));
+    await s.host.serve();
+  });
+  afterAll(() => s.close());
+
+  test("follows the provider's redirect, as it would without the plugin", async () => {
+    const id = await compactBehind((request, response) =>
+      request.path.startsWith("/moved")
+        ? refusing(anyUpdate)(request, response)
+        : response.writeHead(307, { location: `/moved${request.path}` }).end(),
+    );
+    expect((await compaction(id)).status).toBe("completed");
+  });
+
+  test("and refused again shows the first refusal, and blames no update", async () => {
+    const [first, second] = [
+      refusing(anyUpdate, 400, "The first."),
+      refusing(() => true, 400, "The second."),
+    ];
+    const id = await compactBehind((...args) => first(...args) || second(...args));
+    expect(JSON.stringify(await compaction(id))).toContain("The first.");
+    await vi.waitFor(
+      () => expect(s.box.log().at(-1)).toMatchObject({ kind: "side", outcome: "failed", reason: null }),
+      PATIENT,
+    );
+  });
+});
+
+test.for(["http", "websocket"])(
+  "on OpenCode 2 over %s, a refused background compaction is not taken for the running step",
+  async (transport, { onTestFinished }) => {
+    const s = await stage("2.2.5");
+    onTestFinished(s.close);
+    s.configure(
+      { predict: false, route: true, jevTimeoutMs: 60_000 },
+      {
+        model: "openai/gpt-6-astra",
+        experimental: { background_compaction: true },
+        compaction: { keep: { tokens: 1 } },
+        ...s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine", transport }),
+      },
+    );
+    const play = s.upstream.model;
+    s.upstream.model = (request) => ({ ...play(request), inputTokens: 720_000 });
+    s.upstream.gateway = refusing(({ body }) => asksForSummary(textOf(body.input.at(-1).content)));
+    await s.host.serve();
+    const id = await s.host.session();
+    // From its second step on, the conversation is long enough. That step is still being classified at the refusal.
+    s.jev.choose = async (...args) => {
+      if (s.jev.calls.length === 2) {
+        await vi.waitFor(
+          () => expect(s.upstream.requests.some(({ refused }) => refused)).toBe(true),
+          PATIENT,
+        );
+        await sleep(500);
+      }
+      return byName(...args);
+    };
+    await s.host.prompt(id, "max: list files");
+    expect(await s.logged(id, 2)).toMatchObject([
+      { effort: "max", outcome: "completed" },
+      { effort: "low", outcome: "completed" },
+    ]);
+
+    // A step's own refusal is still its own.
+    s.upstream.gateway = undefined;
+    s.upstream.validationError = ({ items }) =>
+      updatesIn({ input: items }).includes("xhigh") && { message: "No." };
+    await s.host.prompt(id, "xhigh");
+    const resent = { effort: "low", outcome: "completed", reason: "update_refused" };
+    await vi.waitFor(() => expect(s.box.log().at(-1)).toMatchObject(resent), PATIENT);
+  },
+);

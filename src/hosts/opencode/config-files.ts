@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expandHome } from "../../settings/kinds.ts";
+import { expandHome, flag } from "../../settings/kinds.ts";
 import type { Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
 import { type Fields, fields, isFields, parseFields, string } from "../../values.ts";
@@ -15,6 +15,67 @@ const BARE_REFERENCE = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|(\{(?:env|fi
 
 export function configFolder({ XDG_CONFIG_HOME }: Variables): string {
   return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+}
+
+/** The folders in which OpenCode looks for its files when started in `cwd`. Later ones win. */
+function configFolders(variables: Variables, cwd: string): string[] {
+  const project = [resolve(cwd)];
+  for (let top = resolve(cwd); !existsSync(join(top, ".git")) && dirname(top) !== top; top = dirname(top))
+    project.unshift(dirname(top));
+  if (isOn(variables.OPENCODE_DISABLE_PROJECT_CONFIG)) project.length = 0;
+  const { OPENCODE_CONFIG_DIR } = variables;
+  return [
+    ...new Set([
+      configFolder(variables),
+      ...project,
+      ...[homedir(), ...project].map((folder) => join(folder, ".opencode")),
+      ...(OPENCODE_CONFIG_DIR ? [resolve(cwd, OPENCODE_CONFIG_DIR)] : []),
+    ]),
+  ];
+}
+
+/** Whether a variable holds one of the words that turn a switch on. */
+function isOn(value: string | undefined): boolean {
+  return flag.schema.safeParse(value).data === true;
+}
+
+function pathsOf(
+  name: "opencode" | "tui",
+  named: string | undefined,
+  variables: Variables,
+  cwd: string,
+): string[] {
+  const [global = [], ...others] = configFolders(variables, cwd).map((folder) =>
+    ["json", "jsonc"].map((extension) => join(folder, `${name}.${extension}`)),
+  );
+  const paths = [...global, ...(named ? [resolve(cwd, named)] : []), ...others.flat()];
+  return [...new Set(paths)].filter((path) => existsSync(path));
+}
+
+/** The files that OpenCode reads when started in `cwd`. Later ones win. */
+export function configPaths(variables: Variables, cwd: string): string[] {
+  const oldest = [join(configFolder(variables), "config.json")].filter((path) => existsSync(path));
+  return [...oldest, ...pathsOf("opencode", variables.OPENCODE_CONFIG, variables, cwd)];
+}
+
+/** A file's configuration, with its references expanded. */
+export function readConfig(file: string, variables: Variables): Fields {
+  try {
+    return parseConfig(readText(file), file, variables);
+  } catch {
+    return {};
+  }
+}
+
+/** Empty if `text` is not valid, which the host has already told the user. References are relative to `file`. */
+export function parseConfig(text: string, file: string, variables: Variables): Fields {
+  // The host's Bun can read comments by itself, which spares every start the commands' parser.
+  const parser = (globalThis as { Bun?: { JSONC?: JSON } }).Bun?.JSONC ?? JSON;
+  try {
+    return expandReferences(fields(parser.parse(parsableText(text, file, variables))), file, variables);
+  } catch {
+    return {};
+  }
 }
 
 /** `text` with each reference that stands outside a string replaced, and any byte order mark made a space. */

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { readText } from "../../settings/text-file.ts";
-import { type Fields, fields, merge } from "../../values.ts";
-import { configFolder, expandReferences, isThisPlugin, parsableText, readListed } from "./config-files.ts";
+import { type Fields, merge } from "../../values.ts";
+import { configFolder, isThisPlugin, readConfig, readListed } from "./config-files.ts";
 
 // Where a project lists the plugin again, both hosts pass its options alone and drop the global entry's.
 
@@ -23,17 +22,11 @@ export function withGlobalOptions(given: Fields, variables: NodeJS.ProcessEnv = 
   return merge(entries.at(-1), given);
 }
 
-/** The options of each entry for this plugin. The host has already told the user if the file is not valid. */
+/** The options of each entry for this plugin. */
 function optionsIn(file: string, variables: NodeJS.ProcessEnv): Fields[] {
-  // The host's Bun can read comments by itself, which spares every start the commands' parser.
-  const parser = (globalThis as { Bun?: { JSONC?: JSON } }).Bun?.JSONC ?? JSON;
-  try {
-    const { plugin, plugins } = fields(parser.parse(parsableText(readText(file), file, variables)));
-    return [plugin ?? [], plugins ?? []]
-      .flat()
-      .map((entry) => readListed(expandReferences(entry, file, variables)))
-      .flatMap(({ spec, options }) => (isThisPlugin(spec, file) ? [options] : []));
-  } catch {
-    return [];
-  }
+  const { plugin, plugins } = readConfig(file, variables);
+  return [plugin ?? [], plugins ?? []]
+    .flat()
+    .map(readListed)
+    .flatMap(({ spec, options }) => (isThisPlugin(spec, file) ? [options] : []));
 }

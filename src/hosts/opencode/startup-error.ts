@@ -25,3 +25,14 @@ export function routeWhileBroken(error: unknown, given: unknown): Route {
   if (!(error instanceof UserFacingError) || error.code === "missing_dependencies") return false;
   return Array.isArray(given) ? given.map(String) : Boolean(given);
 }
+
+/** Whether a finished request is one that the router could edit. A login may sign it, or send it to another API. */
+export async function isOnRoutedWire(
+  provider: string,
+  { url, headers }: { readonly url: string | URL; readonly headers: Headers },
+): Promise<boolean> {
+  // The wires need packages. Without those, only a model that was picked for routing by name gets here.
+  const wires = await import("../../wires/registry.ts").catch(() => undefined);
+  const hints = { provider, credential: headers.get("authorization") };
+  return !wires || wires.createEndpoints()(new URL(url), hints) !== undefined;
+}

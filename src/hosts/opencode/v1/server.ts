@@ -5,9 +5,9 @@ import { isSide } from "../../../routing/call.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
-import { keyFromVariables } from "../provider-keys.ts";
+import { keyFromVariables, sendsText } from "../provider-keys.ts";
 import { noteNotRouted } from "../resolve-request.ts";
-import { explainStartupError, RESTART_1, routeWhileBroken } from "../startup-error.ts";
+import { explainStartupError, isOnRoutedWire, RESTART_1, routeWhileBroken } from "../startup-error.ts";
 import { fromCommandName } from "../steering/channel.ts";
 import type { Adapter } from "./adapter.ts";
 import { autoHook } from "./auto.ts";
@@ -48,8 +48,12 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
   /** Sessions with a step that was tagged for routing and has not reached the wrapper, and that step's model. */
   const awaited = new Map<string, string>();
   const unwrap = wrapFetch(instance, async (request) => {
-    if (!isSide(request.tags.intent)) awaited.delete(request.tags.session);
-    return started instanceof UserFacingError ? errorResponse(started) : started.route(request);
+    const { url, init, tags, next } = request;
+    if (!isSide(tags.intent)) awaited.delete(tags.session);
+    if (!(started instanceof UserFacingError)) return started.route(request);
+    if (await isOnRoutedWire(tags.provider, { url, headers: init.headers })) return errorResponse(started);
+    tellOnce(started);
+    return next(url, init);
   });
 
   let told = false;
@@ -74,9 +78,7 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
     async "chat.message"(...args) {
       if (state.retired) return;
       // Auto classifies a prompt before any request has shown us a key.
-      const blocks = [...Object.values(state.providers()), state.routerBlock];
-      const fromVariables = blocks.map((block) => keyFromVariables(fields(block).env));
-      adapter?.maskKeysIn([blocks, fromVariables, storedLogins()]);
+      if (adapter && sendsText(adapter.settings)) adapter.maskKeysIn(providerSettings(state));
       await routeModel?.(...args);
     },
     ...taggingHooks({
@@ -127,4 +129,10 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
       await adapter?.close();
     },
   };
+}
+
+/** All that may hold a provider's key. */
+function providerSettings({ providers, routerBlock }: HostState): unknown[] {
+  const blocks = [...Object.values(providers()), routerBlock];
+  return [blocks, blocks.map((block) => keyFromVariables(fields(block).env)), storedLogins()];
 }

@@ -21,7 +21,7 @@ export async function findAccess(
 ): Promise<Access> {
   const provider = catalogue.provider(PROVIDER_ID);
   if (
-    [provider?.package, catalogue.model(PROVIDER_ID, id)?.package].some(
+    [provider?.package, catalogue.model(PROVIDER_ID, id).package].some(
       (name) => name !== undefined && name !== PACKAGE,
     )
   ) {

@@ -4,6 +4,7 @@ import type { Settings } from "../../../settings/settings.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { AUTO_ID, nameOf, tierModel } from "../model-names.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
+import { keysIn, sendsText } from "../provider-keys.ts";
 import { mayCheckHistory } from "../resolve-request.ts";
 import { keepDefaultModel } from "./default-model.ts";
 import {
@@ -20,11 +21,14 @@ export const PACKAGE = "@opencode/ai/providers/openai/responses";
 
 /** The host's providers and models, as the user has configured them. */
 export interface HostCatalogue {
-  readonly model: (provider: string, id: string) => HostModel | undefined;
+  /** Only the name, for a model that cannot matter to the router. */
+  readonly model: (provider: string, id: string) => HostModel;
   /** Only if it is available, which for the host's own means that it has a credential. */
   readonly provider: (id: string) => Fields | undefined;
   /** The address that the user gave one of our models, as opposed to one inherited from OpenAI. */
   readonly configuredUrl: (id: string) => unknown;
+  /** The keys in the settings of every provider and model, if any text goes to a classifier. */
+  readonly keys: () => readonly string[];
   /** Resolves once the user's own model entries are in view. */
   readonly ready: () => Promise<void>;
 }
@@ -47,6 +51,15 @@ function mayMatter({ providerID, id, modelID = id, package: name = "" }: HostMod
   );
 }
 
+/** Read while the host rebuilds its catalogue, since asking it for the list later copies every model. */
+function keysOf(editor: ModelEditor, models: readonly HostModel[]): string[] {
+  const providers = editor.provider.list().map(({ provider }) => provider);
+  const found = [...providers, ...models].flatMap(({ settings, headers, body, variants }) =>
+    keysIn([settings, headers, body, variants]),
+  );
+  return [...new Set(found)];
+}
+
 /** Adds the `jev-router` provider and the `jev` variant. `settings` is absent when they are in error. */
 export async function register(
   context: Plugin.Context,
@@ -62,6 +75,7 @@ export async function register(
   let configuredUrls = new Map<string, unknown>();
   let models = new Map<string, HostModel>();
   let providers = new Map<string, Fields>();
+  let keys: readonly string[] = [];
 
   await context.provider.transform((editor) => {
     templates = templatesFrom([...(editor.get("openai")?.models.values() ?? [])] as unknown as HostModel[]);
@@ -82,8 +96,10 @@ export async function register(
     const alias = offerAuto(editor, tierModel("medium", settings?.auto.models.medium, false));
     if (alias) configuredUrls.set(AUTO_ID, configuredUrls.get(alias));
     keepDefaultModel(editor, hostsDefault);
+    const all = editor.list();
+    if (settings && sendsText(settings)) keys = keysOf(editor, all);
     // A gateway lists hundreds of models, of which few can matter to the router.
-    const listed = editor.list().filter(mayMatter);
+    const listed = all.filter(mayMatter);
     offerVariant(editor, listed);
     models = new Map(listed.map((model) => [`${model.providerID}/${model.id}`, detachedCopy(model)]));
     providers = new Map(listed.map(({ providerID: id }) => [id, fields(editor.provider.get(id)?.provider)]));
@@ -106,9 +122,10 @@ export async function register(
   await context.session.hook("prompt", ready);
 
   return {
-    model: (provider, id) => models.get(`${provider}/${id}`),
+    model: (provider, id) => models.get(`${provider}/${id}`) ?? { id, providerID: provider, variants: [] },
     provider: (id) => providers.get(id),
     configuredUrl: (id) => configuredUrls.get(id),
+    keys: () => keys,
     ready,
   };
 }

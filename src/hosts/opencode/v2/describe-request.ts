@@ -41,7 +41,7 @@ export async function describeRequest(
   kind: RequestKind,
 ): Promise<DescribedRequest | undefined> {
   const { providerID: provider, id, variant } = event.model;
-  const model = catalogue.model(provider, id) ?? { id, providerID: provider, variants: [] };
+  const model = catalogue.model(provider, id);
   const description = describeModel(model, catalogue.provider(provider));
   const variantSettings = model.variants.find((each) => each.id === variant)?.settings;
   const side = kind !== "primary";

@@ -8,11 +8,11 @@ import { RPC } from "../steering/channel.ts";
 import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
 import type { HostCatalogue } from "./catalogue.ts";
-import { listCredentials } from "./credentials.ts";
 import { describeRequest, type RequestEvent } from "./describe-request.ts";
 import { followEvents } from "./follow-events.ts";
 import { createHttpRequests } from "./http-requests.ts";
 import { createMarkerRequests } from "./marker-requests.ts";
+import { createKeyMasking } from "./mask-keys.ts";
 import { createSideResends } from "./side-resends.ts";
 import { observeTransport } from "./transport-hooks.ts";
 
@@ -58,10 +58,12 @@ export async function attach(
   const requests = createMarkerRequests(runtime);
   const resends = createSideResends(requests.open);
   const httpRequests = createHttpRequests(runtime);
+  const keys = createKeyMasking(context, runtime, catalogue);
   // Before Auto's hook, which classifies a prompt before any request has shown us a key.
-  await session.hook("prompt", async () => runtime.maskKeysIn(await listCredentials(context)));
+  await session.hook("prompt", keys.mask);
   const autoOnEvent = await attachAuto(context, runtime, catalogue);
   void followEvents(context.event, stopped, (event) => {
+    keys.onEvent(event);
     requests.open.onEvent(event);
     httpRequests.open.onEvent(event);
     void autoOnEvent(event);
@@ -80,6 +82,8 @@ export async function attach(
   for (const [hook, kind] of Object.entries(REQUEST_HOOKS)) {
     await session.hook(hook as keyof typeof REQUEST_HOOKS, async (event) => {
       await catalogue.ready();
+      // A step can come with no prompt before it, as when the plugin is reloaded in mid-turn.
+      if (kind === "primary") await keys.mask();
       if (event.model.providerID === PROVIDER_ID) {
         const access = await accessFor(event.model);
         if (!access.inherited && access.apiKey) runtime.engine.maskClientKey(access.apiKey);

@@ -13,7 +13,7 @@ import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
 import type { ControlledRequest } from "../steering/controls.ts";
 import type { DescribedRequest, RequestEvent } from "./describe-request.ts";
-import type { HostModel } from "./models.ts";
+import { type HostModel, loginDropsMarkers } from "./models.ts";
 import {
   createOpenRequests,
   type OpenRequest,
@@ -35,7 +35,7 @@ export interface RoutedRequest extends OpenRequest {
     | { readonly kind: "sent_last" };
   /** What the transport's hooks have seen of it. */
   target?: Omit<CheckTarget, "model"> | undefined;
-  jsonReply?: boolean;
+  reply?: { readonly status: number; readonly isJson: boolean } | undefined;
 }
 
 /** Drives the router's attempts with the host's hooks: the host sends, and its retries are our resends. */
@@ -85,6 +85,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     event: RequestEvent,
   ): void {
     request.steps.push(step);
+    request.reply = undefined;
     request.trace.sending(step.facts);
     if (!step.edit) return;
     const { messages, options } = conversation.write(step.edit);
@@ -156,7 +157,9 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
 
   async function failed(session: string, error: unknown): Promise<boolean> {
     const request = open.get(session, "primary");
-    const outcome = readFailure(error, request?.jsonReply === true);
+    // The hook does not say whose error it is, and a background compaction runs beside the step.
+    if (request && open.get(session, "compaction") && !mayBeErrorOf(request, error)) return false;
+    const outcome = readFailure(error, request?.reply?.isJson === true);
 
     const step = request?.state.kind === "sent" ? request.steps.at(-1) : undefined;
     if (step && outcome.kind === "failed") router.failed(step);
@@ -177,6 +180,13 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   return { revise, failed, open };
 }
 
+/** Only a request that has gone out can fail, and an error has a status only if an HTTP reply had it. */
+function mayBeErrorOf({ steps, state, reply }: RoutedRequest, error: unknown): boolean {
+  const { status } = fields(error);
+  if (steps.length === 0 || state.kind === "resend") return false;
+  return status === undefined || status === reply?.status;
+}
+
 function draftOf(
   event: RequestEvent,
   kind: RequestKind,
@@ -195,10 +205,10 @@ function draftOf(
 }
 
 /** The host drops markers in silence in these cases, and would change the request-level effort instead. */
-function dropsMarkers({ compatibility, body }: HostModel, { family, settings }: Draft): boolean {
+function dropsMarkers(model: HostModel, { family, settings }: Draft): boolean {
   return (
-    fields(body?.reasoning).mode === "pro" ||
-    compatibility?.supportsEffortUpdates === false ||
+    fields(model.body?.reasoning).mode === "pro" ||
+    loginDropsMarkers(model) ||
     DIALECTS[family.name].dropsMarkers(settings)
   );
 }

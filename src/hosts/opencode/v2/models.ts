@@ -27,7 +27,10 @@ export interface ModelEditor {
   remove(provider: string, id: string): void;
   /** The model that the user has set, if any. */
   readonly default: { get(): unknown; set(provider: string, id: string): void };
-  readonly provider: { get(id: string): { readonly provider: Fields } | undefined };
+  readonly provider: {
+    get(id: string): { readonly provider: Fields } | undefined;
+    list(): readonly { readonly provider: Fields }[];
+  };
 }
 
 const INHERITED = ["name", "limit", "cost", "capabilities", "body", "compatibility", "variants"] as const;
@@ -40,6 +43,11 @@ export function describeModel(model: HostModel, provider: Fields | undefined): M
     package: model.package ?? string(provider?.package) ?? "",
     options: { ...fields(provider?.settings), ...model.settings, ...model.body },
   };
+}
+
+/** The host marks a model so under the token-sharing ChatGPT login. */
+export function loginDropsMarkers({ compatibility }: HostModel): boolean {
+  return compatibility?.supportsEffortUpdates === false;
 }
 
 function fromTable({ id, name, efforts, limit, prices }: KnownModel): HostModel {

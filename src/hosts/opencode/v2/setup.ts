@@ -1,9 +1,8 @@
 import type { Plugin } from "@opencode/plugin";
 import type { Fields } from "../../../values.ts";
-import { isRoutedModel } from "../resolve-request.ts";
 import { explainStartupError, RESTART_2, routeWhileBroken } from "../startup-error.ts";
 import { register } from "./catalogue.ts";
-import { describeModel } from "./models.ts";
+import { reportStartupError } from "./report-startup-error.ts";
 
 /**
  * The OpenCode 2 plugin. If this throws, the host sends the user's prompt to some other provider, so it
@@ -16,16 +15,8 @@ export async function setup(context: Plugin.Context, options: Fields): Promise<P
     .catch((error: unknown) => explainStartupError(error, RESTART_2));
 
   if (started instanceof Error) {
-    const catalogue = await register(context, undefined);
     const route = routeWhileBroken(started, options.route);
-    for (const hook of ["context", "compaction", "generate", "title"] as const) {
-      await context.session.hook(hook, async ({ model: { providerID, id, variant } }) => {
-        await catalogue.ready();
-        const model = catalogue.model(providerID, id) ?? { id, providerID, variants: [] };
-        if (isRoutedModel(describeModel(model, catalogue.provider(providerID)), variant, route))
-          throw started;
-      });
-    }
+    await reportStartupError(context, await register(context, undefined), route, started);
     return () => {};
   }
 

@@ -51,7 +51,8 @@ export async function observeTransport(
     const { sessionID, kind, response } = event;
     const request = open.get(sessionID, kind);
     if (!request?.target) return;
-    request.jsonReply = response.headers.get("content-type")?.includes("json") === true;
+    const isJson = response.headers.get("content-type")?.includes("json") === true;
+    request.reply = { status: response.status, isJson };
     const reply =
       kind === "primary"
         ? { response, body: undefined }
