@@ -1,16 +1,24 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { configFolder, isThisPlugin, parsableText, readListed } from "../../hosts/opencode/config-files.ts";
-import { flag } from "../../settings/kinds.ts";
+import {
+  configFolder,
+  configFolders,
+  configPaths,
+  isThisPlugin,
+  parsableText,
+  pathsOf,
+  readListed,
+} from "../../hosts/opencode/config-files.ts";
 import { SettingsError, type Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
 import { array, type Fields, isFields } from "../../values.ts";
 
 export {
   configFolder,
+  configFolders,
+  configPaths,
   expandReferences,
+  isOn,
   isThisPlugin,
   pluginFolder,
   readListed,
@@ -37,53 +45,12 @@ export interface PluginEntry {
 /** OpenCode's major version. The two read the same files, but not all in the same way. */
 export type Generation = 1 | 2;
 
-/** The folders in which OpenCode looks for its files when started in `cwd`. Later ones win. */
-export function configFolders(variables: Variables, cwd: string): string[] {
-  const project = [resolve(cwd)];
-  for (let top = resolve(cwd); !existsSync(join(top, ".git")) && dirname(top) !== top; top = dirname(top))
-    project.unshift(dirname(top));
-  if (isOn(variables.OPENCODE_DISABLE_PROJECT_CONFIG)) project.length = 0;
-  const { OPENCODE_CONFIG_DIR } = variables;
-  return [
-    ...new Set([
-      configFolder(variables),
-      ...project,
-      ...[homedir(), ...project].map((folder) => join(folder, ".opencode")),
-      ...(OPENCODE_CONFIG_DIR ? [resolve(cwd, OPENCODE_CONFIG_DIR)] : []),
-    ]),
-  ];
-}
-
 /** Those of the folders that are OpenCode's own, and so can hold agents and commands. */
 export function definitionFolders(variables: Variables, cwd: string): string[] {
   const own = [configFolder(variables), resolve(cwd, variables.OPENCODE_CONFIG_DIR || ".opencode")];
   return configFolders(variables, cwd).filter(
     (folder) => own.includes(folder) || basename(folder) === ".opencode",
   );
-}
-
-/** Whether a variable holds one of the words that turn a switch on. */
-export function isOn(value: string | undefined): boolean {
-  return flag.schema.safeParse(value).data === true;
-}
-
-function pathsOf(
-  name: "opencode" | "tui",
-  named: string | undefined,
-  variables: Variables,
-  cwd: string,
-): string[] {
-  const [global = [], ...others] = configFolders(variables, cwd).map((folder) =>
-    ["json", "jsonc"].map((extension) => join(folder, `${name}.${extension}`)),
-  );
-  const paths = [...global, ...(named ? [resolve(cwd, named)] : []), ...others.flat()];
-  return [...new Set(paths)].filter((path) => existsSync(path));
-}
-
-/** The files that OpenCode reads when started in `cwd`. Later ones win. */
-export function configPaths(variables: Variables, cwd: string): string[] {
-  const oldest = [join(configFolder(variables), "config.json")].filter((path) => existsSync(path));
-  return [...oldest, ...pathsOf("opencode", variables.OPENCODE_CONFIG, variables, cwd)];
 }
 
 /** The files from which OpenCode 1 loads the plugins of its terminal UI. */
