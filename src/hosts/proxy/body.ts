@@ -3,6 +3,7 @@ import type { Readable, Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { RejectedRequestError } from "../../errors.ts";
+import { join } from "./pieces.ts";
 import type { Allowance } from "./request-memory.ts";
 
 const UNDECLARED_BYTES = 1 << 20;
@@ -62,9 +63,9 @@ async function collect(
       else chunks.push(chunk);
       size += chunk.length;
       // With a known length the rest is copied as it arrives, so that the body is never held twice.
-      if (!whole && length && size >= length * SHARE_BEFORE_ALLOCATING) {
+      if (!whole && length && size < length && size >= length * SHARE_BEFORE_ALLOCATING) {
         whole = Buffer.allocUnsafe(length);
-        Buffer.concat(chunks.splice(0)).copy(whole);
+        join(chunks.splice(0)).copy(whole);
       }
     } catch (error) {
       stream.off("data", onData);
@@ -74,7 +75,7 @@ async function collect(
 
   try {
     await Promise.race([finished(stream.on("data", onData)), refusal.promise]);
-    return whole ?? Buffer.concat(chunks, size);
+    return whole ?? join(chunks);
   } finally {
     // A request lives as long as its reply, and its listeners would keep the body with it.
     stream.off("data", onData);

@@ -5,6 +5,7 @@ import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Service } from "../../classifiers/service.ts";
 import { errorLabel } from "../../errors.ts";
 import { KEEP_ALIVE_MS, proxyFor } from "./network.ts";
+import { join, totalLength } from "./pieces.ts";
 
 export interface PoolRequest extends Omit<Dispatcher.RequestOptions, "body"> {
   readonly body: readonly Buffer[];
@@ -65,14 +66,10 @@ export function lightFetch(pool: ConnectionPool): Service["fetch"] {
   };
 }
 
-export function totalLength(pieces: readonly Buffer[]): number {
-  return pieces.reduce((sum, piece) => sum + piece.length, 0);
-}
-
 /** undici keeps a body until its reply ends, so a large one is a stream that forgets each piece once it is sent. */
 function toBody(pieces: readonly Buffer[]): Buffer | Readable {
   const length = totalLength(pieces);
-  if (length < WORTH_A_WRITE) return Buffer.concat(pieces);
+  if (length < WORTH_A_WRITE) return join(pieces);
   // Each piece is a write of its own, which for small pieces costs more than one copy of them all.
   const unsent = length < pieces.length * WORTH_A_WRITE ? [Buffer.concat(pieces)] : [...pieces];
   return new Readable({

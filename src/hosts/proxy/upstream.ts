@@ -4,8 +4,9 @@ import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { decoderFor } from "./body.ts";
-import { createConnectionPool, totalLength } from "./connection-pool.ts";
+import { createConnectionPool } from "./connection-pool.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
+import { totalLength } from "./pieces.ts";
 
 export interface UpstreamRequest {
   readonly method: string;
