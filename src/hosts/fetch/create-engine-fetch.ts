@@ -13,6 +13,7 @@ import type { Engine } from "../engine.ts";
 import { credentialsIn } from "./credentials.ts";
 import { describeRequest } from "./describe-request.ts";
 import { errorResponse } from "./error-response.ts";
+import { type OpenedReply, type Reply, toResponse } from "./reply.ts";
 import { sendAttempts } from "./send-attempts.ts";
 import { steer } from "./steering-headers.ts";
 import { createStripChecker } from "./strip-check.ts";
@@ -25,8 +26,6 @@ export interface HostContext extends RequestContext, Partial<Omit<Call, "signal"
   readonly provider?: string | undefined;
   /** The catalogue's id for the model, in case its name on the wire says nothing. */
   readonly knownAs?: string | undefined;
-  /** Sends the request in place of the `fetch` that the router was given. */
-  readonly transport?: Transport;
   /** The host also sends to other APIs, so a body that is no model call goes out untouched, and is not refused. */
   readonly mixedTraffic?: boolean;
   /** Called when the request goes out untouched because the user has not asked for routing. */
@@ -34,19 +33,33 @@ export interface HostContext extends RequestContext, Partial<Omit<Call, "signal"
 }
 
 export interface EngineFetch {
-  /** As `fetch`. A model call is routed, and any other request passes untouched. */
-  (input: string | URL, init?: RequestInit, context?: HostContext): Promise<Response>;
+  /**
+   * As `fetch`. A model call is routed, and any other request passes untouched. A `transport` sends it in place of
+   * the `fetch` that the router was given.
+   */
+  (
+    input: string | URL,
+    init?: RequestInit,
+    context?: HostContext & { readonly transport?: Transport },
+  ): Promise<Response>;
+  /** The same, short of making a `Response`, for a host that passes the reply on by itself. */
+  exchange<R extends Reply>(
+    input: string | URL,
+    init: RequestInit,
+    context: HostContext,
+    transport: Transport<R>,
+  ): Promise<OpenedReply<R | Response>>;
   /** The wire that a request belongs to, if any. */
   readonly endpointAt: FindEndpoint;
 }
 
 /** One model call on its way through. */
-interface ModelRequest extends Endpoint {
+interface ModelRequest<R extends Reply> extends Endpoint {
   readonly url: URL;
   readonly headers: Headers;
   readonly body: Buffer;
   readonly call: Call;
-  readonly transport: Transport;
+  readonly transport: Transport<R>;
   readonly context: HostContext;
 }
 
@@ -59,18 +72,28 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
   async function routerFetch(
     input: string | URL,
     init: RequestInit = {},
-    context: HostContext = {},
+    context: Parameters<EngineFetch>[2] = {},
   ): Promise<Response> {
+    return toResponse(
+      await exchange(input, init, context, context.transport ?? fetchTransport(fetch, input, init)),
+    );
+  }
+
+  async function exchange<R extends Reply>(
+    input: string | URL,
+    init: RequestInit,
+    context: HostContext,
+    transport: Transport<R>,
+  ): Promise<OpenedReply<R | Response>> {
     const url = new URL(input);
-    const transport = context.transport ?? fetchTransport(fetch, input, init);
-    if (init.method?.toUpperCase() !== "POST") return transport();
+    if (init.method?.toUpperCase() !== "POST") return { response: await transport() };
     const headers = new Headers(init.headers);
     const endpoint = endpointAt(url, {
       provider: context.provider,
       credential: headers.get("authorization"),
     });
     const body = endpoint && bytesOf(init.body);
-    if (!endpoint || !body) return transport();
+    if (!endpoint || !body) return { response: await transport() };
 
     const credentials = credentialsIn(headers);
     for (const key of credentials) engine.maskClientKey(key);
@@ -98,12 +121,12 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     } catch (error) {
       trace.fail(error, signal);
       if (error instanceof UserFacingError && !signal.aborted)
-        return errorResponse(error, endpoint.wire.rejectionStatus);
+        return { response: errorResponse(error, endpoint.wire.rejectionStatus) };
       throw error;
     }
   }
 
-  async function route(request: ModelRequest, trace: Trace): Promise<Response> {
+  async function route<R extends Reply>(request: ModelRequest<R>, trace: Trace): Promise<OpenedReply<R>> {
     const { wire, call, transport, headers, url, modelInPath, context } = request;
     const { signal } = call;
     let conversation: Conversation<EditedRequest> | undefined;
@@ -122,10 +145,10 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     if (!first) {
       trace.discard();
       if (!isSide(call.intent)) context.onLeftAlone?.(conversation);
-      return transport();
+      return { response: await transport() };
     }
 
-    const send = ({ plan, edit }: Outgoing<EditedRequest>): Promise<Response> =>
+    const send = ({ plan, edit }: Outgoing<EditedRequest>): Promise<R> =>
       transport(edit && replacementFor(plan.conversation.write(edit), headers, signal));
     const { reply, step } = await sendAttempts(router, first, send, trace);
     const accepted = reply.outcome.kind === "accepted" && !request.countsTokens;
@@ -134,7 +157,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     return watchReply(reply, wire, signal, endingReporter(trace, notices, mayHaveLostRecord(step.plan)));
   }
 
-  return Object.assign(routerFetch, { endpointAt });
+  return Object.assign(routerFetch, { exchange, endpointAt });
 }
 
 function bytesOf(body: RequestInit["body"]): Buffer | undefined {

@@ -11,7 +11,8 @@ import {
   readRefusal,
   replyIdIn,
 } from "../../wires/upstream-errors.ts";
-import { type ReplyBody, readAhead } from "./read-ahead.ts";
+import { readAhead } from "./read-ahead.ts";
+import type { OpenedReply, Reply } from "./reply.ts";
 
 /** How an upstream answered a request. */
 export type ReplyOutcome =
@@ -23,9 +24,7 @@ export type ReplyOutcome =
   | { readonly kind: "other" };
 
 /** A reply of which the start has been read. `body` still yields all of it. */
-export interface InspectedReply {
-  readonly response: Response;
-  readonly body: ReplyBody | undefined;
+export interface InspectedReply<R extends Reply = Response> extends OpenedReply<R> {
   readonly outcome: ReplyOutcome;
 }
 
@@ -43,10 +42,10 @@ const MAX_JSON_BYTES = 16 << 20;
 const SLICE_BYTES = 1024;
 
 /** Reads just enough of a reply to tell whether the request was accepted. */
-export async function inspectReply(
-  response: Response,
+export async function inspectReply<R extends Reply>(
+  response: R,
   { waitMs, needsId }: Inspection,
-): Promise<InspectedReply> {
+): Promise<InspectedReply<R>> {
   const { ok, status } = response;
   if (!ok && !isRefusalStatus(status) && status !== 404)
     return { response, body: undefined, outcome: { kind: mayBeFaultOfRequest(status) ? "failed" : "other" } };

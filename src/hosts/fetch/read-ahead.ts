@@ -1,5 +1,4 @@
-/** A reply's body, from its first byte. */
-export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "cancel">;
+import type { Reply, ReplyBody } from "./reply.ts";
 
 export interface ReadAhead {
   readonly body: ReplyBody | undefined;
@@ -11,7 +10,7 @@ export interface ReadAhead {
  * chunks again, then the rest, and fails where the original does.
  */
 export async function readAhead(
-  response: Response,
+  response: Reply,
   waitMs: number,
   isEnough: (chunk: Uint8Array) => boolean,
 ): Promise<ReadAhead> {

@@ -3,6 +3,7 @@ import type { AfterRefusal, Outgoing } from "../../routing/attempt.ts";
 import type { Router } from "../../routing/router.ts";
 import type { EditedRequest } from "../../wires/http-wire.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
+import type { Reply } from "./reply.ts";
 
 /**
  * How long a reply's headers are held back while waiting for its first event, which may be an error. No event
@@ -12,23 +13,23 @@ const WAIT_MS: Record<Outgoing["refusalRisk"], number> = { none: 0, low: 250, hi
 /** A thread cannot go on without the id in its first event. */
 const THREAD_WAIT_MS = 600_000;
 
-export interface Delivery {
+export interface Delivery<R extends Reply> {
   /** The reply for the client, and the step that it answers. */
-  readonly reply: InspectedReply;
+  readonly reply: InspectedReply<R>;
   readonly step: Outgoing<EditedRequest>;
 }
 
 /** Sends what the router gives, and reports each outcome to it, until there is a reply for the client. */
-export async function sendAttempts(
+export async function sendAttempts<R extends Reply>(
   router: Router,
   first: Outgoing<EditedRequest>,
-  send: (step: Outgoing<EditedRequest>) => Promise<Response>,
+  send: (step: Outgoing<EditedRequest>) => Promise<R>,
   trace: Trace,
-): Promise<Delivery> {
+): Promise<Delivery<R>> {
   const { call, conversation } = first.plan;
   const needsId = conversation.history.kind === "thread";
-  const deliveries: Delivery[] = [];
-  let chosen: Delivery | undefined;
+  const deliveries: Delivery<R>[] = [];
+  let chosen: Delivery<R> | undefined;
   try {
     for (let step = first; !chosen; ) {
       trace.sending(step.facts);

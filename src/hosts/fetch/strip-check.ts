@@ -4,6 +4,7 @@ import type { HttpWire } from "../../wires/http-wire.ts";
 import { modelInPath } from "../../wires/messages/vertex.ts";
 import type { Engine } from "../engine.ts";
 import { inspectReply } from "./inspect-reply.ts";
+import type { Reply } from "./reply.ts";
 import { replacementFor, type Transport } from "./transport.ts";
 
 // A gateway can remove updates in silence. A real path refuses an update to an effort that does not exist, at
@@ -17,7 +18,7 @@ export interface CheckTarget {
   readonly headers: Headers;
   readonly wire: HttpWire;
   readonly model: string;
-  readonly transport: Transport;
+  readonly transport: Transport<Reply>;
 }
 
 /** Whether the upstream strips updates. Yields nothing if its answer does not tell. */

@@ -1,4 +1,5 @@
 import type { EditedRequest } from "../../wires/http-wire.ts";
+import type { Reply } from "./reply.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -10,7 +11,7 @@ export interface Replacement {
 }
 
 /** Sends one client's request to its upstream: as it came, or with another body. It may be called again. */
-export type Transport = (replacement?: Replacement) => Promise<Response>;
+export type Transport<R extends Reply = Response> = (replacement?: Replacement) => Promise<R>;
 
 export function replacementFor(
   { pieces, listed = {} }: EditedRequest,

@@ -1,18 +1,19 @@
 import type { Ending, HttpWire } from "../../wires/http-wire.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";
-import type { ReplyBody } from "./read-ahead.ts";
+import { bodyOf, type OpenedReply, type Reply, type ReplyBody } from "./reply.ts";
 
-/** The same reply, chunk for chunk and at the reader's pace. `report` is called once, however it ends. */
-export function watchReply(
-  { response, body: readSoFar }: { readonly response: Response; readonly body?: ReplyBody | undefined },
+/** The same reply, read for its ending as it passes. `report` is called once, however it ends. */
+export function watchReply<R extends Reply>(
+  reply: OpenedReply<R>,
   wire: HttpWire,
   signal: AbortSignal,
   report: (ending: Ending) => void,
-): Response {
-  const source = readSoFar ?? response.body?.getReader();
+): OpenedReply<R> {
+  const { response } = reply;
+  const source = bodyOf(reply);
   if (!source) {
     report({ outcome: response.ok ? "completed" : "failed" });
-    return response;
+    return reply;
   }
 
   const reader = createReplyReader(wire);
@@ -29,34 +30,22 @@ export function watchReply(
   else if (!response.ok) finish("failed");
   else signal.addEventListener("abort", cancelled);
 
-  const body = new ReadableStream<Uint8Array>(
-    {
-      async pull(controller) {
-        try {
-          const { done, value } = await source.read();
-          if (done) {
-            finish("failed");
-            controller.close();
-          } else {
-            reader.feed(value);
-            controller.enqueue(value);
-          }
-        } catch (error) {
-          finish("failed");
-          controller.error(error);
-        }
-      },
-      cancel(reason) {
-        cancelled();
-        return source.cancel(reason);
-      },
+  const body: ReplyBody = {
+    async read() {
+      try {
+        const result = await source.read();
+        if (result.done) finish("failed");
+        else reader.feed(result.value);
+        return result;
+      } catch (error) {
+        finish("failed");
+        throw error;
+      }
     },
-    { highWaterMark: 0 },
-  );
-  const watched = new Response(body, response);
-  // The constructor has no way to set these two.
-  const { url, redirected } = response;
-  return url
-    ? Object.defineProperties(watched, { url: { value: url }, redirected: { value: redirected } })
-    : watched;
+    cancel(reason) {
+      cancelled();
+      return source.cancel(reason);
+    },
+  };
+  return { response, body };
 }

@@ -4,6 +4,7 @@ import { RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
 import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
+import type { OpenedReply, Reply } from "../fetch/reply.ts";
 import type { Transport } from "../fetch/transport.ts";
 import { decode, expectedBytes, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
@@ -11,7 +12,7 @@ import { type Allowance, createRequestMemory } from "./request-memory.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Answers one admitted request under `/v1`, by routing it or by passing it on as it is. */
-export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<Response>;
+export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<OpenedReply<Reply>>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
   const routerFetch = createEngineFetch(engine, fetch);
@@ -54,7 +55,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     { pathname, search }: URL,
     signal: AbortSignal,
     allowance: Allowance,
-  ): Promise<Response> {
+  ): Promise<OpenedReply<Reply>> {
     const { method = "GET" } = request;
     const path = pathname.slice("/v1".length) + search;
     const headers = endToEnd(request.headers);
@@ -66,11 +67,11 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
         credential: settings.upstreamApiKey ?? request.headers.authorization,
       })?.ownPath !== pathname.slice("/v1".length)
     )
-      return upstream.send({ method, path, headers, signal, body: [raw] });
+      return { response: await upstream.open({ method, path, headers, signal, body: [raw] }) };
 
     const { "content-encoding": encoding, ...plain } = headers;
-    const transport: Transport = (replacement) =>
-      upstream.send({
+    const transport: Transport<Reply> = (replacement) =>
+      upstream.open({
         method,
         path,
         headers: replacement ? { ...plain, ...replacement.headers } : headers,
@@ -80,7 +81,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       });
     const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };
-    return routerFetch(settings.upstreamBaseURL + path, init, { transport, ...sharedAccount });
+    return routerFetch.exchange(settings.upstreamBaseURL + path, init, { ...sharedAccount }, transport);
   }
 
   return relay;

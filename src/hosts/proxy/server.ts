@@ -8,6 +8,7 @@ import { SettingsError } from "../../settings/table.ts";
 import type { RedisStore } from "../../stores/redis.ts";
 import { createEngine, type HostServices } from "../engine.ts";
 import { errorResponse } from "../fetch/error-response.ts";
+import type { OpenedReply, Reply } from "../fetch/reply.ts";
 import { createConnectionPool, lightFetch } from "./connection-pool.ts";
 import { refuseBrowsers, takeToken } from "./guard.ts";
 import { createProbe, KEEP_ALIVE_MS } from "./network.ts";
@@ -60,11 +61,11 @@ export async function startProxy(
     request: IncomingMessage,
     response: ServerResponse,
     signal: AbortSignal,
-  ): Promise<Response> {
+  ): Promise<OpenedReply<Reply>> {
     refuseBrowsers(request.headers, settings);
     const url = URL.parse(`http://proxy${request.url}`) ?? new URL("http://proxy");
-    if (url.pathname === "/health") return Response.json({ status: "ok" });
-    if (url.pathname === "/ready") return readiness();
+    if (url.pathname === "/health") return { response: Response.json({ status: "ok" }) };
+    if (url.pathname === "/ready") return { response: await readiness() };
 
     if (phase === "draining") throw new RejectedRequestError("draining", "The proxy is shutting down.", 503);
     if (open.size >= settings.maxInFlight) {
@@ -83,13 +84,13 @@ export async function startProxy(
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
     const client = new AbortController();
     response.once("close", () => response.writableFinished || client.abort());
-    const reply = await answer(request, response, client.signal).catch((error: unknown) =>
-      errorResponse(
+    const reply = await answer(request, response, client.signal).catch((error: unknown) => ({
+      response: errorResponse(
         error instanceof UserFacingError
           ? error
           : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
       ),
-    );
+    }));
     await respond(response, reply, client.signal);
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
   });

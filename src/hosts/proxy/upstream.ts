@@ -3,6 +3,8 @@ import type { Dispatcher } from "undici";
 import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
+import { type Reply, type ReplyBody, toStream } from "../fetch/reply.ts";
+import { BODY_HEADERS } from "../fetch/transport.ts";
 import { decoderFor } from "./body.ts";
 import { createConnectionPool } from "./connection-pool.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
@@ -21,6 +23,8 @@ export interface UpstreamRequest {
 
 export interface Upstream {
   /** Rejects with a `RejectedRequestError` when no reply begins. */
+  open(request: UpstreamRequest): Promise<Reply>;
+  /** The same, as a `Response`. */
   send(request: UpstreamRequest): Promise<Response>;
   close(): Promise<void>;
 }
@@ -35,14 +39,7 @@ export function createUpstream(
   const prefix = pathname.replace(/\/$/, "");
   const pool = createConnectionPool(origin);
 
-  async function send({
-    method,
-    path,
-    body,
-    signal,
-    readable,
-    ...request
-  }: UpstreamRequest): Promise<Response> {
+  async function open({ method, path, body, signal, readable, ...request }: UpstreamRequest): Promise<Reply> {
     const headers: HeaderMap = { ...request.headers, "content-length": String(totalLength(body)) };
     if (readable) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
@@ -62,7 +59,7 @@ export function createUpstream(
         // undici does not count time during which a slow client has paused the read.
         bodyTimeout: idleTimeoutMs,
       });
-      return toResponse(reply, readable === true);
+      return toReply(reply, readable === true);
     } catch (error) {
       signal.throwIfAborted();
       const label = errorLabel(error);
@@ -80,7 +77,12 @@ export function createUpstream(
     }
   }
 
-  return { send, close: () => pool.destroy() };
+  async function send(request: UpstreamRequest): Promise<Response> {
+    const { status, headers, body } = await open(request);
+    return new Response(body && toStream(body.getReader()), { status, headers: [...headers] });
+  }
+
+  return { open, send, close: () => pool.destroy() };
 }
 
 /** A maker takes its key only in its own header. A gateway for Messages takes one of two. */
@@ -90,19 +92,29 @@ function keyHeadersFor(hostname: string, path: string): string[] {
   return path.startsWith("/messages") ? ["authorization", "x-api-key"] : ["authorization"];
 }
 
-function toResponse(reply: Dispatcher.ResponseData, readable: boolean): Response {
-  const { statusCode: status } = reply;
-  const headers = new Headers();
-  for (const [name, values] of Object.entries(endToEnd(reply.headers))) {
-    for (const value of [values].flat()) headers.append(name, value);
-  }
-  if (BODILESS.has(status)) {
-    void reply.body.dump();
-    return new Response(null, { status, headers });
-  }
+function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, readable: boolean): Reply {
+  const headers = endToEnd(reply.headers);
+  const hasBody = !BODILESS.has(status);
+  if (!hasBody) void reply.body.dump();
   // Some gateways compress whatever was asked for.
-  const decoder = readable ? decoderFor(reply.headers["content-encoding"]) : undefined;
-  if (decoder) for (const stale of ["content-encoding", "content-length"]) headers.delete(stale);
+  const decoder = hasBody && readable ? decoderFor(headers["content-encoding"]) : undefined;
+  if (decoder) for (const stale of BODY_HEADERS) delete headers[stale];
   const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
-  return new Response(ReadableStream.from(body), { status, headers });
+  return {
+    status,
+    ok: status >= 200 && status < 300,
+    headers: Object.entries(headers).flatMap(([name, values]) =>
+      [values].flat().map((value): [string, string] => [name, value]),
+    ),
+    body: hasBody ? { getReader: () => readerOf(body) } : null,
+  };
+}
+
+function readerOf(body: Readable): ReplyBody {
+  const chunks = body[Symbol.asyncIterator]();
+  return {
+    read: () => chunks.next() as ReturnType<ReplyBody["read"]>,
+    // undici reports a body that is given up as an error, which nobody may be listening for.
+    cancel: async () => void body.on("error", () => {}).destroy(),
+  };
 }

@@ -3,6 +3,7 @@ import { mayHaveLostRecord, noteDroppedThinking } from "../../../routing/keep-wh
 import type { Ending } from "../../../wires/http-wire.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
 import { credentialsIn } from "../../fetch/credentials.ts";
+import { toResponse } from "../../fetch/reply.ts";
 import { fetchTransport } from "../../fetch/transport.ts";
 import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
@@ -63,9 +64,10 @@ export async function observeTransport(
     const plan = request.steps.at(-1)?.plan;
     const suspect = plan?.conversation.updateRule === "signed_once_a_turn" && mayHaveLostRecord(plan);
     if (kind === "primary" && !suspect) return;
-    event.response = watchReply(reply, request.target.wire, request.signal, (ending: Ending) => {
+    const watched = watchReply(reply, request.target.wire, request.signal, (ending: Ending) => {
       if (suspect && ending.thinkingDropped) noteDroppedThinking(engine.notices, suspect);
       if (noEvents) open.end(sessionID, kind, ending);
     });
+    event.response = toResponse(watched);
   });
 }

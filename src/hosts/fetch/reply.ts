@@ -1,0 +1,49 @@
+/** A reply's body, from its first byte. */
+export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "cancel">;
+
+/**
+ * The part of a `Response` that the router uses. On Node, making a `Response` and its stream takes as long as
+ * reading a small request, so the proxy brings this much and no more.
+ */
+export interface Reply {
+  readonly status: number;
+  readonly ok: boolean;
+  readonly headers: Iterable<[name: string, value: string]>;
+  readonly body: { getReader(): ReplyBody } | null;
+}
+
+export interface OpenedReply<R extends Reply = Response> {
+  readonly response: R;
+  /** Present once the router has begun to read the body, which must then be read from here. */
+  readonly body?: ReplyBody | undefined;
+}
+
+export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | undefined {
+  return body ?? response.body?.getReader();
+}
+
+/** The reply as `fetch` gives it. */
+export function toResponse({ response, body }: OpenedReply): Response {
+  if (!body) return response;
+  const rebuilt = new Response(toStream(body), response);
+  // The constructor has no way to set these two.
+  const { url, redirected } = response;
+  return url
+    ? Object.defineProperties(rebuilt, { url: { value: url }, redirected: { value: redirected } })
+    : rebuilt;
+}
+
+/** Chunk for chunk, and at the reader's pace. */
+export function toStream(body: ReplyBody): ReadableStream<Uint8Array> {
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        const { done, value } = await body.read();
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+      cancel: (reason) => body.cancel(reason),
+    },
+    { highWaterMark: 0 },
+  );
+}
