@@ -9,20 +9,35 @@ export async function respond(
   signal: AbortSignal,
 ): Promise<void> {
   const body = bodyOf(reply);
+  let uncorking: NodeJS.Immediate | undefined;
+
+  /** What has arrived together leaves in one system call, at the end of this turn of the event loop. */
+  function gatherWrites(): void {
+    // Under the response's own `cork`, Node writes the end of the reply before its chunks.
+    const { socket } = client;
+    if (uncorking || !socket) return;
+    socket.cork();
+    uncorking = setImmediate(() => {
+      uncorking = undefined;
+      socket.uncork();
+    });
+  }
+
   try {
-    client.writeHead(reply.response.status, [...reply.response.headers].flat());
+    gatherWrites();
     // A model may think for minutes before its first event, and the client should see the headers meanwhile.
-    const flush = setImmediate(() => client.flushHeaders());
+    client.writeHead(reply.response.status, [...reply.response.headers].flat()).flushHeaders();
     for (let chunk = await body?.read(); chunk && !chunk.done; chunk = await body?.read()) {
-      clearImmediate(flush);
+      gatherWrites();
       if (!client.write(chunk.value)) await once(client, "drain", { signal });
     }
-    clearImmediate(flush);
     client.end();
   } catch {
     body?.cancel().catch(() => {});
     // What has been written is still delivered, but the missing last chunk tells the client of the cut.
-    client.flushHeaders();
     client.socket?.destroySoon();
+  } finally {
+    // Ending has uncorked the socket, which may now serve another request.
+    clearImmediate(uncorking);
   }
 }
