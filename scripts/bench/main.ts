@@ -71,14 +71,13 @@ async function proxy(box) {
 }
 
 async function plugin(box) {
-  async function onBun(task) {
+  async function run(runtime, task) {
     const args = [join(import.meta.dirname, "plugin.ts"), task, box.stateDir];
-    const { code, stdout, stderr } = await box
-      .start(program("opencode 1.19.5"), args, { env: { BUN_BE_BUN: "1" } })
-      .exited();
+    const { code, stdout, stderr } = await box.start(runtime, args, { env: { BUN_BE_BUN: "1" } }).exited();
     if (code !== 0) throw new Error(stderr);
     return JSON.parse(stdout);
   }
+  const onBun = (task) => run(program("opencode 1.19.5"), task);
   const [adapter, hook] = [await onBun("adapter"), await onBun("hook")];
   table("Time that the plugin adds to a step, in process on OpenCode's Bun", [
     ["Request", ...Object.keys(SIZES)],
@@ -87,6 +86,13 @@ async function plugin(box) {
     ["The same, first step after a restart", ...adapter.map((each) => ms(each.restart))],
     ["OpenCode 2 hook", ...hook.map((each) => ms(each.ours))],
     ["The same, first step after a restart", ...hook.map((each) => ms(each.restart))],
+  ]);
+  const library = await run(process.execPath, "library");
+  table("Time that the library adds to a step, in process on Node", [
+    ["Request", ...Object.keys(SIZES)],
+    ["Parse, hash and serialise alone", ...library.map((each) => ms(each.baseline))],
+    ["The library", ...library.map((each) => ms(each.ours))],
+    ["The same, first step after a restart", ...library.map((each) => ms(each.restart))],
   ]);
   const starts = [];
   for (let run = 0; run < 7; run++) starts.push(await onBun("start"));

@@ -1,4 +1,4 @@
-// Runs inside OpenCode's Bun, and prints one JSON result. The network is replaced by instant answers.
+// Runs inside OpenCode's Bun, or for the library on Node, and prints one JSON result. The network is replaced by instant answers.
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { conversation, SIZES } from "./conversation.ts";
@@ -37,6 +37,19 @@ async function adapter() {
     if (!(await response.text()).includes("completed")) throw new Error("The request was not routed.");
   }
   return { send, close: hooks.dispose, input: (_, text) => text };
+}
+
+/** The library, called with a string as SDKs do. It hands a string on, which is encoded as `fetch` would. */
+async function library() {
+  const { createRouterFetch } = await import("../../src/hosts/library/index.ts");
+  const { upstreamBaseURL, ...routing } = options;
+  const encoding = (url, init) => fetch(String(url), { body: Buffer.from(init.body) });
+  const routerFetch = createRouterFetch({ ...routing, fetch: encoding });
+  async function send(body) {
+    const response = await routerFetch(`${upstreamBaseURL}/responses`, { method: "POST", body });
+    if (!(await response.text()).includes("completed")) throw new Error("The request failed.");
+  }
+  return { send, close: routerFetch.close, input: (_, text) => text };
 }
 
 /** OpenCode 2's `context` hook. The host builds its messages anew for every step. */
@@ -116,14 +129,14 @@ async function steps(load, bytes, seed) {
   }
   await plugin.close();
   const [plain, baseline, ours, restart] = Object.values(times).map(median);
-  // The adapter does that encoding in the host's place, whereas the hook leaves it to the host.
-  const saved = load === adapter ? plain : 0;
+  // Only the hook leaves that encoding to the host.
+  const saved = load === hook ? 0 : plain;
   return { baseline: baseline - plain, ours: ours - saved, restart: restart - saved };
 }
 
 if (task === "start") console.log(await timed(adapter));
 else {
-  const load = { adapter, hook }[task];
+  const load = { adapter, hook, library }[task];
   let seed = Date.now() % 1e6;
   for (let round = 0; round < 5; round++) await steps(load, SIZES["50 KB"], seed++);
   const results = [];
