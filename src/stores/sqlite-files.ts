@@ -15,9 +15,12 @@ export function fileIds(path: string): FileIds {
 
 /** An existing file is left alone, because closing any descriptor of it drops this process's locks on it. */
 export function createIfMissing(path: string): void {
+  // Only side files that were there before the database was found missing are stale. Later ones belong to
+  // another process, which has created it meanwhile.
+  const stale = fileIds(path);
   if (existsSync(path)) return;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  for (const suffix of ["-shm", "-wal"]) rmSync(path + suffix, { force: true });
+  removeSideFiles(path, stale);
   // SQLite would create it readable by all, and gives its side files the same mode.
   closeSync(openSync(path, "a", 0o600));
 }
@@ -26,7 +29,13 @@ export function createIfMissing(path: string): void {
 export function abandonIfRemoved(path: string, opened: FileIds): boolean {
   const now = fileIds(path);
   if (now.database === opened.database && now.log === opened.log) return now.index !== opened.index;
-  if (now.index === opened.index) rmSync(`${path}-shm`, { force: true });
-  if (now.log === opened.log) rmSync(`${path}-wal`, { force: true });
+  removeSideFiles(path, opened);
   return true;
+}
+
+/** Deletes those of the side files in `ids` that are still in place. */
+function removeSideFiles(path: string, { index, log }: FileIds): void {
+  const now = fileIds(path);
+  if (index !== undefined && now.index === index) rmSync(`${path}-shm`, { force: true });
+  if (log !== undefined && now.log === log) rmSync(`${path}-wal`, { force: true });
 }
