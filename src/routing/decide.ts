@@ -64,9 +64,9 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (isSideRequest(conversation, call)) return { kind: "side", action: REPLAY };
 
-  // Where updates can work, one with no reply in this history may be in the cache too, as after an undo.
+  // An update with no reply in this history may be in the cache too: after an undo, or if another process sent it.
   const keepsUpdates =
-    recorded && (hasAnsweredUpdates(items, recorded) || (support.accepted && recorded.updates.length > 0));
+    recorded && (support.failsOnUpdates ? hasAnsweredUpdates(items, recorded) : recorded.updates.length > 0);
   if (call.hostDropsUpdates || (support.refusesAll && !keepsUpdates)) {
     const source = pickedEffort(call.intent) ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };

@@ -89,8 +89,13 @@ function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acce
     return;
   }
 
-  const ofAllUpdates = refusals.some(({ cause }) => cause === "updates");
-  if (support.noteRefused(upstreamKey, { owner: found.keys.owner, effort: last.effort, ofAllUpdates })) {
+  const refusesAll = support.noteRefused(upstreamKey, {
+    owner: found.keys.owner,
+    effort: last.effort,
+    ofAllUpdates: refusals.some(({ cause }) => cause === "updates"),
+    asServerError: refusals.length === 0,
+  });
+  if (refusesAll) {
     notices.raise(
       `no updates ${upstreamKey}`,
       `This upstream refuses effort updates for ${model}, so for the next hour it runs at your own effort.`,

@@ -9,6 +9,8 @@ export interface UpdateSupport {
   readonly accepted: boolean;
   /** It seems to refuse all updates, so for now it gets no new ones. */
   readonly refusesAll: boolean;
+  /** It answers updates with a 5xx, which reaches the client, so it is not safe to try one. */
+  readonly failsOnUpdates: boolean;
   /** It accepts updates and then removes them. */
   readonly strips: boolean;
   /** A week has passed since that was last checked. */
@@ -24,6 +26,8 @@ export interface ProvenRefusal {
   readonly effort: Effort;
   /** The error said that updates are not supported, so the effort was not the cause. */
   readonly ofAllUpdates: boolean;
+  /** It came as a 5xx, and the plainer request was the client's own retry. */
+  readonly asServerError: boolean;
 }
 
 /** Learns what each upstream does with updates. `key` is a digest of the upstream, model and credential. */
@@ -91,16 +95,16 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
       // An effort that works in other conversations was refused for something in that one alone.
       const applies = (refusal: ProvenRefusal): boolean =>
         !refusal.ofAllUpdates && (refusal.owner === owner || !acceptedEfforts.has(refusal.effort));
+      const accepted = acceptedEfforts.size > 0;
+      const refusals = recentRefusals(experience);
       return {
-        accepted: acceptedEfforts.size > 0,
+        accepted,
         // Where updates have worked, such a refusal speaks only for the conversation that it happened in.
-        refusesAll:
-          acceptedEfforts.size === 0
-            ? experience.refusesAllUntil > Date.now()
-            : recentRefusals(experience).some((each) => each.ofAllUpdates && each.owner === owner),
-        refusedEfforts: recentRefusals(experience)
-          .filter(applies)
-          .map(({ effort }) => effort),
+        refusesAll: accepted
+          ? refusals.some((each) => each.ofAllUpdates && each.owner === owner)
+          : experience.refusesAllUntil > Date.now(),
+        failsOnUpdates: !accepted && refusals.some(({ asServerError }) => asServerError),
+        refusedEfforts: refusals.filter(applies).map(({ effort }) => effort),
         strips,
         stripCheckDue: dueAt <= Date.now(),
       };

@@ -159,6 +159,30 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.say("high, and more")).sent.body)).toEqual(["high"]);
   });
 
+  test("a process that has seen only refusals keeps an update that worked for another", async () => {
+    const { user, upstream, restart } = await withUsers(wire);
+    const client = user({ conversationId: "one" });
+    await client.say("high");
+    await restart();
+    upstream.gateway = refusing(effortIs("max"), 400, WORDINGS[6]);
+    for (const name of "ab") await user({ conversationId: name }).say("max");
+    expect((await user().say("low")).line.reason).toBe("updates_unsupported");
+    expect(updatesIn((await client.resend()).sent.body)).toEqual(["high"]);
+  });
+
+  test("once an upstream is known to answer updates with a 500, one that has no reply is withdrawn", async () => {
+    const { user, upstream } = await withUsers(wire);
+    upstream.gateway = refusing(anyUpdate, 500);
+    const client = user({ conversationId: "one" });
+    await client.say("high");
+    for (const effort of ["low", "max"]) {
+      const other = user({ conversationId: effort });
+      await other.say(effort);
+      for (const _ of "ab") await other.resend();
+    }
+    expect((await client.say("high, and more")).status).toBe(200);
+  });
+
   test.each([503, 504, 529])("an outage with %i after a restart costs no answered update", async (status) => {
     const { user, upstream, restart } = await withUsers(wire);
     const client = user();
