@@ -55,8 +55,8 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   const isStep = !isSideRequest(conversation, call);
   if (reply.begun && isStep) blame(learners, acceptance);
   // A second try on a model that takes no updates leaves the first try's record, which its reply still needs.
-  const isOthersRecord = decision.kind === "unroutable" && found.sent === conversation.items.length;
-  if ((attempt.kind !== "planned" || wasFallback) && isStep && !isOthersRecord)
+  const keepsFirstTry = decision.kind === "unroutable" && found.sent === conversation.items.length;
+  if ((attempt.kind !== "planned" || wasFallback) && isStep && !keepsFirstTry)
     await correctLineage(store, conversation, found, lineage);
   // The thread holds just what went out, so this record is whole even after a failed read.
   if (conversation.history.kind === "thread" && reply.id)

@@ -14,14 +14,14 @@ export type StoreOutcome<T> =
   /** There is no store to wait for: it cannot be opened, is damaged, or has been closed. */
   | { readonly kind: "no_store" };
 
-type Operation = <T>(work: (store: Store) => T) => Promise<StoreOutcome<Awaited<T>>>;
+export type StoreOperation = <T>(work: (store: Store) => T) => Promise<StoreOutcome<Awaited<T>>>;
 
 /** A store that is opened on demand, and again once it has been deleted. No method rejects, except `close`. */
 export interface SupervisedStore {
   /** These two tell the user when they begin to fail, and when that ends. */
-  readonly read: Operation;
-  readonly write: Operation;
-  readonly readQuietly: Operation;
+  readonly read: StoreOperation;
+  readonly write: StoreOperation;
+  readonly readQuietly: StoreOperation;
   /** How long every `read` has been failing. */
   unreadableForMs(): number;
   close(): Promise<void>;

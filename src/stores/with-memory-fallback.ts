@@ -11,6 +11,7 @@ import type {
 import type { Notices } from "../routing/notices.ts";
 import { lostEntries } from "./lost-entries.ts";
 import { createMemoryStore } from "./memory.ts";
+import { withPostponedWrites } from "./postpone-writes.ts";
 import { supervise } from "./supervise.ts";
 
 /** More than memory holds. */
@@ -42,14 +43,13 @@ export function withMemoryFallback(
   { soleWriter }: FallbackOptions = {},
 ): ResilientStore & Pick<Store, "close"> {
   const memory = createMemoryStore();
-  const durable = supervise(open, where, notices);
+  const durable = withPostponedWrites(supervise(open, where, notices));
   /**
    * The places where memory is newer than the store, whose entry there was never sent, or was refused. Each has
    * the number of its latest write, so that the success of an earlier one does not clear it.
    */
   const unsaved = new LRUCache<string, number>({ maxSize: MAX_UNSAVED, sizeCalculation: () => 1 });
   let writes = 0;
-  let postponed: readonly LineageEntry[] | undefined;
 
   function markUnsaved(places: readonly string[]): number {
     writes++;
@@ -58,31 +58,26 @@ export function withMemoryFallback(
   }
 
   /** Writes what memory has already, and returns whether that worked. */
-  async function save(places: readonly string[], work: (store: Store) => unknown): Promise<boolean> {
+  async function save(
+    places: readonly string[],
+    work: (store: Store) => unknown,
+    write = durable.write,
+  ): Promise<boolean> {
     const number = markUnsaved(places);
-    const { kind } = await durable.write(work);
+    const { kind } = await write(work);
     if (kind !== "done") return false;
     for (const place of places) if (unsaved.peek(place) === number) unsaved.delete(place);
     return true;
   }
 
-  /** Every use of the records begins with this, so that the store sees them in order. */
-  function savePostponed(): void {
-    const entries = postponed;
-    postponed = undefined;
-    if (entries) void save(entries.map(placeOf), (store) => store.replace(entries));
-  }
-
   function addAndSaveLater(entries: EntryBatch): Lineage {
     const lineage = memory.add(entries);
-    if (lineage !== entries[0].lineage) return lineage;
-    postponed = entries;
-    setImmediate(savePostponed);
+    if (lineage === entries[0].lineage)
+      void save(entries.map(placeOf), (store) => store.replace(entries), durable.writeSoon);
     return lineage;
   }
 
   function replace(entries: readonly LineageEntry[]): Promise<boolean> {
-    savePostponed();
     memory.replace(entries);
     return save(entries.map(placeOf), (store) => store.replace(entries));
   }
@@ -104,7 +99,6 @@ export function withMemoryFallback(
   }
 
   async function find(hashes: readonly string[]): Promise<FoundEntries> {
-    savePostponed();
     const remembered = memory.find(hashes);
     const [known] = remembered;
     // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
@@ -131,7 +125,6 @@ export function withMemoryFallback(
       }
     },
     async add(entries) {
-      savePostponed();
       const [first] = entries;
       if (soleWriter && !first.permanent) return addAndSaveLater(entries);
       const outcome = await durable.write((store) => store.add(entries));
@@ -162,9 +155,6 @@ export function withMemoryFallback(
       memory.write(key, value, lifeMs);
       await save([placeOfValue(key)], (store) => store.write(key, value, lifeMs));
     },
-    close() {
-      savePostponed();
-      return durable.close();
-    },
+    close: durable.close,
   };
 }
