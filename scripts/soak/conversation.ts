@@ -14,7 +14,9 @@ const oneOf = (random, choices) => draw(random, 1 / choices.length, choices);
 
 /** A `session` is the id that the client sends, if it sends one. */
 export function newConversation(user, session) {
-  return { user, session, input: [{ role: "developer", content: TEXT }], verdict: "high", answered: false };
+  const input = [{ role: "developer", content: TEXT }];
+  const nothingSent = { length: 0, updates: [] };
+  return { user, session, input, verdict: "high", answered: false, possibleRecords: [nothingSent] };
 }
 
 /** After a failure there is no reply to build on, so a client can only try again or add a prompt. */

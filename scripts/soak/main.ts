@@ -14,6 +14,7 @@ import { median, table } from "../bench/figures.ts";
 import { agent, send } from "./client.ts";
 import { newConversation, nextStep } from "./conversation.ts";
 import { createOracle } from "./oracle.ts";
+import { printFailures } from "./print-failures.ts";
 import { JEV_KEY, startServices, USERS } from "./services.ts";
 
 const { values: flags } = parseArgs({
@@ -34,6 +35,7 @@ const services = await startServices(oracle);
 const redis = flags.redis ? await redisServer(folder) : undefined;
 
 const outages = [];
+const seconds = (ms) => (ms / 1000).toFixed(2);
 
 async function launch() {
   const env = {
@@ -85,7 +87,14 @@ async function converse(number) {
     services.open.delete(id);
     conversation.answered = result.status === 200 && !result.error;
     const outage = outages.find(({ kind, until }) => kind && until > from)?.kind;
-    oracle.ended(step, result, conversation, { outage, killed: proxy.killed });
+    const circumstances = [
+      `${step.kind} of ${conversation.input.length} items to proxy ${everStarted.indexOf(proxy)}`,
+      `${seconds(from)} to ${seconds(performance.now())} s`,
+      ...Object.entries({ ...step.faults, outage, error: result.error }).flatMap(([name, value]) =>
+        value ? `${name}: ${value}` : [],
+      ),
+    ].join(", ");
+    oracle.ended(step, result, conversation, { outage, killed: proxy.killed, circumstances });
   }
 }
 
@@ -103,6 +112,8 @@ async function outage(kind, begin, end) {
 const limitFiles = (limit) =>
   proxies.map(({ child }) => execFileSync("prlimit", ["--pid", `${child.pid}`, `--fsize=${limit}:`]));
 
+const redisRestart = () => outage("read", redis.close, redis.start);
+
 const FAULTS = [
   async function classifierOutage() {
     services.state.classifierDown = true;
@@ -115,13 +126,14 @@ const FAULTS = [
     proxies[1] = await launch();
     everStarted.push(proxies[1]);
   },
-  () =>
-    outage(
+  function fullDisk() {
+    return outage(
       redis ? undefined : "write",
       () => limitFiles(1),
       () => limitFiles("unlimited"),
-    ),
-  ...(redis ? [() => outage("read", redis.close, redis.start)] : []),
+    );
+  },
+  ...(redis ? [redisRestart] : []),
 ];
 
 /** A fast machine sends some more requests, so that every fault meets traffic. */
@@ -132,7 +144,7 @@ async function injectFaults() {
     while (begun < (REQUESTS * (index + 1)) / (FAULTS.length + 2)) await sleep(20);
     await fault();
     faultsLeft--;
-    console.error(`${begun} of ${REQUESTS} requests, ${index + 1} of ${FAULTS.length} faults`);
+    console.error(`${seconds(performance.now())} s, ${begun} of ${REQUESTS} requests: ${fault.name} is over`);
   }
 }
 
@@ -184,5 +196,5 @@ table("The proxy that is never killed, in each fifth of the run", [
   ["Memory, MB", ...memory],
   ["Descriptors", ...descriptors],
 ]);
-console.log(`\n${oracle.failures.length} checks failed.\n${oracle.failures.slice(0, 20).join("\n")}`);
+printFailures(oracle);
 process.exitCode = oracle.failures.length > 0 ? 1 : 0;

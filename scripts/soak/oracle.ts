@@ -40,7 +40,7 @@ export function createOracle() {
   const count = (what) => Object.assign(counts, { [what]: (counts[what] ?? 0) + 1 });
 
   function check(holds, what, id) {
-    if (!holds) failures.push(id ? `${what} (${id})` : what);
+    if (!holds) failures.push({ what, id });
     return holds;
   }
 
@@ -69,36 +69,44 @@ export function createOracle() {
     if (status !== 200 || error) count("ended by an injected fault");
   }
 
-  function checkPrefix(step, conversation, outage) {
+  function checkPrefix(step, conversation, { outage, killed }) {
     const { sent, refused } = observed(step.id);
-    // A refusal still counts if the client left before the plainer request went out.
-    conversation.refusedSinceLast ||= refused;
+    // A refusal counts even if no plainer request went out, and a killed proxy may have changed the record unseen.
+    conversation.refusedSinceLast ||= refused !== undefined || killed;
     if (!sent) return;
-    const { last, lastSaved, refusedSinceLast } = conversation;
+    const { last, possibleRecords, refusedSinceLast } = conversation;
     // Only an update with no reply: if it was refused, or if it stands last, where the step's own must go.
     const mayGiveWay = ({ at }) =>
       at >= step.replyEnd && (refusedSinceLast || (at === sent.length && sent.updates.at(-1)?.at === at));
 
     if (last && !keepsPrefix(sent, last, mayGiveWay)) {
-      // Only what was first sent during an outage may be lost, unless the store cannot be read right now.
-      const lostInOutage =
-        outage === "read" || (last !== lastSaved && (!lastSaved || keepsPrefix(sent, lastSaved, mayGiveWay)));
+      const excused =
+        outage === "read" || possibleRecords.some((each) => keepsPrefix(sent, each, mayGiveWay));
       const change = `[${show(last.updates)}] became [${show(sent.updates)}]`;
-      if (
-        check(lostInOutage, `1: a cache miss where the gateway ${step.user.gateway.kind}: ${change}`, step.id)
-      )
-        count("cache misses in a store outage");
+      if (check(excused, `1: a cache miss where the gateway ${step.user.gateway.kind}: ${change}`, step.id))
+        count("cache misses where a record could not be read, written or corrected");
     } else if (last && !keepsPrefix(sent, last, () => false)) count("updates with no reply that gave way");
 
     // A gateway may answer an update with a 500, so the router may take repeated ones for refusals.
     Object.assign(conversation, { last: sent, refusedSinceLast: step.faults.upstream === "error" });
-    if (!outage) conversation.lastSaved = sent;
+  }
+
+  /** The requests that the conversation's next one may continue. With no fault, that is the last one alone. */
+  function possibleRecordsAfter(step, { possibleRecords, answered }, outage) {
+    const { sent, refused } = observed(step.id);
+    // A refused update stays in the record until a plainer request is answered and the correction is stored.
+    const uncorrected = outage || !answered ? refused : undefined;
+    const added = [uncorrected, sent].flatMap((each) => (each ? { ...each, unsaved: Boolean(outage) } : []));
+    if (outage || !sent) return [...possibleRecords, ...added];
+    // What a proxy could not store stays in its memory, and loses only to the record of a longer history.
+    return [...possibleRecords.filter(({ unsaved, length }) => unsaved && length === sent.length), ...added];
   }
 
   /** A repeat goes out as before, unless it is of an answered first request whose classifier failed. */
   function checkRepeat(id, { line, sent, refused, repeats }) {
     const earlier = observed(repeats);
-    if (!earlier.line || !sent) return;
+    // The line of a repeat does not say whether the decision that it repeats was a fallback.
+    if (!earlier.line || !sent || (earlier.first && earlier.line.source === "repeat")) return;
     if (earlier.first && earlier.line.fallback) {
       check(line.source !== "repeat", "3: one classifier failure decided a first request for good", id);
       count("first requests decided again");
@@ -123,6 +131,7 @@ export function createOracle() {
     count,
     failures,
     check,
+    observations,
     classifierSaw({ raw, headers }) {
       check(!raw.includes("Soak5ecret") && !raw.includes(CLIENT_KEY), "4: a secret reached the classifier");
       check(raw.length < 20_000, "4: the classifier got too much");
@@ -144,8 +153,12 @@ export function createOracle() {
       const { user, statedEffort, refusal } = step;
       checkHeaders(headers, user, id);
       check(raw.toString().replace(ROUTERS_UPDATES, "") === step.body, "2: the request changed", id);
+      seen.attempts = [
+        ...(seen.attempts ?? []),
+        `[${show(outline(body).updates)}]${refused ? " refused" : ""}`,
+      ];
       if (refused) {
-        seen.refused = true;
+        seen.refused ??= outline(body);
         count(`refusals where the gateway ${user.gateway.kind}`);
         count(`refusals as ${refusal.placing}`);
         return;
@@ -161,16 +174,19 @@ export function createOracle() {
       Object.assign(seen, { left: true, sentAfterLeaving: Boolean(seen.sent || seen.refused) });
     },
     logged(line) {
-      const { turn_id: id, source, fallback, effort, outcome } = line;
+      const { turn_id: id, source, reason, fallback, effort, outcome } = line;
       count(`source ${source}`);
-      observed(id).line = { source, fallback, effort, outcome };
+      observed(id).line = { source, reason, fallback, effort, outcome };
     },
     /** `outage` is what the store could not do at some time during the request: "read" or "write". */
-    ended(step, result, conversation, { outage, killed }) {
+    ended(step, result, conversation, { outage, killed, circumstances }) {
       count("requests");
+      observed(step.id).circumstances = circumstances;
       checkReply(step, result, killed);
-      checkPrefix(step, conversation, outage);
-      const repeats = step.kind === "repeat" && !outage ? conversation.lastAnsweredId : undefined;
+      checkPrefix(step, conversation, { outage, killed });
+      const isCertain = !outage && conversation.possibleRecords.length === 1;
+      const repeats = step.kind === "repeat" && isCertain ? conversation.lastAnsweredId : undefined;
+      conversation.possibleRecords = possibleRecordsAfter(step, conversation, outage);
       Object.assign(observed(step.id), { repeats, first: step.replyEnd === 0 });
       conversation.lastAnsweredId = conversation.answered && !outage ? step.id : undefined;
     },
