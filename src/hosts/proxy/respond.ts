@@ -25,8 +25,10 @@ export async function respond(
 
   try {
     gatherWrites();
+    client.writeHead(reply.response.status, [...reply.response.headers].flat());
     // A model may think for minutes before its first event, and the client should see the headers meanwhile.
-    client.writeHead(reply.response.status, [...reply.response.headers].flat()).flushHeaders();
+    // `flushHeaders` would write them as UTF-8, which changes every byte beyond ASCII.
+    client.write("", "latin1");
     for (let chunk = await body?.read(); chunk && !chunk.done; chunk = await body?.read()) {
       gatherWrites();
       if (!client.write(chunk.value)) await once(client, "drain", { signal });

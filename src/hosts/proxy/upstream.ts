@@ -93,7 +93,9 @@ function keyHeadersFor(hostname: string, path: string): string[] {
 }
 
 function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, readable: boolean): Reply {
-  const headers = endToEnd(reply.headers);
+  const { "content-length": length, ...headers } = endToEnd(reply.headers);
+  // It goes last, because Node garbles or refuses a non-ASCII `content-disposition` that follows it.
+  if (length) headers["content-length"] = length;
   const hasBody = !BODILESS.has(status);
   if (!hasBody) void reply.body.dump();
   // Some gateways compress whatever was asked for.

@@ -1,0 +1,38 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createUpstream } from "../../src/hosts/proxy/upstream.ts";
+import { listen } from "../fakes/server.ts";
+import { request, user } from "../support/items.ts";
+import { closing } from "../support/scratch.ts";
+import { served } from "../support/serve.ts";
+
+test("a header keeps its bytes beyond ASCII", async () => {
+  const { post, upstream } = await served();
+  const value = 'attachment; filename="é日.txt"';
+  upstream.intercept = (_, { socket }) =>
+    socket.end(
+      `HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 2\r\ncontent-disposition: ${value}\r\nx-name: ${value}\r\n\r\n{}`,
+    );
+  const bytes = Buffer.from(value).toString("latin1");
+  for (const path of ["/v1/responses", "/v1/files/1/content"])
+    expect(await post(request([user("hello")]), { path })).toMatchObject({
+      text: "{}",
+      headers: { "content-length": "2", "content-disposition": bytes, "x-name": bytes },
+    });
+});
+
+test.each([
+  ["HEAD", 200],
+  ["GET", 304],
+])("a %s answered with %i keeps its length, and has no body", async (method, status) => {
+  const { post, upstream } = await served();
+  upstream.intercept = (_, response) => response.writeHead(status, { "content-length": 10 }).end();
+  expect(await post(undefined, { method, path: "/v1/models" })).toMatchObject({
+    status,
+    text: "",
+    headers: { "content-length": "10" },
+  });
+});
