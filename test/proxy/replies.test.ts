@@ -36,3 +36,25 @@ test.each([
     headers: { "content-length": "10" },
   });
 });
+
+/** A reply's body, which nobody reads until the upstream has long finished. */
+async function readLate(answer) {
+  const fake = closing(await listen((_, response) => answer(response)));
+  const upstream = closing(createUpstream({ upstreamBaseURL: fake.url }));
+  const { signal } = new AbortController();
+  const sent = { method: "POST", path: "/", headers: {}, body: [], signal, readable: true };
+  const { body } = await upstream.send(sent);
+  await sleep(100);
+  let text = "";
+  try {
+    for await (const chunk of body) text += Buffer.from(chunk);
+    return { text, cut: false };
+  } catch {
+    return { text, cut: true };
+  }
+}
+
+test("what arrived before a cut is delivered to a reader that is behind", async () => {
+  const answer = (response) => response.write("data: 1\n\n", () => response.socket.end());
+  expect(await readLate(answer)).toEqual({ text: "data: 1\n\n", cut: true });
+});

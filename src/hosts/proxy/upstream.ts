@@ -113,10 +113,20 @@ function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, read
 }
 
 function readerOf(body: Readable): ReplyBody {
-  const chunks = body[Symbol.asyncIterator]();
+  const chunks = chunksOf(body);
   return {
     read: () => chunks.next() as ReturnType<ReplyBody["read"]>,
     // undici reports a body that is given up as an error, which nobody may be listening for.
     cancel: async () => void body.on("error", () => {}).destroy(),
   };
+}
+
+/** A stream's own iterator throws as soon as the stream fails, and skips the bytes that came before the failure. */
+async function* chunksOf(body: Readable): AsyncGenerator<Buffer> {
+  try {
+    yield* body;
+  } catch (error) {
+    for (let unread = body.read(); unread; unread = body.read()) yield unread;
+    throw error;
+  }
 }
