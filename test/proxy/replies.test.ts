@@ -58,3 +58,13 @@ test("what arrived before a cut is delivered to a reader that is behind", async 
   const answer = (response) => response.write("data: 1\n\n", () => response.socket.end());
   expect(await readLate(answer)).toEqual({ text: "data: 1\n\n", cut: true });
 });
+
+test.each([
+  ["gzip", "is empty", "", { text: "", cut: false }],
+  ["br", "is empty", "", { text: "", cut: false }],
+  ["gzip", "lacks its checksum", gzipSync("hello").subarray(0, -8), { text: "hello", cut: false }],
+  ["gzip", "is something else", "hello", { text: "", cut: true }],
+])("a %s reply that %s is read as fetch reads it", async (encoding, _, bytes, expected) => {
+  const answer = (response) => response.writeHead(200, { "content-encoding": encoding }).end(bytes);
+  expect(await readLate(answer)).toEqual(expected);
+});

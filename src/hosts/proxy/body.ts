@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import type { Readable, Transform } from "node:stream";
+import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { RejectedRequestError } from "../../errors.ts";
+import { decoderFor } from "./content-encoding.ts";
 import { join } from "./pieces.ts";
 import type { Allowance } from "./request-memory.ts";
 
@@ -10,18 +10,6 @@ const UNDECLARED_BYTES = 1 << 20;
 const USUAL_COMPRESSION_RATIO = 4;
 /** Memory for a declared length is set aside only once this share of it has come. */
 const SHARE_BEFORE_ALLOCATING = 1 / 32;
-
-const DECODERS: ReadonlyMap<string, () => Transform> = new Map<string, () => Transform>([
-  ["gzip", createUnzip],
-  ["x-gzip", createUnzip],
-  ["deflate", createUnzip],
-  ["br", createBrotliDecompress],
-  ["zstd", createZstdDecompress],
-]);
-
-export function decoderFor(encoding: string | string[] | undefined): Transform | undefined {
-  return DECODERS.get(String(encoding).trim().toLowerCase())?.();
-}
 
 function tooLarge(limit: number): RejectedRequestError {
   return new RejectedRequestError(
@@ -97,7 +85,7 @@ export async function decode(
   allowance: Allowance,
 ): Promise<Buffer> {
   if (!encoding || encoding.toLowerCase() === "identity") return raw;
-  const decoder = decoderFor(encoding);
+  const decoder = decoderFor(encoding, "strict");
   if (!decoder)
     throw new RejectedRequestError(
       "unsupported_encoding",

@@ -5,8 +5,8 @@ import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { type Reply, type ReplyBody, toStream } from "../fetch/reply.ts";
 import { BODY_HEADERS } from "../fetch/transport.ts";
-import { decoderFor } from "./body.ts";
 import { createConnectionPool } from "./connection-pool.ts";
+import { decoderFor } from "./content-encoding.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
 import { totalLength } from "./pieces.ts";
 
@@ -99,9 +99,11 @@ function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, read
   const hasBody = !BODILESS.has(status);
   if (!hasBody) void reply.body.dump();
   // Some gateways compress whatever was asked for.
-  const decoder = hasBody && readable ? decoderFor(headers["content-encoding"]) : undefined;
+  const decoder = hasBody && readable ? decoderFor(headers["content-encoding"], "lenient") : undefined;
   if (decoder) for (const stale of BODY_HEADERS) delete headers[stale];
   const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
+  // The body may fail before it has a reader, and an error with no listener would end the process.
+  body.on("error", () => {});
   return {
     status,
     ok: status >= 200 && status < 300,
@@ -116,8 +118,7 @@ function readerOf(body: Readable): ReplyBody {
   const chunks = chunksOf(body);
   return {
     read: () => chunks.next() as ReturnType<ReplyBody["read"]>,
-    // undici reports a body that is given up as an error, which nobody may be listening for.
-    cancel: async () => void body.on("error", () => {}).destroy(),
+    cancel: async () => void body.destroy(),
   };
 }
 
