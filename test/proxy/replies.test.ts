@@ -68,3 +68,33 @@ test.each([
   const answer = (response) => response.writeHead(200, { "content-encoding": encoding }).end(bytes);
   expect(await readLate(answer)).toEqual(expected);
 });
+
+/** Sends two requests on one connection, without waiting for the first reply. */
+function pipelined(url) {
+  const socket = connect(new URL(url).port, "127.0.0.1");
+  onTestFinished(() => void socket.destroy());
+  socket.write(["a", "b"].map((path) => `GET /v1/${path} HTTP/1.1\r\nhost: 127.0.0.1\r\n\r\n`).join(""));
+  return socket;
+}
+
+test("a reply that breaks while it waits behind another cuts the connection", async () => {
+  const { url, upstream } = await served();
+  upstream.intercept = ({ path }, response) =>
+    path === "/v1/a"
+      ? setTimeout(() => response.end("first"), 200)
+      : response.write("second", () => response.socket.end()) || true;
+  let text = "";
+  const socket = pipelined(url).on("data", (chunk) => (text += chunk));
+  await vi.waitFor(() => expect(socket.closed).toBe(true), 5000);
+  expect(text).toMatch(/first.*second\r\n$/s);
+});
+
+test("a client that leaves two requests on one connection leaves nothing open", async () => {
+  const { url, upstream, process } = await served();
+  upstream.intercept = (_, response) => response.write("x") || true;
+  const socket = pipelined(url);
+  await once(socket, "data");
+  socket.destroy();
+  void process.stop("SIGTERM");
+  await vi.waitFor(() => expect(process.child.exitCode).toBe(0), 5000);
+});

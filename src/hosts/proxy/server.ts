@@ -82,6 +82,9 @@ export async function startProxy(
   }
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+    // A pipelined request has no socket until the reply before it ends. It could not be cut meanwhile, and
+    // Node 22 would never tell it that its client has left.
+    if (!response.socket) await new Promise((resolve) => response.once("socket", resolve));
     const client = new AbortController();
     response.once("close", () => response.writableFinished || client.abort());
     const reply = await answer(request, response, client.signal).catch((error: unknown) => ({
