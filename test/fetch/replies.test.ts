@@ -3,11 +3,10 @@ import { describe, expect, test } from "vitest";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { sse } from "../fakes/server.ts";
-import { request, toolRound, user } from "../support/items.ts";
+import { request, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
 
 const opening = [user("go")];
-const _looped = [...opening, ...toolRound(1)];
 const usage = { input_tokens: 9, input_tokens_details: { cached_tokens: 4 }, output_tokens: 2 };
 const delta = sse({ type: "response.output_text.delta", delta: 'é😀 "type":"response.failed"' });
 const completed = sse({ type: "response.completed", response: { output: null, usage } });
@@ -34,6 +33,18 @@ describe("a reply", () => {
     expect(Buffer.from((await response.body.getReader().read()).value).toString()).toBe(text);
     client.abort();
     expect(lines).toMatchObject([expected]);
+  });
+
+  test.each([
+    [200, "成功"],
+    [999, "Request denied"],
+  ])("keeps the status %i %s, which no Response can be made with", async (status, statusText) => {
+    const { open, upstream } = await rig();
+    upstream.intercept = (_, { socket }) =>
+      socket.end(`HTTP/1.1 ${status} ${statusText}\r\ncontent-length: 2\r\n\r\n{}`);
+    const response = await open(request(opening));
+    expect(response).toMatchObject({ status, statusText, ok: status === 200 });
+    expect(await response.text()).toBe("{}");
   });
 
   test("that stops short has failed", async () => {

@@ -25,12 +25,19 @@ export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | unde
 /** The reply as `fetch` gives it. */
 export function toResponse({ response, body }: OpenedReply): Response {
   if (!body) return response;
-  const rebuilt = new Response(toStream(body), response);
-  // The constructor has no way to set these two.
-  const { url, redirected } = response;
-  return url
-    ? Object.defineProperties(rebuilt, { url: { value: url }, redirected: { value: redirected } })
-    : rebuilt;
+  const { status, statusText, headers, url, redirected } = response;
+  // The constructor takes no URL, and throws on some status lines that `fetch` lets through, such as 999.
+  const rebuilt = new Response(toStream(body), {
+    status: Math.min(status, 599),
+    statusText: statusText.replace(/[^ -~]/g, "?"),
+    headers,
+  });
+  return Object.defineProperties(rebuilt, {
+    status: { value: status },
+    statusText: { value: statusText },
+    url: { value: url },
+    redirected: { value: redirected },
+  });
 }
 
 /** Chunk for chunk, and at the reader's pace. */
