@@ -1,8 +1,9 @@
 import * as fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
-import { sse } from "../fakes/server.ts";
+import { json, sse } from "../fakes/server.ts";
+import { claude } from "../support/claude.ts";
 import { request, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
 
@@ -45,6 +46,20 @@ describe("a reply", () => {
     const response = await open(request(opening));
     expect(response).toMatchObject({ status, statusText, ok: status === 200 });
     expect(await response.text()).toBe("{}");
+  });
+
+  test("that the client does not get lets go of its connection", async () => {
+    const { user, upstream } = await claude();
+    await user.say("low");
+    let failure;
+    upstream.gateway = ({ raw }, response) => {
+      if (raw.includes("drop")) failure = response.writeHead(500);
+      else json(response, 400, { error: { message: "No." } });
+      failure?.write("{");
+      return true;
+    };
+    expect((await user.say("max")).status).toBe(400);
+    await vi.waitFor(() => expect(failure.closed).toBe(true));
   });
 
   test("that stops short has failed", async () => {

@@ -3,7 +3,7 @@ import type { AfterRefusal, Outgoing } from "../../routing/attempt.ts";
 import type { Router } from "../../routing/router.ts";
 import type { EditedRequest } from "../../wires/http-wire.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
-import type { Reply } from "./reply.ts";
+import { bodyOf, type Reply } from "./reply.ts";
 
 /**
  * How long a reply's headers are held back while waiting for its first event, which may be an error. No event
@@ -50,6 +50,10 @@ export async function sendAttempts<R extends Reply>(
     return chosen;
   } finally {
     // An unread body would keep its connection.
-    for (const each of deliveries) if (each !== chosen) each.reply.body?.cancel().catch(() => {});
+    for (const each of deliveries)
+      if (each !== chosen)
+        bodyOf(each.reply)
+          ?.cancel()
+          .catch(() => {});
   }
 }
