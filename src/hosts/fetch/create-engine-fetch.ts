@@ -32,17 +32,15 @@ export interface HostContext extends RequestContext, Partial<Omit<Call, "signal"
   onLeftAlone?(conversation: Conversation | undefined): void;
 }
 
+interface FetchContext extends HostContext {
+  /** Sends the request in place of the `fetch` that the router was given. */
+  readonly transport?: Transport;
+}
+
 export interface EngineFetch {
-  /**
-   * As `fetch`. A model call is routed, and any other request passes untouched. A `transport` sends it in place of
-   * the `fetch` that the router was given.
-   */
-  (
-    input: string | URL,
-    init?: RequestInit,
-    context?: HostContext & { readonly transport?: Transport },
-  ): Promise<Response>;
-  /** The same, short of making a `Response`, for a host that passes the reply on by itself. */
+  /** As `fetch`. A model call is routed, and any other request passes untouched. */
+  (input: string | URL, init?: RequestInit, context?: FetchContext): Promise<Response>;
+  /** The same, but makes no `Response`. It is for a host that writes the reply to a socket itself. */
   exchange<R extends Reply>(
     input: string | URL,
     init: RequestInit,
@@ -72,7 +70,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
   async function routerFetch(
     input: string | URL,
     init: RequestInit = {},
-    context: Parameters<EngineFetch>[2] = {},
+    context: FetchContext = {},
   ): Promise<Response> {
     return toResponse(
       await exchange(input, init, context, context.transport ?? fetchTransport(fetch, input, init)),

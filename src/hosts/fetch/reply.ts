@@ -3,7 +3,7 @@ export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "
 
 /**
  * The part of a `Response` that the router uses. On Node, making a `Response` and its stream takes as long as
- * reading a small request, so the proxy brings this much and no more.
+ * reading a small request, so the proxy builds only these fields.
  */
 export interface Reply {
   readonly status: number;
@@ -18,6 +18,7 @@ export interface OpenedReply<R extends Reply = Response> {
   readonly body?: ReplyBody | undefined;
 }
 
+/** Call it once for a reply: it locks a body that nobody has begun to read. */
 export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | undefined {
   return body ?? response.body?.getReader();
 }

@@ -18,12 +18,13 @@ export function watchReply<R extends Reply>(
 
   const reader = createReplyReader(wire);
   let reported = false;
-  // A client that leaves after the terminal event has had a success, so what the reply said comes first.
-  const finish = (outcome: string): void => {
+  // `fallback` counts only if the reply has stated no outcome: a client that leaves after the terminal event
+  // has had a success, and a stream that ends without one has failed.
+  const finish = (fallback: string): void => {
     if (reported) return;
     reported = true;
     signal.removeEventListener("abort", cancelled);
-    report(response.ok ? { outcome, ...reader.end() } : { outcome: "failed" });
+    report(response.ok ? { outcome: fallback, ...reader.end() } : { outcome: "failed" });
   };
   const cancelled = (): void => finish("cancelled");
   if (signal.aborted) cancelled();

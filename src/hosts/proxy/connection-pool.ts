@@ -18,7 +18,8 @@ export interface ConnectionPool {
   destroy(): Promise<void>;
 }
 
-const WORTH_A_WRITE = 64 << 10;
+/** Below this size, copying pieces together is quicker than writing each by itself. */
+const SMALL_WRITE_BYTES = 64 << 10;
 const RESET_CODES: ReadonlySet<string> = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
 
 export function createConnectionPool(url: string): ConnectionPool {
@@ -69,9 +70,8 @@ export function lightFetch(pool: ConnectionPool): Service["fetch"] {
 /** undici keeps a body until its reply ends, so a large one is a stream that forgets each piece once it is sent. */
 function toBody(pieces: readonly Buffer[]): Buffer | Readable {
   const length = totalLength(pieces);
-  if (length < WORTH_A_WRITE) return join(pieces);
-  // Each piece is a write of its own, which for small pieces costs more than one copy of them all.
-  const unsent = length < pieces.length * WORTH_A_WRITE ? [Buffer.concat(pieces)] : [...pieces];
+  if (length < SMALL_WRITE_BYTES) return join(pieces);
+  const unsent = length < pieces.length * SMALL_WRITE_BYTES ? [Buffer.concat(pieces)] : [...pieces];
   return new Readable({
     objectMode: true,
     read() {

@@ -57,7 +57,8 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     allowance: Allowance,
   ): Promise<OpenedReply<Reply>> {
     const { method = "GET" } = request;
-    const path = pathname.slice("/v1".length) + search;
+    const route = pathname.slice("/v1".length);
+    const path = route + search;
     const headers = endToEnd(request.headers);
     const raw = await receive(request, settings.maxRequestBytes, allowance);
     // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
@@ -65,7 +66,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       method !== "POST" ||
       routerFetch.endpointAt(new URL(settings.upstreamBaseURL + path), {
         credential: settings.upstreamApiKey ?? request.headers.authorization,
-      })?.ownPath !== pathname.slice("/v1".length)
+      })?.ownPath !== route
     )
       return { response: await upstream.open({ method, path, headers, signal, body: [raw] }) };
 

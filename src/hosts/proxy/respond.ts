@@ -13,7 +13,7 @@ export async function respond(
 
   /** What has arrived together leaves in one system call, at the end of this turn of the event loop. */
   function gatherWrites(): void {
-    // Under the response's own `cork`, Node writes the end of the reply before its chunks.
+    // The socket is corked, because under `client.cork()` Node writes the end of the reply before its chunks.
     const { socket } = client;
     if (uncorking || !socket) return;
     socket.cork();

@@ -92,14 +92,14 @@ function keyHeadersFor(hostname: string, path: string): string[] {
   return path.startsWith("/messages") ? ["authorization", "x-api-key"] : ["authorization"];
 }
 
-function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, readable: boolean): Reply {
+function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, decompress: boolean): Reply {
   const { "content-length": length, ...headers } = endToEnd(reply.headers);
   // It goes last, because Node garbles or refuses a non-ASCII `content-disposition` that follows it.
   if (length) headers["content-length"] = length;
   const hasBody = !BODILESS.has(status);
   if (!hasBody) void reply.body.dump();
-  // Some gateways compress whatever was asked for.
-  const decoder = hasBody && readable ? decoderFor(headers["content-encoding"], "lenient") : undefined;
+  // Some gateways compress a reply even when asked not to.
+  const decoder = hasBody && decompress ? decoderFor(headers["content-encoding"], "lenient") : undefined;
   if (decoder) for (const stale of BODY_HEADERS) delete headers[stale];
   const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
   // The body may fail before it has a reader, and an error with no listener would end the process.
