@@ -3,7 +3,7 @@ export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "
 
 /**
  * The part of a `Response` that the router uses. On Node, making a `Response` and its stream takes as long as
- * reading a small request, so the proxy brings this much and no more.
+ * reading a small request, so the proxy builds only these fields.
  */
 export interface Reply {
   readonly status: number;
@@ -18,6 +18,7 @@ export interface OpenedReply<R extends Reply = Response> {
   readonly body?: ReplyBody | undefined;
 }
 
+/** Call it once for a reply: it locks a body that nobody has begun to read. */
 export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | undefined {
   return body ?? response.body?.getReader();
 }
@@ -25,12 +26,19 @@ export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | unde
 /** The reply as `fetch` gives it. */
 export function toResponse({ response, body }: OpenedReply): Response {
   if (!body) return response;
-  const rebuilt = new Response(toStream(body), response);
-  // The constructor has no way to set these two.
-  const { url, redirected } = response;
-  return url
-    ? Object.defineProperties(rebuilt, { url: { value: url }, redirected: { value: redirected } })
-    : rebuilt;
+  const { status, statusText, headers, url, redirected } = response;
+  // The constructor takes no URL, and throws on some status lines that `fetch` lets through, such as 999.
+  const rebuilt = new Response(toStream(body), {
+    status: Math.min(status, 599),
+    statusText: statusText.replace(/[^ -~]/g, "?"),
+    headers,
+  });
+  return Object.defineProperties(rebuilt, {
+    status: { value: status },
+    statusText: { value: statusText },
+    url: { value: url },
+    redirected: { value: redirected },
+  });
 }
 
 /** Chunk for chunk, and at the reader's pace. */

@@ -13,7 +13,7 @@ export async function respond(
 
   /** What has arrived together leaves in one system call, at the end of this turn of the event loop. */
   function gatherWrites(): void {
-    // Under the response's own `cork`, Node writes the end of the reply before its chunks.
+    // The socket is corked, because under `client.cork()` Node writes the end of the reply before its chunks.
     const { socket } = client;
     if (uncorking || !socket) return;
     socket.cork();
@@ -25,8 +25,10 @@ export async function respond(
 
   try {
     gatherWrites();
+    client.writeHead(reply.response.status, [...reply.response.headers].flat());
     // A model may think for minutes before its first event, and the client should see the headers meanwhile.
-    client.writeHead(reply.response.status, [...reply.response.headers].flat()).flushHeaders();
+    // `flushHeaders` would write them as UTF-8, which changes every byte beyond ASCII.
+    client.write("", "latin1");
     for (let chunk = await body?.read(); chunk && !chunk.done; chunk = await body?.read()) {
       gatherWrites();
       if (!client.write(chunk.value)) await once(client, "drain", { signal });

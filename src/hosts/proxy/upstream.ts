@@ -5,8 +5,8 @@ import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { type Reply, type ReplyBody, toStream } from "../fetch/reply.ts";
 import { BODY_HEADERS } from "../fetch/transport.ts";
-import { decoderFor } from "./body.ts";
 import { createConnectionPool } from "./connection-pool.ts";
+import { decoderFor } from "./content-encoding.ts";
 import { endToEnd, type HeaderMap } from "./headers.ts";
 import { totalLength } from "./pieces.ts";
 
@@ -92,14 +92,18 @@ function keyHeadersFor(hostname: string, path: string): string[] {
   return path.startsWith("/messages") ? ["authorization", "x-api-key"] : ["authorization"];
 }
 
-function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, readable: boolean): Reply {
-  const headers = endToEnd(reply.headers);
+function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, decompress: boolean): Reply {
+  const { "content-length": length, ...headers } = endToEnd(reply.headers);
+  // It goes last, because Node garbles or refuses a non-ASCII `content-disposition` that follows it.
+  if (length) headers["content-length"] = length;
   const hasBody = !BODILESS.has(status);
   if (!hasBody) void reply.body.dump();
-  // Some gateways compress whatever was asked for.
-  const decoder = hasBody && readable ? decoderFor(headers["content-encoding"]) : undefined;
+  // Some gateways compress a reply even when asked not to.
+  const decoder = hasBody && decompress ? decoderFor(headers["content-encoding"], "lenient") : undefined;
   if (decoder) for (const stale of BODY_HEADERS) delete headers[stale];
   const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
+  // The body may fail before it has a reader, and an error with no listener would end the process.
+  body.on("error", () => {});
   return {
     status,
     ok: status >= 200 && status < 300,
@@ -111,10 +115,19 @@ function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, read
 }
 
 function readerOf(body: Readable): ReplyBody {
-  const chunks = body[Symbol.asyncIterator]();
+  const chunks = chunksOf(body);
   return {
     read: () => chunks.next() as ReturnType<ReplyBody["read"]>,
-    // undici reports a body that is given up as an error, which nobody may be listening for.
-    cancel: async () => void body.on("error", () => {}).destroy(),
+    cancel: async () => void body.destroy(),
   };
+}
+
+/** A stream's own iterator throws as soon as the stream fails, and skips the bytes that came before the failure. */
+async function* chunksOf(body: Readable): AsyncGenerator<Buffer> {
+  try {
+    yield* body;
+  } catch (error) {
+    for (let unread = body.read(); unread; unread = body.read()) yield unread;
+    throw error;
+  }
 }
