@@ -1,55 +1,67 @@
+import { headAndTail } from "../routing/evidence/head-and-tail.ts";
 import { isCredentialFile } from "./credential-files.ts";
 import { MASK } from "./excerpt.ts";
 import { mayNameSecret } from "./hints.ts";
 import { decode } from "./plain-text.ts";
-import { allMatches, bothEnds } from "./ranges.ts";
+import { allMatches } from "./ranges.ts";
 import { isSecretName } from "./secret-names.ts";
 
-/** A tool's path or command stands at one end of its arguments, which may be megabytes long. */
-const REACH = 2048;
-
+/** A field that holds a path, or a list of them. */
 const PATH_FIELD =
-  /"(?:\w*[pP]ath|file|file_?[nN]ame|target_file|include|glob)": ?"((?:[^"\\]|\\.){1,600})"/g;
+  /"(?:\w*[pP]aths?|files?|file_?[nN]ame|target_file|include|glob)"\s*:\s*("(?:[^"\\]|\\.){1,600}"|\[[^\]]*\])/g;
 const TEXT_FIELD = /"(?:content|contents|text|file_text|edits|diff|patch|(?:old|new|insert)\w*)":/;
 
 /** Programs and functions that show a file. `source .env` and `ssh -i key.pem` use one, and show nothing of it. */
 const SHOWS_FILE =
-  /(?<![\w.-])(?:(z?[ef]?grep|rg|ag|sed|awk|jq|yq|Select-String)|z?cat|bat|tac|nl|head|tail|less|more|cut|sort|uniq|tr|strings|xxd|od|hexdump|base64|diff|show|blame|log|type|gc|Get-Content|openssl|sops|done)(?![^ "])|\b(?:open|read_?[fF]ile\w*|Path|dotenv_values)\(/;
+  /(?<![\w.-])(?:(z?[ef]?grep|rg|ag|sed|awk|jq|yq|[Ss]elect-[Ss]tring)|z?cat|bat|tac|nl|head|tail|less|more|cut|sort|uniq|tr|strings|xxd|od|hexdump|base64|diff|show|blame|log|type|gc|[Gg]et-[Cc]ontent|openssl|sops|done)(?![^\s"<])|\b(?:open|read_?[fF]ile\w*|Path|dotenv_values)\(/;
 const SECRET_STORE =
   /\b(?:(?:go)?pass show|op read|bw get|secret-tool lookup|find-\w+-password|vault (?:kv get|read)|get-secret-value|secrets versions access|keyvault secret show|sops (?:-d|--decrypt)|ansible-vault view|git credential fill)\b|--with-decryption|\bget secrets? .{0,200}(?:jsonpath|template)/;
 const PRINTS_BY_NAME =
   /\b(?:(?:printenv|terraform output|config(?:ure)? get|config:get) (?:-\w+ )?([\w.-]+)|[jy]q (?:-\w+ )*["']?[\w.[\]]{0,100}\.(\w+))/;
-/** A variable that `echo` or `printf` prints with no label before it. With one, the label gives the value away. */
+/**
+ * A variable that `echo` or `printf` prints with no label before it. With one, the label gives the value away.
+ * The command may end with the string that it stands in, as in `["bash", "-c", "echo $TOKEN"]`.
+ */
 const PRINTS_VARIABLES =
-  /\b(?:echo|printf)(?: +(?:-\w+|["']?%[\w\\]+["']?))*((?: +"?\$\{?\w+\}?"?)+)\s*(?:$|\|)/;
+  /\b(?:echo|printf)(?: +(?:-\w+|["']?%[\w\\]+["']?))*((?: +"?\$\{?\w+\}?"?)+)\s*(?:$|\||2>|["'`](?:[,\]}"]|$))/;
 /** Text that is written somewhere. What an interpreter is given is a script, and is read like one. */
 const HERE_DOCUMENT =
-  /(?<!\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh) (?:- ?)?)<<-? ?["']?(\w+)["']?[\s\S]*?(?:\n\1\b|$)/g;
+  /(?<!\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh) (?:- ?)?|<)<<-? ?["']?([A-Za-z_]\w*)["']?[\s\S]*?(?:\n\1\b|$)/g;
+/** The quoted pattern or script of grep and its like, in which `;` and `|` end no command. */
+const QUOTED_PATTERN = /\b(?:[ef]?grep|rg|sed|awk|jq|yq)(?: -\S+)* (?:'[^']*'|"[^"\n]*")/g;
+/** A backslash that continues a command on the next line, as it is and in JSON. */
+const CONTINUATION = / \\(?:\n|\\\\n)/g;
 const WORD = /(?<=\s)(?:"[^"\n]*"|'[^'\n]*')|[^\s"'`,()[\]{}<|&]+/g;
 
 /** The credentials file that a reading, searching or editing tool is given. */
 function credentialPath(call: string): RegExpExecArray | undefined {
-  return allMatches(PATH_FIELD, call).find(([, path = ""]) => isCredentialFile(path));
+  return allMatches(PATH_FIELD, call).find(([, paths = ""]) => paths.split('"').some(isCredentialFile));
 }
 
 /** For a call that writes a credentials file, its arguments with nothing but the path. */
 export function withoutWrittenText(call: string): string {
-  const ends = bothEnds(call, REACH);
+  // The path stands at one end of the arguments, which may be megabytes long.
+  const ends = headAndTail(call);
   const path = TEXT_FIELD.test(ends) ? credentialPath(ends) : undefined;
   return path ? `{${path[0]}} ${MASK}` : call;
 }
 
 /** Whether the output of a call with these arguments may be a credentials file, or a secret that was asked for. */
 export function showsCredentials(call: string): boolean {
-  const ends = bothEnds(call, REACH);
+  const ends = headAndTail(call);
   if (!mayNameSecret(ends) && !SECRET_STORE.test(ends)) return false;
   if (credentialPath(ends)) return true;
   // A tool that edits another file, or a patch, may quote any command.
   if (TEXT_FIELD.test(ends) || ends.includes("*** Begin Patch")) return false;
   const script = decode(
-    ends.replace(/"(?:description|justification|workdir)": ?"(?:[^"\\]|\\.)*"/g, ""),
+    ends
+      .replace(/"(?:description|justification|workdir)": ?"(?:[^"\\]|\\.)*"/g, "")
+      .replace(CONTINUATION, " "),
   ).text;
-  const commands = script.replace(HERE_DOCUMENT, "\n").split(/\n|;|&&|\|\|| \| /);
+  const commands = script
+    .replace(HERE_DOCUMENT, "\n")
+    .replace(QUOTED_PATTERN, (pattern) => pattern.replace(/[\n;&|]/g, " "))
+    .split(/\n|;|&&|\|\|| \| /);
   if (commands.some((command) => printsSecret(command) || filesShownBy(command).some(isCredentialFile)))
     return true;
   // In `for f in .env*; do cat $f` and `find -name .env | xargs cat`, the name stands elsewhere.
@@ -71,9 +83,9 @@ function filesShownBy(command: string): string[] {
   const program = SHOWS_FILE.exec(command);
   if (!program) return [];
   const words = wordsOf(
-    command.slice(program.index + program[0].length).replace(/>>? *\S+|--exclude\S*/g, ""),
+    command.slice(program.index + program[0].length).replace(/>>? *\S+|--exclude\S*| -[ABCm] \d+/g, ""),
   );
-  const operands = words.filter((word) => !/^(?:-[\w-]+|\d+)$/.test(word));
+  const operands = words.filter((word) => !/^-[\w-]+$/.test(word));
   // The first operand of grep and its like is a pattern. `HEAD:.env` and `--include=.env` end in a name.
   const files = operands.slice(program[1] && !operands[0]?.startsWith("--") ? 1 : 0);
   // A bare word such as `password` is more likely part of a script or a message than a file.

@@ -39,8 +39,3 @@ export function lineEnd(text: string, index: number): number {
   const end = text.indexOf("\n", index);
   return end === -1 ? text.length : end;
 }
-
-/** All of a short text, and the first and last `reach` characters of a long one. */
-export function bothEnds(text: string, reach: number): string {
-  return text.length > 2 * reach ? `${text.slice(0, reach)}\n${text.slice(-reach)}` : text;
-}

@@ -28,6 +28,7 @@ test.each(FILES)("sends nothing of %s, read or written", (path) => {
   const calls = [
     ["read", { filePath: path }],
     ["Read", { file_path: `C:\\work\\${path.replaceAll("/", "\\")}`, limit: 20 }],
+    ["read_multiple_files", { paths: ["a.ts", path] }],
     ["grep", { pattern: "FIRST", path }],
     ["write", { content: CONTENTS, filePath: path }],
     ["Edit", { file_path: path, old_string: "walrus", new_string: CONTENTS.repeat(900) }],
@@ -82,8 +83,24 @@ test.each([
   "jq -r .db.password config.json",
   "kubectl get secret db -o jsonpath='{.data.x}' | base64 -d",
   "terraform output -raw db_password",
-])("sends nothing that %s prints", (command) => {
-  expect(gatherCall("bash", { command }, "walrus").output).toBe("[redacted: credentials]");
+  'echo "$DB_PASSWORD" 2>&1',
+  "sh -c 'echo $DB_PASSWORD'",
+  "grep 5432 .env",
+  "sed -e 's/a/b/;s/c/d/' .env",
+  "awk -F= '{print $1; print $2}' .env",
+  "jq '.a | .b' credentials.json",
+  "head -n 5 \\\n  .env",
+  "cat<.env",
+  "get-content .env",
+  "wc <<< text; cat .env",
+])("sends nothing that %j prints, in any host's arguments", (command) => {
+  const calls = [
+    { command },
+    { command, description: "Look" },
+    { cmd: command, workdir: "/app", yield_time_ms: 1000 },
+    { command: ["bash", "-lc", command] },
+  ];
+  for (const args of calls) expect(gatherCall("bash", args, "walrus").output).toBe("[redacted: credentials]");
 });
 
 test.each([
@@ -99,6 +116,8 @@ test.each([
   "grep -rn process.env src",
   "go test ./internal/credentials",
   "echo $HOME",
+  "grep -A 3 .env README.md",
+  'echo "$API_TOKEN" > out',
   "cat > a.py <<EOF\nopen('.env')\nEOF\npython a.py",
 ])("keeps the command %j and its output", (command) => {
   expect(gatherCall("bash", { command }, "walrus")).toMatchObject({
