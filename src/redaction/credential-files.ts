@@ -5,10 +5,10 @@ import { allMatches, endOf, lineEnd, lineStart, matchAt, type Range, rangeOf } f
 const DATA_FILE = String.raw`(?:\.(?:json|ya?ml|toml|ini|xml|txt|csv|conf|cfg|properties|tfrc|db|enc))*`;
 const CREDENTIAL_FILE = new RegExp(
   `(?:^|/)(?:${[
-    String.raw`\.env(?:rc|[._*-][\w.*-]*)?|\.?[\w*-]+\.env|\.dev\.vars|\.flaskenv`,
+    String.raw`\.env(?:rc|[._*-][\w.*-]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv`,
     String.raw`[._]netrc|\.(?:npmrc|pypirc|pgpass|my\.cnf|s3cfg|boto|dockercfg|authinfo|yarnrc\.yml|terraformrc)|\.?htpasswd`,
     String.raw`id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|ssh_host_\w+_key`,
-    String.raw`[\w.*-]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfvars\.json|tfstate|secrets?)`,
+    String.raw`[^/]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfvars\.json|tfstate|secrets?)`,
     String.raw`(?:[\w.-]*[._-])?(?:credentials?|creds|secrets?|passwords?|kubeconfig|token|api[_-]?keys?|vault[_-]pass)(?:[._-](?:prod\w*|dev\w*|staging|local))?${DATA_FILE}`,
     String.raw`(?:client_secret|service[_-]?account)[\w.-]*\.json|auth\.json|rclone\.conf|kubeconfig[\w.-]*\.ya?ml`,
     String.raw`\.kube/config|\.docker/config\.json|gh/hosts\.yml|etc/g?shadow|run/secrets/[\w./*-]+`,
@@ -17,7 +17,7 @@ const CREDENTIAL_FILE = new RegExp(
 );
 /** A sample holds no credentials, and `process.env` is no file. */
 const LOOKALIKE =
-  /\.(?:example|sample|template|dist|[jt]s|py)$|(?:^|\/)(?:process|meta|os|self|this)\.(?:env|key)$/i;
+  /\.(?:example|sample|template|dist|[jt]s|py)$|(?<![\w-])(?:process|meta|os|self|this)\.(?:env|key)$/i;
 const MAX_PATH_CHARS = 300;
 
 /** Whether a file's name says that it holds credentials. */
@@ -29,28 +29,35 @@ export function isCredentialFile(path: string): boolean {
 
 /** Lines that announce a file's contents: in a diff, a patch, `head`, OpenCode's reader, or a pasted terminal. */
 const HEADER =
-  /^(?:diff --git .* (\S+)$|(?:\+\+\+|---) (?!\/dev\/null)([^\s:]+)(?:\t.*)?$|\*\*\* (?:Add|Update|Delete) File: (.+)|==> (.+) <==|<path>(.+)<\/path>|\S{0,80} ?[$%❯] (?:cat (\S+)$)?|\*\*\* End Patch|<\/content>|```(?:\w+ )?(\S*))/gm;
-const HEADER_OPENINGS = ["+++ ", "*** Add File: ", "*** Update File: ", "==> ", "<path>", "$ cat "];
+  /^(?:diff --git .* (\S+)$|(?:\+\+\+|---) (?!\/dev\/null)([^\s:]+|[^\t\n]+(?=\t))(?:\t.*)?$|\*\*\* (?:Add|Update|Delete) File: (.+)|==> (.+) <==|<path>(.+)<\/path>|[^\s=#]{0,80} ?[$%❯] (?:cat (\S+)$)?|\*\*\* End Patch|<\/content>|```(?:\w+ )?(\S*))/gm;
+const HEADER_OPENINGS = ["+++ ", "*** Add File: ", "*** Update File: ", "==> ", "<path>", "$ cat ", "% cat "];
 
 /** The last header in `text`, as a line, if it announces a credentials file. */
 export function credentialHeaderIn(text: string): string {
   if (text === "") return "";
   // `includes` is many times faster than a `lastIndexOf` that finds nothing.
-  const at = Math.max(...HEADER_OPENINGS.map((each) => (text.includes(each) ? text.lastIndexOf(each) : -1)));
+  let at = Math.max(...HEADER_OPENINGS.map((each) => (text.includes(each) ? text.lastIndexOf(each) : -1)));
+  // A deleted file is named on the line above.
+  if (text.startsWith("+++ /dev/null", at)) at = text.lastIndexOf("--- ", at);
+  if (at === -1) return "";
   // The next prompt ends what `cat` printed.
-  if (at === -1 || (text[at] === "$" && text.includes("$ ", at + 1))) return "";
+  if (text.startsWith("cat ", at + 2) && text.includes(text.slice(at, at + 2), at + 1)) return "";
   const [header] = allMatches(HEADER, decode(text.slice(at, at + MAX_PATH_CHARS)).text);
   return header && announcesCredentials(header) ? `${header[0]}\n` : "";
 }
 
 function announcesCredentials(header: RegExpExecArray): boolean {
-  return isCredentialFile(header.slice(1).find(Boolean) ?? "");
+  // Git puts quotes around a path that is not ASCII.
+  return isCredentialFile(header.slice(1).find(Boolean)?.replaceAll('"', "") ?? "");
 }
 
 /** grep's `path:7:text`, `path-7-text` and `path:text`, but not a complaint such as `path: not found`. */
-const GREP_LINE = /^([\w@~./\\-]{1,300}?)(?::\d+:|-\d+-|:(?! \S|\d+:)|-(?=[\w]+=))(.+)/gm;
-/** A file's name on a line of its own, above numbered lines of it. */
-const GREP_GROUP = /^(\S{1,300}?):?\n((?: *(?:Line )?\d+[:-].*\n?|--\n)+)/dgm;
+const GREP_LINE =
+  /^((?:[A-Z]:)?[\w@~./\\\u0080-\uffff-]{1,300}?)(?::\d+:|-\d+-|:(?! \S|\d+:)|-(?=[\w]+=))(.+)/gm;
+/** Before `:7:` a path may hold anything, such as a space or the `-01-` of a date. */
+const GREP_MATCH = /^((?:[A-Z]:)?[^:\n]{1,300}):\d+:(.+)/gm;
+/** A file's name on a line of its own, above numbered lines of it. Only an absolute path may hold spaces. */
+const GREP_GROUP = /^(\S{1,300}?|(?:\/|[A-Z]:).{1,300}?):?\n((?: *(?:Line )?\d+[:-].*\n?|--\n)+)/dgm;
 /** `echo text >> path`, `printf text | tee path` and `sed -i script path`. */
 const WRITE =
   /\b(?:echo|printf|sed -i\S*) ((?:"[^"]{0,400}"|'[^']{0,400}'|[^\n"';&|>]){1,200}?) *(?:>>? *|\| *(?:sudo )?tee (?:-a )?| (?=[^\s"'>|]+(?:$|[\n;"]| &&)))["']?([^\s"';&|>]+)/dg;
@@ -65,7 +72,8 @@ export function findCredentialFileContents(text: string): Range[] {
       if (next > endOf(header) + 2) found.push([endOf(header) + 1, next - 1]);
     }
   }
-  for (const line of allMatches(GREP_LINE, text)) {
+  const matches = /:\d+:/.test(text) ? allMatches(GREP_MATCH, text) : [];
+  for (const line of [...allMatches(GREP_LINE, text), ...matches]) {
     const [whole, path = "", contents = ""] = line;
     // With no folder, dot or number, `password:x` is a setting.
     const isPath =

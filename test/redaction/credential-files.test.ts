@@ -143,3 +143,30 @@ test("the built-in rules see the real command and output", () => {
     output: CONTENTS,
   });
 });
+
+test.each(["My Key.pem", "prüf.tfvars", "本番.env", "app.prod.env", "my app/.env", "2026-01-05/.env"])(
+  "knows %s for a credentials file",
+  (path) => {
+    const outputs = [
+      `${path}:3:walrus`,
+      `C:\\work\\${path}:3:walrus`,
+      `Found 1 matches\n/work/${path}:\n  Line 3: walrus`,
+      `--- a/${path}\t\n+++ b/${path}\t\n${"+walrus\n".repeat(300)}`,
+    ];
+    const sent = [
+      gatherCall("read", { filePath: path }, "walrus"),
+      gatherCall("bash", { command: `cat '${path}'` }, "walrus"),
+      ...outputs.map((output) => gatherCall("bash", {}, output)),
+    ];
+    expect(sent.filter(({ output }) => output.includes("walrus"))).toEqual([]);
+  },
+);
+
+test.each([
+  ["a diff that deletes it", "--- a/.env\n+++ /dev/null\n@@ -1,300 +0,0 @@"],
+  ["a path that git quotes", '+++ "b/donn\\303\\251es/.env"'],
+  ["a comment that reads like a prompt", "+++ b/.env\n+# $ openssl rand -hex 8"],
+  ["the prompt of zsh", "% cat .env"],
+])("sends nothing of a long credentials file after %s", (_, opening) => {
+  expect(gatherCall("bash", {}, `${opening}\n${"-walrus\n".repeat(300)}`).output).not.toContain("walrus");
+});
