@@ -7,7 +7,7 @@ import { governingLines } from "./lines-above.ts";
 import { findNamedValues } from "./named-values/find-named-values.ts";
 import { findPasswordArguments } from "./password-arguments.ts";
 import { findPasswordLikeWords } from "./password-like-words.ts";
-import { decode, lastLineStart, stripLineMarks } from "./plain-text.ts";
+import { decode, lastLineStart, stripLineMarks, withAsciiPunctuation } from "./plain-text.ts";
 import { findRandomStrings } from "./random-strings.ts";
 import { lineEnd, type Range, shift } from "./ranges.ts";
 import { unusualWords } from "./unusual-words.ts";
@@ -82,7 +82,7 @@ function findByName(lines: string): Range[] {
   // File names are looked for with the marks in place, since grep's marks are those names.
   const inFiles = findCredentialFileContents(decoded.text);
   const unmarked = stripLineMarks(decoded.text);
-  const named = findNamedValues(unmarked.text);
+  const named = findNamedValues(withAsciiPunctuation(unmarked.text));
   const shaped = named.length > 0 ? findCredentialShapes(unmarked.text) : [];
   return decoded.toSource([...inFiles, ...unmarked.toSource([...named, ...shaped])]);
 }

@@ -40,10 +40,10 @@ const FORMS: readonly Forms[] = [
     ],
   },
   {
-    hint: /[ь码碼令ワ밀łşŞ]/,
+    hint: /[ьЬ码碼令ワ밀łŁşŞ]/,
     patterns: [
       // "Password" in languages whose letters `findSecretNames` does not read.
-      /(?:[пП]ароль|密[码碼]|口令|パスワード|비밀번호|[hH]asło|[şŞ]ifre)["']? ?[:=：是为は] ?["']?([!#-&(-+\--~]{4,})/dg,
+      /(?:пароль|密[码碼]|口令|パスワード|비밀번호|hasło|ş[iİ]fre)["']? ?[:=：是为は] ?["']?([!#-&(-+\--~]{4,})/dgi,
     ],
   },
   {

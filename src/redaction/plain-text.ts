@@ -46,11 +46,23 @@ const LINE_NUMBER = String.raw` {0,8}(?:Line )?\d{1,6}(?:[→\t]|[:|] ?|-)`;
 const FILE_NAME = String.raw`[\w@./-]{0,160}?(?:[./][A-Za-z]\w{0,24}|file)(?::\d{1,6}:|-\d{1,6}-)|[\w@./-]{1,160}?\.(?:ya?ml|json|xml|toml|tf|ini|conf|cfg|properties|config|py|[jt]s|sh|txt|md)[:-]`;
 /** A diff's `+` or `-`, but not the first dash of `--flag`. */
 const DIFF_SIGN = String.raw`\+|-(?!-\S)`;
-const LINE_MARKS = new RegExp(`^(?:(?:${LINE_NUMBER}|${FILE_NAME})(?:${DIFF_SIGN})?|${DIFF_SIGN})`, "gm");
+const BOM = "\ufeff";
+const LINE_MARKS = new RegExp(
+  `^(?:(?:${LINE_NUMBER}|${FILE_NAME})(?:${DIFF_SIGN})?|${DIFF_SIGN})|${BOM}`,
+  "gm",
+);
 
-/** The lines without what readers, grep and diff put before them. A sign becomes a space, to keep indents. */
+/** The lines without what editors, readers, grep and diff put before them. A sign becomes a space, to keep indents. */
 export function stripLineMarks(text: string): View {
   return rewrite(text, LINE_MARKS, ([mark]) => (/(?:^|[\s→:|-])[+-]$/.test(mark) ? " " : ""));
+}
+
+const ASCII_FORMS: Readonly<Record<string, string>> = { "\u00a0": " ", "：": ":", "“": '"', "”": '"' };
+const TYPOGRAPHY = new RegExp(`[${Object.keys(ASCII_FORMS).join("")}]`, "g");
+
+/** The text with the space, colon and quotes that the patterns expect. Every character keeps its place. */
+export function withAsciiPunctuation(text: string): string {
+  return text.replace(TYPOGRAPHY, (character) => ASCII_FORMS[character] ?? character);
 }
 
 function rewrite(source: string, pattern: RegExp, replace: (match: RegExpExecArray) => string): View {

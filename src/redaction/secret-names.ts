@@ -19,12 +19,12 @@ export interface SecretName {
 
 type Meaning = Pick<SecretName, "kind" | "doubtful">;
 
-const REST_OF_NAME = /[\wñ-]{0,48}/y;
+const REST_OF_NAME = /[\wñÑ-]{0,48}/y;
 /** The second word of a name such as `Recovery code` or `seed phrase`. */
 const SECOND_WORD = / (?:codes?|phrase|answer)\b/iy;
 const QUALIFIED_KEY =
   /(?:api|secret|access|private|signing|encryption|licen[sc]e|product|master|shared|unseal|recovery|tls|account|isakmp|pragma)(?:[. ]|:\s+)key$/i;
-const WORDS = /[A-Z]+(?![a-z])|[A-Z]?[a-zñö]+/g;
+const WORDS = /[A-ZÑÖ]+(?![a-z])|[A-Z]?[a-zñö]+/g;
 
 const KINDS: readonly [SecretKind, RegExp][] = [
   [
@@ -68,7 +68,7 @@ export function findSecretNames(text: string): SecretName[] {
   for (const hint of findNameHints(text)) {
     if (hint < end) continue;
     let start = hint;
-    while (start > end && hint - start < 64 && /[\wö-]/.test(text.charAt(start - 1))) start--;
+    while (start > end && hint - start < 64 && /[\wöÖ-]/.test(text.charAt(start - 1))) start--;
     end = hint + (matchAt(REST_OF_NAME, text, hint)?.[0].length ?? 1);
     const second = matchAt(SECOND_WORD, text, end);
     if (second) end = endOf(second);

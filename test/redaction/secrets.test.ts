@@ -93,3 +93,18 @@ test("a search for words finds what a regular expression finds", async () => {
     }),
   );
 });
+
+test.each([
+  "\ufeffFIRST=walrus\nPASSWORD=marmot",
+  "\ufeff[mail]\nfirst = walrus\npassword = marmot",
+  "password:\u00a0walrus",
+  "password：walrus",
+  "the password is “walrus”",
+  "the password is \\u201cwalrus\\u201d",
+  "CONTRASEÑA=walrus",
+  "LÖSENORD=walrus",
+  "ПАРОЛЬ: walrus",
+  "HASŁO=walrus",
+])("masks %j as it would without a BOM, typography or capitals", (text) =>
+  expect(redact(text)).not.toContain("walrus"),
+);
