@@ -108,3 +108,14 @@ test.each([
 ])("masks %j as it would without a BOM, typography or capitals", (text) =>
   expect(redact(text)).not.toContain("walrus"),
 );
+
+test.each([
+  "id,name,password,role\n1,,walrus,\n2,bob,walrus,admin",
+  " id | name | password\n----+------+---\n  1 |      | walrus\n  2 | bob  | walrus",
+  "id\tname\tpassword\trole\n1\t\twalrus\tadmin\n2\tbob\twalrus\tadmin\n2 rows",
+  "id|password\n1|walrus\n2|walrus\n2 rows",
+])("masks a column beside empty cells and ids in %j", (table) =>
+  expect(redact(table).replaceAll(" ", "")).toBe(
+    table.replaceAll("walrus", "[redacted]").replaceAll(" ", ""),
+  ),
+);

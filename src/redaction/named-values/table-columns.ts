@@ -2,11 +2,14 @@ import { allMatches, lineEnd, lineStart, matchAt, type Range, rangeOf, shift } f
 import { isPlaceholder } from "../values.ts";
 import type { Mention } from "./mention.ts";
 
-/** What stands around a heading, and the cells of such a table: ruled, with tabs, CSV, or aligned by spaces. */
+/**
+ * What stands around a heading, for which `\0` stands in, and the cells of such a table: ruled, with tabs, CSV,
+ * or aligned by spaces. An empty cell matches too, so that those after it keep their columns.
+ */
 const TABLES: readonly [divider: RegExp, cell: RegExp][] = [
-  [/[|│] *\0|\0 *[|│]/, /[^|│]+/g],
-  [/\t\0|\0\t/, /[^\t]+/g],
-  [/[,;]"?\0|\0"?[,;]\S/, /"[^"]*"|[^,;]+/g],
+  [/[|│] *\0|\0 *[|│]/, /(?<=^|[|│])[^|│]*/g],
+  [/\t\0|\0\t/, /(?<=^|\t)[^\t]*/g],
+  [/[,;]"?\0|\0"?[,;]\S/, /(?<=^|[,;])(?:(?:"[^"]*")+|[^,;]*)/g],
   [/\S {2,}\0|\0 {2,}\S/, /\S+(?: \S+)*/g],
 ];
 const MAX_HEADER_CHARS = 300;
@@ -63,14 +66,12 @@ function tableColumn({ text, name, before }: Mention): Column | undefined {
   if (headingEnd - start > MAX_HEADER_CHARS || /[=(){}]/.test(text.slice(start, headingEnd)))
     return undefined;
   const cellsIn = (from: number, to: number): Range[] =>
-    shift(
-      allMatches(cell, text.slice(from, to))
-        .filter(([each]) => each.trim() !== "")
-        .map(rangeOf),
-      from,
-    );
+    shift([...text.slice(from, to).matchAll(cell)].map(rangeOf), from);
   const headings = cellsIn(start, headingEnd);
+  if (headings.filter((range) => text.slice(...range).trim() !== "").length < 2) return undefined;
   const column = headings.findIndex(([, to]) => to >= name.end);
+  // In `7|bob|hunter2`, the id looks like a line's number, and has been stripped like one.
+  const mayLoseId = /^\w+[|\t]/.test(text.slice(start, headingEnd));
 
   const cells: Range[] = [];
   let end = headingEnd;
@@ -80,8 +81,11 @@ function tableColumn({ text, name, before }: Mention): Column | undefined {
     const isRule = end === headingEnd && !/\w/.test(text.slice(from, to));
     if (!isRule) {
       const row = cellsIn(from, to);
-      const secret = row[column];
-      if (!secret || row.length !== headings.length || row.length < 2) break;
+      const lost = mayLoseId && row.length === headings.length - 1 ? 1 : 0;
+      const secret = row[column - lost];
+      if (!secret || row.length + lost !== headings.length) break;
+      // Without a divider, only a single word passes for a row.
+      if (row.length === 1 && !/^\S+$/.test(text.slice(from, to))) break;
       if (!isPlaceholder(text.slice(...secret).trim())) cells.push(secret);
     }
     end = to;
