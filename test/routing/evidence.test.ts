@@ -99,3 +99,11 @@ test("no part of a secret survives a cut, wherever it falls", async () => {
     }),
   );
 });
+
+test("a call does not inherit the failure of an earlier one with the same id", () => {
+  const { tool_calls } = gather([user("go"), ...toolRound(0, "Exit code 2"), ...toolRound(0, "ok")]);
+  expect(tool_calls).toMatchObject([
+    { output: "ok", failed: false },
+    { output: "Exit code 2", failed: true },
+  ]);
+});

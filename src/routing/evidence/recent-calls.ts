@@ -97,23 +97,25 @@ interface PairedCall {
 /** Walks back through the history, and finds each result's call. `start` is this step's first item. */
 function pairCalls(conversation: Conversation, factsAt: EventsAt<EventFacts>, start: number): PairedCall[] {
   const { items } = conversation;
-  const found = new Map<string, PairedCall>();
-  let unmatched = 0;
+  const found: PairedCall[] = [];
+  // A pair leaves once its call is found, because a gateway may give an earlier call the same id.
+  const awaitingCall = new Map<string, PairedCall>();
   for (let at = items.length - 1; at >= Math.max(0, items.length - REACH); at--) {
-    const wanted = at >= start || found.size < MAX_CALLS;
-    if (unmatched === 0 && !wanted) break;
+    const wanted = at >= start || found.length < MAX_CALLS;
+    if (awaitingCall.size === 0 && !wanted) break;
     for (const event of factsAt(conversation, at).toReversed()) {
-      const known = "id" in event ? found.get(event.id) : undefined;
+      const known = "id" in event ? awaitingCall.get(event.id) : undefined;
       if (event.type === "result" && known) known.results.push({ at, output: event.output });
       else if (event.type === "result" && wanted) {
-        found.set(event.id, { id: event.id, results: [{ at, output: event.output }], resultAt: at });
-        unmatched++;
-      } else if (event.type === "call" && known && !known.call) {
+        const paired = { id: event.id, results: [{ at, output: event.output }], resultAt: at };
+        found.push(paired);
+        awaitingCall.set(event.id, paired);
+      } else if (event.type === "call" && known) {
         known.call = event.call;
         known.callAt = at;
-        unmatched--;
+        awaitingCall.delete(event.id);
       }
     }
   }
-  return [...found.values()];
+  return found;
 }
