@@ -42,7 +42,7 @@ async function readLate(answer) {
   const fake = closing(await listen((_, response) => answer(response)));
   const upstream = closing(createUpstream({ upstreamBaseURL: fake.url }));
   const { signal } = new AbortController();
-  const sent = { method: "POST", path: "/", headers: {}, body: [], signal, readable: true };
+  const sent = { method: "POST", path: "/", headers: {}, body: [], signal, uncompressed: true };
   const { body } = await upstream.send(sent);
   await sleep(100);
   let text = "";

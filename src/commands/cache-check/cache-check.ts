@@ -81,7 +81,7 @@ async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): 
       headers,
       body: [body],
       signal: new AbortController().signal,
-      readable: true,
+      uncompressed: true,
     });
   };
   return playScript(requests, deliver, {

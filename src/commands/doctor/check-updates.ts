@@ -46,7 +46,7 @@ async function checkModel(
       headers: { ...Object.fromEntries(headers), ...replacement?.headers },
       body: replacement?.pieces ?? [],
       signal: replacement?.signal ?? new AbortController().signal,
-      readable: true,
+      uncompressed: true,
     });
     return sent;
   };

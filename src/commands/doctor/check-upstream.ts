@@ -47,7 +47,7 @@ async function listModels(
     },
     body: [],
     signal: AbortSignal.timeout(3 * WAIT_MS),
-    readable: true,
+    uncompressed: true,
   });
   const listed = array(parseFields(await response.text())?.data);
   return { status: response.status, ids: listed.flatMap((each) => string(fields(each).id) ?? []) };

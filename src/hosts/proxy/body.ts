@@ -85,7 +85,7 @@ export async function decode(
   allowance: Allowance,
 ): Promise<Buffer> {
   if (!encoding || encoding.toLowerCase() === "identity") return raw;
-  const decoder = decoderFor(encoding, "strict");
+  const decoder = decoderFor(encoding);
   if (!decoder)
     throw new RejectedRequestError(
       "unsupported_encoding",

@@ -78,7 +78,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
         headers: replacement ? { ...plain, ...replacement.headers } : headers,
         body: replacement?.pieces ?? [raw],
         signal: replacement?.signal ?? signal,
-        readable: true,
+        uncompressed: true,
       });
     const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };

@@ -18,7 +18,7 @@ export interface UpstreamRequest {
   readonly body: readonly Buffer[];
   readonly signal: AbortSignal;
   /** The reply will be read for its usage, and so must not be compressed. */
-  readonly readable?: boolean;
+  readonly uncompressed?: boolean;
 }
 
 export interface Upstream {
@@ -39,9 +39,16 @@ export function createUpstream(
   const prefix = pathname.replace(/\/$/, "");
   const pool = createConnectionPool(origin);
 
-  async function open({ method, path, body, signal, readable, ...request }: UpstreamRequest): Promise<Reply> {
+  async function open({
+    method,
+    path,
+    body,
+    signal,
+    uncompressed,
+    ...request
+  }: UpstreamRequest): Promise<Reply> {
     const headers: HeaderMap = { ...request.headers, "content-length": String(totalLength(body)) };
-    if (readable) headers["accept-encoding"] = "identity";
+    if (uncompressed) headers["accept-encoding"] = "identity";
     if (upstreamApiKey) {
       for (const name of KEY_HEADERS) delete headers[name];
       for (const name of keyHeadersFor(hostname, path))
@@ -59,7 +66,7 @@ export function createUpstream(
         // undici does not count time during which a slow client has paused the read.
         bodyTimeout: idleTimeoutMs,
       });
-      return toReply(reply, readable === true);
+      return toReply(reply, uncompressed === true);
     } catch (error) {
       signal.throwIfAborted();
       const label = errorLabel(error);
@@ -99,7 +106,8 @@ function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, deco
   const hasBody = !BODILESS.has(status);
   if (!hasBody) void reply.body.dump();
   // Some gateways compress a reply even when asked not to.
-  const decoder = hasBody && decompress ? decoderFor(headers["content-encoding"], "lenient") : undefined;
+  const decoder =
+    hasBody && decompress ? decoderFor(headers["content-encoding"], { acceptsTruncated: true }) : undefined;
   if (decoder) for (const stale of BODY_HEADERS) delete headers[stale];
   const body: Readable = decoder ? pipeline(reply.body, decoder, () => {}) : reply.body;
   // The body may fail before it has a reader, and an error with no listener would end the process.
