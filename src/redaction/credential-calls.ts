@@ -13,7 +13,7 @@ const TEXT_FIELD = /"(?:content|contents|text|file_text|edits|diff|patch|(?:old|
 
 /** Programs and functions that show a file. `source .env` and `ssh -i key.pem` use one, and show nothing of it. */
 const SHOWS_FILE =
-  /(?<![\w.-])(?:(z?[ef]?grep|rg|ag|sed|awk|jq|yq|[Ss]elect-[Ss]tring)|z?cat|bat|tac|nl|head|tail|less|more|cut|sort|uniq|tr|strings|xxd|od|hexdump|base64|diff|show|blame|log|type|gc|[Gg]et-[Cc]ontent|openssl|sops|done)(?![^\s"<])|\b(?:open|read_?[fF]ile\w*|Path|dotenv_values)\(/;
+  /(?<![\w.-])(?:(z?[ef]?grep|rg|ag|sed|awk|jq|yq|[Ss]elect-[Ss]tring)|z?cat|bat|tac|nl|head|tail|less|more|cut|sort|uniq|tr|strings|xxd|od|hexdump|base64|diff|show|blame|log|type|TYPE|gc|[Gg]et-[Cc]ontent|openssl|sops|done)(?![^\s"<])|\b(?:open|read_?[fF]ile\w*|Path|dotenv_values)\(/;
 const SECRET_STORE =
   /\b(?:(?:go)?pass show|op read|bw get|secret-tool lookup|find-\w+-password|vault (?:kv get|read)|get-secret-value|secrets versions access|keyvault secret show|sops (?:-d|--decrypt)|ansible-vault view|git credential fill)\b|--with-decryption|\bget secrets? .{0,200}(?:jsonpath|template)/;
 const PRINTS_BY_NAME =
@@ -23,7 +23,7 @@ const PRINTS_BY_NAME =
  * The command may end with the string that it stands in, as in `["bash", "-c", "echo $TOKEN"]`.
  */
 const PRINTS_VARIABLES =
-  /\b(?:echo|printf)(?: +(?:-\w+|["']?%[\w\\]+["']?))*((?: +"?\$\{?\w+\}?"?)+)\s*(?:$|\||2>|["'`](?:[,\]}"]|$))/;
+  /\b(?:echo|printf|Write-(?:Output|Host))(?: +(?:-\w+|["']?%[\w\\]+["']?))*((?: +"?(?:\$\{?(?:[eE]nv:)?\w+\}?|%\w+%)"?)+)\s*(?:$|\||2>|["'`](?:[,\]}"]|$))/;
 /** Text that is written somewhere. What an interpreter is given is a script, and is read like one. */
 const HERE_DOCUMENT =
   /(?<!\b(?:python[\d.]*|node|ruby|perl|php|(?:ba|z)?sh) (?:- ?)?|<)<<-? ?["']?([A-Za-z_]\w*)["']?[\s\S]*?(?:\n\1\b|$)/g;
@@ -31,6 +31,8 @@ const HERE_DOCUMENT =
 const QUOTED_PATTERN = /\b(?:[ef]?grep|rg|sed|awk|jq|yq)(?: -\S+)* (?:'[^']*'|"[^"\n]*")/g;
 /** A backslash that continues a command on the next line, as it is and in JSON. */
 const CONTINUATION = / \\(?:\n|\\\\n)/g;
+/** A Windows path in JSON. In `C:\\app\\token`, the `\\t` would be taken for a tab. */
+const WINDOWS_PATH = /(?<![^\s"'])(?:[A-Za-z]:|\.)(?:\\\\[\w.-]+)+/g;
 const WORD = /(?<=\s)(?:"[^"\n]*"|'[^'\n]*')|[^\s"'`,()[\]{}<|&]+/g;
 
 /** The credentials file that a reading, searching or editing tool is given. */
@@ -56,7 +58,8 @@ export function showsCredentials(call: string): boolean {
   const script = decode(
     ends
       .replace(/"(?:description|justification|workdir)": ?"(?:[^"\\]|\\.)*"/g, "")
-      .replace(CONTINUATION, " "),
+      .replace(CONTINUATION, " ")
+      .replace(WINDOWS_PATH, (path) => path.replaceAll("\\\\", "/")),
   ).text;
   const commands = script
     .replace(HERE_DOCUMENT, "\n")
@@ -85,7 +88,7 @@ function filesShownBy(command: string): string[] {
   const words = wordsOf(
     command.slice(program.index + program[0].length).replace(/>>? *\S+|--exclude\S*| -[ABCm] \d+/g, ""),
   );
-  const operands = words.filter((word) => !/^-[\w-]+$/.test(word));
+  const operands = words.filter((word) => !/^-[\w-]+$/.test(word) || /^-e\w/.test(word));
   // The first operand of grep and its like is a pattern. `HEAD:.env` and `--include=.env` end in a name.
   const files = operands.slice(program[1] && !operands[0]?.startsWith("--") ? 1 : 0);
   // A bare word such as `password` is more likely part of a script or a message than a file.

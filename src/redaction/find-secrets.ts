@@ -31,9 +31,11 @@ export function createFindSecrets(knownSecrets: () => readonly (string | undefin
   return (text, range) => {
     const [start, end] = range;
     const found = PLAIN_WORD.test(text) ? [] : findUnknownSecrets(text, range);
-    for (const key of knownSecrets().flatMap(spellings))
-      found.push(...search(text, [start - key.length, end + key.length], (part) => occurrences(key, part)));
-    return found;
+    const keys = knownSecrets().flatMap(spellings);
+    if (keys.length === 0) return found;
+    // Colour codes and escapes can make a key longer than it is.
+    const reach = 2 * Math.max(...keys.map(({ length }) => length));
+    return [...found, ...search(text, [start - reach, end + reach], (part) => findKeys(keys, part))];
   };
 }
 
@@ -97,6 +99,12 @@ function findByShape(lines: string): Range[] {
 function spellings(key: string | undefined): string[] {
   if (!key || key.length < MIN_KEY_LENGTH) return [];
   return /["\\]/.test(key) ? [key, JSON.stringify(key).slice(1, -1)] : [key];
+}
+
+function findKeys(keys: readonly string[], text: string): Range[] {
+  const keysIn = (part: string): Range[] => keys.flatMap((key) => occurrences(key, part));
+  const decoded = decode(text);
+  return decoded.text === text ? keysIn(text) : [...keysIn(text), ...decoded.toSource(keysIn(decoded.text))];
 }
 
 function occurrences(key: string, text: string): Range[] {

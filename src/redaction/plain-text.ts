@@ -15,8 +15,12 @@ const QUOTE = String.raw`\\{0,8}"`;
 /** Where the JSON string that holds a tool's command or output opens, and where it closes. */
 const FIELD_OPENS = `${QUOTE}(?:output|stdout|stderr|content|text|command|cmd|(?:old|new)_?[sS]tring)${QUOTE}: ?${QUOTE}`;
 const FIELD_CLOSES = String.raw`${QUOTE}(?=, ?${QUOTE}(?:metadata|exit_?[cC]ode|stderr|description|workdir|timeout|new_?[sS]tring)|\}$)`;
-const ENCODED = new RegExp(String.raw`${COLOUR}|(\r\n?|${FIELD_OPENS}|${FIELD_CLOSES})|${ESCAPE}`, "g");
-const SIGNS_OF_ENCODING = ["\\", "\x1b", "\r"];
+const TRAILING_SPACES = String.raw` (?<!  ) *(?=[\r\n]|\\{1,16}[rn]|${COLOUR}(?:\n|$)|${FIELD_CLOSES}|$)`;
+const ENCODED = new RegExp(
+  String.raw`${COLOUR}|${TRAILING_SPACES}|(\r\n?|${FIELD_OPENS}|${FIELD_CLOSES})|${ESCAPE}`,
+  "g",
+);
+const SIGNS_OF_ENCODING = ["\\", "\x1b", "\r", " \n"];
 /** Without an escape, only such a field is left to decode, and its quotes are quick to find. */
 const PLAIN_FIELD = new RegExp(`${FIELD_OPENS}|${FIELD_CLOSES}`.replaceAll(QUOTE, '"'));
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "", t: "\t" };
@@ -24,7 +28,9 @@ const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "", t: "\t" };
 /** The text as a terminal would show it. A JSON field that holds a tool's text gets lines of its own. */
 export function decode(text: string): View {
   const isEncoded =
-    SIGNS_OF_ENCODING.some((sign) => text.includes(sign)) || (text.includes('":') && PLAIN_FIELD.test(text));
+    SIGNS_OF_ENCODING.some((sign) => text.includes(sign)) ||
+    text.endsWith(" ") ||
+    (text.includes('":') && PLAIN_FIELD.test(text));
   if (!isEncoded) return { text, toSource: (ranges) => [...ranges] };
   return rewrite(text, ENCODED, ([, lineBreak, code, letter]) => {
     if (code) return String.fromCharCode(Number.parseInt(code, 16));

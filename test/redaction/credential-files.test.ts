@@ -92,6 +92,13 @@ test.each([
   "head -n 5 \\\n  .env",
   "cat<.env",
   "get-content .env",
+  "TYPE .env",
+  "echo $env:DB_PASSWORD",
+  "Write-Output $Env:API_TOKEN",
+  "echo %DB_PASSWORD%",
+  "Get-Content C:\\app\\token",
+  "type C:\\app\\rclone.conf",
+  "grep -ex .env",
   "wc <<< text; cat .env",
 ])("sends nothing that %j prints, in any host's arguments", (command) => {
   const calls = [

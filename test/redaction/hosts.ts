@@ -33,6 +33,7 @@ export const WRAPPERS = {
   "grep -rn -A": eachLine((line, n) => `deploy/my-app.yaml${n ? `-${n + 9}-` : ":9:"}${line}`),
   "grep -r -A": eachLine((line, n) => `deploy/app.yaml${n ? "-" : ":"}${line}`),
   CRLF: crlf,
+  "trailing spaces": eachLine((line) => `${line}  `),
   "Codex's JSON": codex,
   "numbered CRLF in JSON in JSON": (text) => codex(codex(crlf(numbered(text)))),
 };

@@ -32,6 +32,9 @@ test.each([
   ['{"output":"token = walrus\\nKeyError: 3"}', '{"output":"token = [redacted]\\nKeyError: 3"}'],
   ["open /tmp/x9Kq2ZvB7mWpQ4/build.log", "open /tmp/[redacted]/build.log"],
   ["https://walruswalruswalrus@example.com/x", "https://[redacted]@example.com/x"],
+  ["postgres://app:it's-walrus@db/x", "postgres://app:[redacted]@db/x"],
+  ["['http://db:main','ann@example.com']", "['http://db:main','ann@example.com']"],
+  ["use the-\u001b[31mrouters\u001b[m-own here", "use [redacted] here"],
   ["a tiny change", "a tiny change"],
 ])("masks only the value in %j", (text, sent) => expect(redact(text)).toBe(sent));
 
@@ -39,7 +42,7 @@ test("a word that is found in a simpler copy is found at its place in the origin
   const noise = fc.array(fc.constantFrom("\n", "\r\n", "\u001b[1m", "12: ", "+", '"', " ", "é", "a.ts:3:"));
   await fc.assert(
     fc.property(noise, noise, fc.nat(2), (before, after, depth) => {
-      let text = `${before.join("")} walrus ${after.join("")}`;
+      let text = `${before.join("")} walrus.${after.join("")}`;
       for (let n = 0; n < depth; n++) text = JSON.stringify({ output: text });
       const decoded = decode(text);
       const unmarked = stripLineMarks(decoded.text);
@@ -105,6 +108,8 @@ test.each([
   "LÖSENORD=walrus",
   "ПАРОЛЬ: walrus",
   "HASŁO=walrus",
+  "PASSword=walrus",
+  "db_PassWord=walrus",
 ])("masks %j as it would without a BOM, typography or capitals", (text) =>
   expect(redact(text)).not.toContain("walrus"),
 );
