@@ -14,10 +14,8 @@ const SELECT_RECORDS = `
   SELECT hash, policy, lineage, used, lasting FROM json_each(?) CROSS JOIN lineage ON hash = value
   ORDER BY key DESC, used DESC`;
 
-/** `used` is later than in any other row of the hash, even within a millisecond or after the clock was set back. */
 const WRITE_RECORD = `
-  INSERT INTO lineage (hash, policy, lineage, lasting, used)
-  VALUES (?, ?, ?, ?, max(?, coalesce((SELECT max(used) + 1 FROM lineage WHERE hash = ?), 0)))
+  INSERT INTO lineage (hash, policy, lineage, lasting, used) VALUES (?, ?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET used = excluded.used, lineage = excluded.lineage, lasting = max(lasting, excluded.lasting)`;
 
 /** A chunk and all before it, as one row, which is much quicker to fetch than many. */
@@ -55,6 +53,7 @@ export function openSqliteStore(path: string): Store {
 function storeOn({ db, read, write }: SqliteConnection): Store {
   const selectRecords = db.prepare(SELECT_RECORDS);
   const selectRecord = db.prepare("SELECT lineage, used, lasting FROM lineage WHERE hash = ? AND policy = ?");
+  const selectUsed = db.prepare("SELECT used FROM lineage WHERE hash = ?");
   const writeRecord = db.prepare(WRITE_RECORD);
   const selectChunks = db.prepare(SELECT_CHUNKS);
   const writeChunk = db.prepare(WRITE_CHUNK);
@@ -98,10 +97,16 @@ function storeOn({ db, read, write }: SqliteConnection): Store {
     return record === undefined ? undefined : decode(record, chunksOf(record));
   }
 
+  /** Later than in any row of the hash, even within a millisecond or after the clock was set back. */
+  function nextUsed(hash: string): number {
+    // With SQL's own `max`, a write takes nearly twice as long.
+    return Math.max(Date.now(), ...selectUsed.all(hash).map(({ used }) => Number(used) + 1));
+  }
+
   /** A chunk lives as long as any later one, so as a rule the first that needs no change ends the work. */
   function put({ hash, policy, lineage, permanent }: LineageEntry, check: "new_chunks" | "all_chunks"): void {
     const { record, chunks } = encode(lineage);
-    writeRecord.run(hash, policy, record, permanent ? 1 : 0, Date.now(), hash);
+    writeRecord.run(hash, policy, record, permanent ? 1 : 0, nextUsed(hash));
     if (chunks.length === 0) return;
     // `RETURNING` would save this query, but doubles the cost of every write.
     const row = selectRecord.get(hash, policy);
