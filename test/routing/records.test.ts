@@ -6,14 +6,7 @@ import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { bareRouter } from "../support/bare-router.ts";
 import { BASE } from "../support/claude.ts";
 import { withUsers } from "../support/users.ts";
-
-async function yearsLater({ restart, user }) {
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 1000 * 864e5 });
-  onTestFinished(() => vi.useRealTimers());
-  await restart();
-  await user({ conversationId: "sweeper" }).say("a write, which sweeps out what has expired");
-  await restart();
-}
+import { yearsLater } from "../support/years-later.ts";
 
 test("the same request under other bounds is decided anew", async () => {
   const { user } = await withUsers("responses");

@@ -2,11 +2,12 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { isStatement } from "../fakes/anthropic-rules.ts";
 import { BASE, claude, client, statement } from "../support/claude.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
+import { yearsLater } from "../support/years-later.ts";
 
 test("decides once a turn, last, and leaves the request's own settings", async () => {
   const { user, jev, upstream } = await claude();
@@ -84,14 +85,10 @@ test("between_tools takes no new update, but keeps the old", async () => {
 });
 
 test("updates are replayed for ever: years later, under shadow and in a side request", async () => {
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => vi.useRealTimers());
   const r = await claude();
   await r.user.say("look low");
   await r.user.result();
-  vi.advanceTimersByTime(1000 * 864e5);
-  await r.restart();
-  await client(r).say("a write, which sweeps out what has expired");
+  await yearsLater(r);
   await r.restart({ shadow: true });
   expect((await r.user.say("max")).layout).toBe("user low assistant user assistant user medium");
   expect((await r.user.say("CRITICAL: Respond with TEXT ONLY")).line).toMatchObject({
