@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
 import { withUsers } from "../support/users.ts";
+import { yearsLater } from "../support/years-later.ts";
 
 const DROPS_SILENTLY = {
   headers: { "anthropic-beta": "thinking-binding-controls-2026-08-01" },
@@ -53,13 +54,15 @@ test("after a second try at another effort, the first reply finds its own record
   expect([upstream.requests.length - before, notices]).toEqual([1, []]);
 });
 
-test("and after a second try that was refused its update", async () => {
-  const { user, upstream } = await withUsers("messages");
+test("and after a second try that was refused its update, even years later", async () => {
+  const r = await withUsers("messages");
+  const { user, upstream } = r;
   const client = user({ conversationId: "one" });
   await client.say("max");
   upstream.gateway = refusing(anyUpdate);
   await regenerateAndDiscard(client);
   upstream.gateway = undefined;
+  await yearsLater(r);
   expect(outcome(await client.say("low"))).toEqual([["max", "low"], []]);
 });
 
