@@ -121,6 +121,19 @@ test("a thread goes on through a request with thinking off", async () => {
   expect(results).toEqual(["low", "thinking_mode", "max"]);
 });
 
+test("an effort that a client stated earlier in a thread is still its own", async () => {
+  const { send } = await withUsers("messages");
+  const prompt = { role: "user", content: "low" };
+  const headers = { "anthropic-beta": "per-turn-control-2026-07-01" };
+  const first = await send(
+    { ...BASE, thread: { type: "create" }, messages: [prompt, statement("xhigh")] },
+    { headers },
+  );
+  const thread = { type: "continue", previous_message_id: JSON.parse(first.text).id };
+  const { line } = await send({ ...BASE, thread, messages: [prompt] }, { headers });
+  expect([line.own_effort, line.effort]).toEqual(["xhigh", "low"]);
+});
+
 test("under shadow, bounds that allow one effort change nothing", async () => {
   const { user, jev } = await withUsers("responses", { shadow: true, maxEffort: "low" });
   const { sent, line } = await user().say("hello", { effort: "high" });

@@ -41,10 +41,35 @@ test("a fork keeps the opening that it borrowed, whatever becomes of the origina
   await client.say(undefined, { conversationId: "fork" });
   await r.user({ conversationId: "other", pin: "low" }).say("max look");
   await yearsLater(r);
-  expect(updatesIn((await client.say("high", { conversationId: "fork" })).sent.body)).toEqual([
-    "max",
-    "high",
+  const { sent } = await client.say("high", { conversationId: "fork" });
+  expect([updatesIn(sent.body), r.upstream.requests.filter(({ error }) => error)]).toEqual([
+    ["max", "high"],
+    [],
   ]);
+});
+
+test("an update that was withdrawn from Claude before any reply does not come back", async () => {
+  const r = await withUsers("messages");
+  const client = r.user({ conversationId: "one" });
+  await client.say("max");
+  client.reply = [];
+  await client.say("and more", { hostDropsUpdates: true });
+  await yearsLater(r);
+  const { sent } = await client.say("low");
+  expect([updatesIn(sent.body), r.upstream.requests.filter(({ error }) => error)]).toEqual([["low"], []]);
+});
+
+test("another result of the same call goes on from that call's request, though it was sent again since", async () => {
+  const { user } = await withUsers("responses");
+  const client = user({ conversationId: "one" });
+  await client.say("max look");
+  const opening = client.history;
+  await client.say();
+  const withResult = client.history;
+  client.history = opening;
+  await client.resend({ pin: "xhigh" });
+  client.history = withResult.with(-1, { ...withResult.at(-1), output: "cancelled" });
+  expect(updatesIn((await client.resend()).sent.body)).toEqual(["max", "low"]);
 });
 
 test("a write that was given up on, and landed all the same, is overwritten", async () => {
