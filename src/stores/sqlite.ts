@@ -52,7 +52,7 @@ export function openSqliteStore(path: string): Store {
 
 function storeOn({ db, read, write }: SqliteConnection): Store {
   const selectRecords = db.prepare(SELECT_RECORDS);
-  const selectRecord = db.prepare("SELECT lineage, used, lasting FROM lineage WHERE hash = ? AND policy = ?");
+  const selectRecord = db.prepare("SELECT lineage, lasting FROM lineage WHERE hash = ? AND policy = ?");
   const selectUsed = db.prepare("SELECT used FROM lineage WHERE hash = ?");
   const writeRecord = db.prepare(WRITE_RECORD);
   const selectChunks = db.prepare(SELECT_CHUNKS);
@@ -106,14 +106,15 @@ function storeOn({ db, read, write }: SqliteConnection): Store {
   /** A chunk lives as long as any later one, so as a rule the first that needs no change ends the work. */
   function put({ hash, policy, lineage, permanent }: LineageEntry, check: "new_chunks" | "all_chunks"): void {
     const { record, chunks } = encode(lineage);
-    writeRecord.run(hash, policy, record, permanent ? 1 : 0, nextUsed(hash));
+    const used = nextUsed(hash);
+    writeRecord.run(hash, policy, record, permanent ? 1 : 0, used);
     if (chunks.length === 0) return;
-    // `RETURNING` would save this query, but doubles the cost of every write.
-    const row = selectRecord.get(hash, policy);
+    // The row may have been permanent before. `RETURNING` would tell, but doubles the cost of every write.
+    const lasting = Number(selectRecord.get(hash, policy)?.lasting);
     // Rounded up, so that a chunk is renewed once a day and still outlives the record.
-    const used = Math.ceil(Number(row?.used) / DAY_MS) * DAY_MS;
+    const chunkUsed = Math.ceil(used / DAY_MS) * DAY_MS;
     for (const { id, previousId, text } of chunks) {
-      const { changes } = writeChunk.run(id, previousId ?? null, text, used, Number(row?.lasting));
+      const { changes } = writeChunk.run(id, previousId ?? null, text, chunkUsed, lasting);
       if (changes === 0 && check === "new_chunks") break;
     }
   }
