@@ -88,6 +88,7 @@ function filesShownBy(command: string): string[] {
   const words = wordsOf(
     command.slice(program.index + program[0].length).replace(/>>? *\S+|--exclude\S*| -[ABCm] \d+/g, ""),
   );
+  // In `grep -ex .env`, the option holds the pattern, and so counts as the first operand.
   const operands = words.filter((word) => !/^-[\w-]+$/.test(word) || /^-e\w/.test(word));
   // The first operand of grep and its like is a pattern. `HEAD:.env` and `--include=.env` end in a name.
   const files = operands.slice(program[1] && !operands[0]?.startsWith("--") ? 1 : 0);

@@ -15,6 +15,7 @@ const QUOTE = String.raw`\\{0,8}"`;
 /** Where the JSON string that holds a tool's command or output opens, and where it closes. */
 const FIELD_OPENS = `${QUOTE}(?:output|stdout|stderr|content|text|command|cmd|(?:old|new)_?[sS]tring)${QUOTE}: ?${QUOTE}`;
 const FIELD_CLOSES = String.raw`${QUOTE}(?=, ?${QUOTE}(?:metadata|exit_?[cC]ode|stderr|description|workdir|timeout|new_?[sS]tring)|\}$)`;
+/** Spaces before a line's end. Only the first of a run can start a match, which keeps the search linear. */
 const TRAILING_SPACES = String.raw` (?<!  ) *(?=[\r\n]|\\{1,16}[rn]|${COLOUR}(?:\n|$)|${FIELD_CLOSES}|$)`;
 const ENCODED = new RegExp(
   String.raw`${COLOUR}|${TRAILING_SPACES}|(\r\n?|${FIELD_OPENS}|${FIELD_CLOSES})|${ESCAPE}`,

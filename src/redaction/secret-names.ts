@@ -24,6 +24,7 @@ const REST_OF_NAME = /[\wñÑ-]{0,48}/y;
 const SECOND_WORD = / (?:codes?|phrase|answer)\b/iy;
 const QUALIFIED_KEY =
   /(?:api|secret|access|private|signing|encryption|licen[sc]e|product|master|shared|unseal|recovery|tls|account|isakmp|pragma)(?:[. ]|:\s+)key$/i;
+/** The words of `dbAPIKey` are db, API and Key. By that rule `PASSword` would be PAS and Sword. */
 const WORDS = /PASS[wW]ord|[A-ZÑÖ]+(?![a-z])|[A-Z]?[a-zñö]+/g;
 
 const KINDS: readonly [SecretKind, RegExp][] = [
