@@ -8,10 +8,11 @@ import { ROOT } from "../hosts/programs.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
-async function doctor({ options, version = "1.19.5", args = [], closed, envFile, config } = {}) {
+async function doctor({ options, version = "1.19.5", args = [], closed, envFile, config, intercept } = {}) {
   const cwd = scratch();
   const [jev, upstream] = [closing(await fakeJev()), closing(await fakeOpenAI({ keys: ["upstream-dummy"] }))];
   const outside = closing(await trap(cwd, { "api.typesafe.ai": jev, "ai-gateway.vercel.sh": jev }));
+  if (intercept) upstream.intercept = intercept;
   if (closed) await { jev, upstream }[closed].close();
   const given = {
     jevApiKey: "{file:./key}",
@@ -69,6 +70,11 @@ test.each([
   ],
   ["an unreachable upstream", { closed: "upstream" }, /upstream is unreachable.*\n +Fix: Start it/],
   ["an unreachable classifier", { closed: "jev" }, /classifier cannot be reached\.\n +Fix: [\s\S]*Upstream/],
+  [
+    "a firewall's own status",
+    { intercept: (_, response) => response.writeHead(999).end("Request denied") },
+    /is failing \(999\)\.\n +Fix: /,
+  ],
   ["a wrong upstream key", { options: { upstreamApiKey: "wrong-dummy" } }, /rejected its key.*\n +Fix: /],
   [
     "an unwritable state folder",

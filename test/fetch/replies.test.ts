@@ -44,7 +44,7 @@ describe("a reply", () => {
     upstream.intercept = (_, { socket }) =>
       socket.end(`HTTP/1.1 ${status} ${statusText}\r\ncontent-length: 2\r\n\r\n{}`);
     const response = await open(request(opening));
-    expect(response).toMatchObject({ status, statusText, ok: status === 200 });
+    expect(response).toMatchObject({ status, statusText, ok: status === 200, type: "basic" });
     expect(await response.text()).toBe("{}");
   });
 

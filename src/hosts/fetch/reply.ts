@@ -26,23 +26,30 @@ export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | unde
 /** The reply as `fetch` gives it. */
 export function toResponse({ response, body }: OpenedReply): Response {
   if (!body) return response;
-  const { status, statusText, headers, url, redirected } = response;
-  // The constructor takes no URL, and throws on some status lines that `fetch` lets through, such as 999.
-  const rebuilt = new Response(toStream(body), {
-    status: Math.min(status, 599),
-    statusText: statusText.replace(/[^ -~]/g, "?"),
-    headers,
-  });
-  return Object.defineProperties(rebuilt, {
-    status: { value: status },
-    statusText: { value: statusText },
+  const { url, redirected, type } = response;
+  // The constructor takes none of these.
+  return Object.defineProperties(createResponse(body, response), {
     url: { value: url },
     redirected: { value: redirected },
+    type: { value: type },
   });
 }
 
+/** As `new Response`, which throws on some status lines that a server can send, such as 999. */
+export function createResponse(
+  body: ReplyBody | undefined,
+  { status, statusText = "", headers }: Pick<Reply, "status" | "headers"> & { readonly statusText?: string },
+): Response {
+  const response = new Response(body && toStream(body), {
+    status: Math.min(status, 599),
+    statusText: statusText.replace(/[^ -~]/g, "?"),
+    headers: headers instanceof Headers ? headers : [...headers],
+  });
+  return Object.defineProperties(response, { status: { value: status }, statusText: { value: statusText } });
+}
+
 /** Chunk for chunk, and at the reader's pace. */
-export function toStream(body: ReplyBody): ReadableStream<Uint8Array> {
+function toStream(body: ReplyBody): ReadableStream<Uint8Array> {
   return new ReadableStream(
     {
       async pull(controller) {

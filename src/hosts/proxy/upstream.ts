@@ -3,7 +3,7 @@ import type { Dispatcher } from "undici";
 import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import { type Reply, type ReplyBody, toStream } from "../fetch/reply.ts";
+import { createResponse, type Reply, type ReplyBody } from "../fetch/reply.ts";
 import { BODY_HEADERS } from "../fetch/transport.ts";
 import { createConnectionPool } from "./connection-pool.ts";
 import { decoderFor } from "./content-encoding.ts";
@@ -85,8 +85,8 @@ export function createUpstream(
   }
 
   async function send(request: UpstreamRequest): Promise<Response> {
-    const { status, headers, body } = await open(request);
-    return new Response(body && toStream(body.getReader()), { status, headers: [...headers] });
+    const reply = await open(request);
+    return createResponse(reply.body?.getReader(), reply);
   }
 
   return { open, send, close: () => pool.destroy() };
