@@ -107,8 +107,8 @@ test.each([
 );
 
 test.each([
-  ["a queued prompt", ({ controls }) => controls.setBusy("ses_1", true)],
-  ["/jev off", ({ controls }) => controls.command("ses_1", "off")],
+  ["a queued prompt", ({ overrides }) => overrides.setBusy("ses_1", true)],
+  ["/jev off", ({ overrides }) => overrides.command("ses_1", "off")],
 ])("with %s the model stays, but at the effort that is picked with Auto", async (_, stopChoosing) => {
   const { route, runtime } = await started({ classifier: "rules" });
   const auto = (variant) => ({ selected: { provider: "jev-router", id: "gpt-auto", variant } });

@@ -205,7 +205,7 @@ test("a generated text that is not routed never gets the reply of an earlier one
     return (await event.response.json()).text;
   }
   const side = { session: "s", provider: "opencode", model: "gpt-6-astra", intent: { kind: "side" } };
-  expect(await generate(await runtime.controls.apply(side), "first")).toBe("first");
+  expect(await generate(await runtime.overrides.apply(side), "first")).toBe("first");
   expect(requests.open.get("s", "generate")).toBeUndefined();
   expect(await generate(undefined, "second")).toBe("second");
 });

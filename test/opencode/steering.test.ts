@@ -92,12 +92,12 @@ async function started(options) {
     },
   };
   const runtime = closing(await startRuntime({ stateDir: scratch(), classifier: "rules", ...options }, host));
-  const { controls } = runtime;
+  const { overrides } = runtime;
   const model = { provider: "openai", model: "gpt-6-astra", knownAs: "gpt-6-astra" };
   const call = async (session, request) =>
-    runtime.describe(await controls.apply({ session, ...model, intent: { kind: "route" }, ...request }));
-  const say = async (text, session = "old") => (await controls.command(session, text)).message;
-  return { runtime, controls, sessions, homeSteeringTaken, show, call, say };
+    runtime.describe(await overrides.apply({ session, ...model, intent: { kind: "route" }, ...request }));
+  const say = async (text, session = "old") => (await overrides.command(session, text)).message;
+  return { runtime, overrides, sessions, homeSteeringTaken, show, call, say };
 }
 
 test("bounds and off reach subagents at any depth, and one turn's effort does not", async () => {
@@ -134,38 +134,38 @@ test.each([
 });
 
 test("an effort lasts until the end of the turn that it began in, even if the host was stopped", async () => {
-  const { controls, call, say } = await started();
+  const { overrides, call, say } = await started();
   await say("max");
-  await controls.prompted("old");
-  controls.setBusy("old", true);
+  await overrides.prompted("old");
+  overrides.setBusy("old", true);
   await call("old");
-  controls.sending("old", { effort: "max" });
-  await controls.prompted("old");
+  overrides.sending("old", { effort: "max" });
+  await overrides.prompted("old");
   expect((await call("old")).intent.kind).toBe("pin");
-  controls.setBusy("old", false);
+  overrides.setBusy("old", false);
   expect((await call("old")).intent.kind).toBe("route");
 
   await say("low");
   await call("old");
-  controls.sending("old", { effort: "low" });
-  await controls.prompted("old");
+  overrides.sending("old", { effort: "low" });
+  await overrides.prompted("old");
   expect((await call("old")).intent.kind).toBe("route");
 });
 
 test("an effort that cannot reach the model is withdrawn, and the user is told", async () => {
-  const { runtime, controls, show, say } = await started();
+  const { runtime, overrides, show, say } = await started();
   await say("max");
   runtime.leftAlone("old", undefined);
   await vi.waitFor(() => expect(show.mock.lastCall[0].message).toContain("/jev max was not applied"));
-  expect((await controls.inForce("old", "build")).steering.effort).toBeUndefined();
+  expect((await overrides.inForce("old", "build")).steering.effort).toBeUndefined();
 });
 
 test("what is set on the home screen goes to the next new conversation alone", async () => {
-  const { controls, call, homeSteeringTaken } = await started();
-  await controls.command(undefined, "cap low");
+  const { overrides, call, homeSteeringTaken } = await started();
+  await overrides.command(undefined, "cap low");
   const caps = [];
   for (const id of ["old", "child", "first", "second"]) caps.push((await call(id)).bounds.max);
-  expect([caps, controls.waiting()]).toEqual([["max", "max", "low", "max"], {}]);
+  expect([caps, overrides.waiting()]).toEqual([["max", "max", "low", "max"], {}]);
   expect(homeSteeringTaken).toHaveBeenCalledOnce();
 });
 
@@ -195,18 +195,18 @@ test("the reply says what stands in a command's way", async () => {
 });
 
 test("an effort that a variant overrules is withdrawn, and the user is told", async () => {
-  const { controls, call, show, say } = await started();
+  const { overrides, call, show, say } = await started();
   await say("max");
   await call("old", { intent: { kind: "pin", effort: "low" } });
-  controls.sending("old", { effort: "low" });
+  overrides.sending("old", { effort: "low" });
   await vi.waitFor(() => expect(show.mock.lastCall[0].message).toContain("/jev max was not applied"));
 });
 
 test("an effort that is typed during a turn's last step ends with that turn", async () => {
-  const { controls, call, say } = await started();
-  controls.setBusy("old", true);
+  const { overrides, call, say } = await started();
+  overrides.setBusy("old", true);
   await call("old");
   await say("max");
-  controls.setBusy("old", false);
+  overrides.setBusy("old", false);
   expect((await call("old")).intent.kind).toBe("route");
 });

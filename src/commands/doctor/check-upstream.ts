@@ -20,7 +20,7 @@ export async function checkUpstream(target: UpstreamToCheck): Promise<Finding[]>
   try {
     // Many providers list no models, or not under this key. The check for updates tries the key as well.
     const listing = owner === "provider" && !isMaker ? undefined : await listModels(upstream, target);
-    const findings = listing ? [judgeListing(listing.status, target)] : [];
+    const findings = listing ? [describeListing(listing.status, target)] : [];
     if (isMaker || findings.some(({ status }) => status === "FAIL")) return findings;
     const models = target.models.length > 0 ? target.models : cheapestOfEachFamily(listing?.ids ?? []);
     return [...findings, ...(await checkUpdatesArrive(upstream, { ...target, models }))];
@@ -53,7 +53,7 @@ async function listModels(
   return { status: response.status, ids: listed.flatMap((each) => string(fields(each).id) ?? []) };
 }
 
-function judgeListing(status: number, { baseUrl, apiKey, owner }: UpstreamToCheck): Finding {
+function describeListing(status: number, { baseUrl, apiKey, owner }: UpstreamToCheck): Finding {
   // A proxy without a key forwards each client's.
   const forwarded = owner === "proxy" && !apiKey;
   // A provider's key may be restricted to model calls.

@@ -44,7 +44,7 @@ export function checkWritable({ path }: FileChange): void {
     throw new UserFacingError("unwritable", `${path} ${problem}. Nothing was changed.`);
   };
   if (!existsSync(path)) {
-    if (isLink(path)) refuse("is a link to a file that does not exist. Mend or remove the link");
+    if (isLink(path)) refuse("is a link to a file that does not exist. Fix or remove the link");
     return;
   }
   try {

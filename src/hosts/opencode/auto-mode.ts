@@ -19,7 +19,7 @@ import { formatName, isAuto, type ModelName, parseName, tierModel } from "./mode
 import type { StatusPublisher } from "./publish-status.ts";
 import { isRoutedModel } from "./resolve-request.ts";
 import type { AutoState, SessionStates } from "./session-state.ts";
-import type { Controls } from "./steering/controls.ts";
+import type { Overrides } from "./steering/overrides.ts";
 import { whoseChoice } from "./whose-choice.ts";
 
 /** A prompt on its way into a session, and the host's knowledge about it. */
@@ -54,11 +54,11 @@ interface AutoParts {
   readonly engine: Engine;
   readonly sessions: SessionStates;
   readonly status: StatusPublisher;
-  readonly controls: Controls;
+  readonly overrides: Overrides;
   show(notice: Notice): void;
 }
 
-export function createAuto({ settings, engine, sessions, status, controls, show }: AutoParts): Auto {
+export function createAuto({ settings, engine, sessions, status, overrides, show }: AutoParts): Auto {
   const pending = new Map<string, AbortController>();
   const efforts = new LRUCache<string, Promise<Classification | undefined>>({ max: 256 });
 
@@ -120,11 +120,11 @@ export function createAuto({ settings, engine, sessions, status, controls, show 
     const { session, turn, selected, agent } = incoming;
     const pin = isAuto(selected) ? [selected.variant].find(isEffort) : before?.pin;
     // While the session is at work, a switch would hit the running task.
-    const busy = controls.isBusy(session);
+    const busy = overrides.isBusy(session);
     const [context, models, { steering, bounds, parentSession }] = await Promise.all([
       incoming.context(),
       incoming.models(),
-      controls.inForce(session, agent),
+      overrides.inForce(session, agent),
     ]);
     // OpenCode 1 tells us of its login only when it first lists its models.
     const candidates = candidatesIn(models, await incoming.loginOnly(), pin);

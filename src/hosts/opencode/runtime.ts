@@ -10,7 +10,7 @@ import { keysIn } from "./provider-keys.ts";
 import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
 import { createSessionStates, type SessionStates } from "./session-state.ts";
 import { createAncestry } from "./session-tree.ts";
-import { type ControlledRequest, type Controls, createControls } from "./steering/controls.ts";
+import { createOverrides, type Overrides, type SteeredRequest } from "./steering/overrides.ts";
 
 /** What either generation of OpenCode provides to the plugin. */
 export interface Host extends Sessions {
@@ -26,11 +26,11 @@ export interface Runtime {
   readonly status: StatusPublisher;
   readonly sessions: SessionStates;
   readonly auto: Auto;
-  readonly controls: Controls;
+  readonly overrides: Overrides;
   /** Keeps the keys in these settings or logins from the classifier, whichever provider a request is for. */
   maskKeysIn(settings: unknown): void;
   /** What the router is told about a request. */
-  describe(request: ControlledRequest): HostContext & Omit<Call, "signal" | "upstream">;
+  describe(request: SteeredRequest): HostContext & Omit<Call, "signal" | "upstream">;
   /** Notes that a step went out untouched, so that its session keeps its cache if it is routed later. */
   leftAlone(session: string, conversation: Conversation | undefined): void;
   close(): Promise<void>;
@@ -52,7 +52,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     show: host.show,
     sending(record) {
       const { session, kind } = record;
-      status.sending(record, session && kind !== "side" ? controls.sending(session, record) : undefined);
+      status.sending(record, session && kind !== "side" ? overrides.sending(session, record) : undefined);
       // From here on the lineage knows the request-level effort.
       if (session && kind === "step" && record.lineage_status !== "untracked")
         void sessions.change(session, { unrouted: undefined, routed: true });
@@ -61,7 +61,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
   });
   const sessions = createSessionStates(engine.store);
   const ancestry = createAncestry(host.getSession);
-  const controls = createControls({
+  const overrides = createOverrides({
     settings,
     sessions,
     status,
@@ -69,11 +69,11 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     onTaken: host.homeSteeringTaken,
     show: host.show,
   });
-  const auto = createAuto({ settings, engine, sessions, status, controls, show: host.show });
+  const auto = createAuto({ settings, engine, sessions, status, overrides, show: host.show });
 
   function leftAlone(session: string, conversation: Conversation | undefined): void {
     status.unrouted(session);
-    void controls.cancelTurnEffort(session);
+    void overrides.cancelTurnEffort(session);
     if (conversation?.purpose.kind !== "step") return;
     const unrouted = { model: conversation.model.id, effort: conversation.requestEffort ?? "" };
     void sessions.change(session, { unrouted });
@@ -85,7 +85,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     status,
     sessions,
     auto,
-    controls,
+    overrides,
     maskKeysIn(given) {
       for (const key of keysIn(given)) engine.maskClientKey(key);
     },

@@ -28,7 +28,7 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
-    const request = await runtime.controls.apply(tags);
+    const request = await runtime.overrides.apply(tags);
     const { session, provider } = request;
     if (!checkWire(runtime, routerFetch.endpointAt, request, { url, headers: init.headers }))
       return next(url, init);

@@ -67,11 +67,11 @@ async function listModels(client: Client): Promise<ListedModel[]> {
 /** Runs a prompt on Auto's choice. The reply names the real model. */
 export function autoHook(
   client: Client,
-  { auto, controls }: Runtime,
+  { auto, overrides }: Runtime,
   loginOnly: () => Promise<boolean>,
 ): ChatMessage {
   return async ({ sessionID: session }, { message, parts }) => {
-    await controls.prompted(session);
+    await overrides.prompted(session);
     await auto.route({
       session,
       turn: message.id,

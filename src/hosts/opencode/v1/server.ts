@@ -65,8 +65,8 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
   async function steer({ session, text }: Fields): Promise<void> {
     if (started instanceof UserFacingError)
       return hostOf(input).show({ level: "warning", message: started.message });
-    hostOf(input).show(await started.controls.command(string(session), String(text)));
-    if (session === undefined) showWaiting(input, started.controls.waiting());
+    hostOf(input).show(await started.overrides.command(string(session), String(text)));
+    if (session === undefined) showWaiting(input, started.overrides.waiting());
   }
 
   const loginOnly = async (): Promise<boolean> => needsLogin(options, state) && !(await state.storedKey());
@@ -102,7 +102,7 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
     async event({ event }) {
       if (event.type === "session.status") {
         const { sessionID, status } = event.properties;
-        adapter?.controls.setBusy(sessionID, status.type !== "idle");
+        adapter?.overrides.setBusy(sessionID, status.type !== "idle");
       }
       const steering =
         event.type === "tui.command.execute" && fromCommandName("steer", event.properties.command);

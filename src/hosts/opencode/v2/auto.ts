@@ -34,7 +34,7 @@ function contextIn(messages: readonly Fields[]): Awaited<ReturnType<IncomingProm
 /** Switches a session to Auto's choice before each prompt runs. Returns what follows the host's events. */
 export async function attachAuto(
   context: Plugin.Context,
-  { auto, sessions: states, engine, controls }: Runtime,
+  { auto, sessions: states, engine, overrides }: Runtime,
   catalogue: HostCatalogue,
 ): Promise<(event: HostEvent) => Promise<void>> {
   const { session: sessions } = context;
@@ -68,7 +68,7 @@ export async function attachAuto(
   }
 
   async function route(sessionID: string, turn: string, prompt: Fields): Promise<void> {
-    await controls.prompted(sessionID);
+    await overrides.prompted(sessionID);
     const info = await sessions.get({ sessionID });
     const agent = info.agent ?? DEFAULT_AGENT;
     const selected = nameOf(info.model ?? (await context.model.default()).data);

@@ -8,7 +8,7 @@ import { PROVIDER_ID } from "../names.ts";
 import { resolveRequest } from "../resolve-request.ts";
 import type { ModelDescription } from "../routability.ts";
 import type { Runtime } from "../runtime.ts";
-import type { ControlledRequest } from "../steering/controls.ts";
+import type { SteeredRequest } from "../steering/overrides.ts";
 import type { HostCatalogue } from "./catalogue.ts";
 import { describeModel, type HostModel } from "./models.ts";
 import type { RequestKind } from "./open-requests.ts";
@@ -24,7 +24,7 @@ export interface RequestEvent {
 
 /** A request that the host is about to build, and how the router takes part in it. */
 export interface DescribedRequest {
-  readonly request: ControlledRequest;
+  readonly request: SteeredRequest;
   readonly model: HostModel;
   /** The provider's settings, under the model's, the variant's and the request's options. */
   readonly settings: Fields;
@@ -35,7 +35,7 @@ export interface DescribedRequest {
 /** Yields nothing for a request that must not pass through the router. */
 export async function describeRequest(
   context: Pick<Plugin.Context, "agent">,
-  { settings: { route }, engine, controls }: Runtime,
+  { settings: { route }, engine, overrides }: Runtime,
   catalogue: HostCatalogue,
   event: RequestEvent,
   kind: RequestKind,
@@ -66,7 +66,7 @@ export async function describeRequest(
   const session = event.sessionID;
   const prices = pricesIn([model.cost].flat()[0]);
   return {
-    request: await controls.apply({
+    request: await overrides.apply({
       ...resolved,
       session,
       turn,

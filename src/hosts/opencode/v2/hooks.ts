@@ -30,11 +30,11 @@ export async function start(context: Plugin.Context, options: Fields): Promise<R
   const rpc = await context.rpc.register(RPC, {
     steer: (input) =>
       started.promise.then(
-        ({ controls }) => controls.command(string(fields(input).session), String(fields(input).text)),
+        ({ overrides }) => overrides.command(string(fields(input).session), String(fields(input).text)),
         (error: unknown) => ({ level: "warning", message: explainStartupError(error, RESTART_2).message }),
       ),
     // A reply must be JSON, which has no place for a field that is `undefined`.
-    waiting: async () => merge((await started.promise).controls.waiting()),
+    waiting: async () => merge((await started.promise).overrides.waiting()),
   });
   started.resolve(
     startRuntime(options, {
@@ -69,7 +69,7 @@ export async function attach(
     void autoOnEvent(event);
     const sessionID = String(fields(event.data).sessionID);
     const execution = /^session\.execution\.(started|succeeded|failed|interrupted)$/.exec(event.type)?.[1];
-    if (execution) runtime.controls.setBusy(sessionID, execution === "started");
+    if (execution) runtime.overrides.setBusy(sessionID, execution === "started");
     if (event.type === "plugin.updated") void catalogue.ready();
     if (event.type === "session.deleted") void runtime.sessions.forget(sessionID);
   });

@@ -5,7 +5,7 @@ import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/transport.ts";
 import { checkWire } from "../check-wire.ts";
 import type { Runtime } from "../runtime.ts";
-import type { ControlledRequest } from "../steering/controls.ts";
+import type { SteeredRequest } from "../steering/overrides.ts";
 import { decompress } from "./decompress.ts";
 import {
   createOpenRequests,
@@ -31,7 +31,7 @@ interface HttpExchange extends OpenRequest {
 
 export interface HttpRequests {
   /** Says how the session's requests of this kind are to be routed from now on, if at all. */
-  expect(session: string, kind: RequestKind, request: ControlledRequest | undefined): void;
+  expect(session: string, kind: RequestKind, request: SteeredRequest | undefined): void;
   onRequest(event: HttpEvent): Promise<void>;
   onResponse(event: HttpEvent & { response: Response }): Promise<void>;
   /** A WebSocket passes neither hook, so a session that is to be routed is sent over HTTP instead. */
@@ -43,7 +43,7 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
   const routerFetch = createEngineFetch(runtime.engine, fetch);
   const open = createOpenRequests<HttpExchange>();
   // Kept after use, because the host sends a compaction again without a new `compaction` hook.
-  const expected = new LRUCache<string, ControlledRequest>({ max: 4096 });
+  const expected = new LRUCache<string, SteeredRequest>({ max: 4096 });
 
   async function onRequest(event: HttpEvent): Promise<void> {
     const { sessionID, kind, request: original } = event;

@@ -11,7 +11,7 @@ import type { Message } from "../../../wires/opencode-2/messages.ts";
 import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
-import type { ControlledRequest } from "../steering/controls.ts";
+import type { SteeredRequest } from "../steering/overrides.ts";
 import type { DescribedRequest, RequestEvent } from "./describe-request.ts";
 import { type HostModel, loginDropsMarkers } from "./models.ts";
 import {
@@ -54,7 +54,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   const open = createOpenRequests<RoutedRequest>();
   const checkForStripping = createStripChecker(engine);
 
-  function newRequest(described: ControlledRequest, kind: RequestKind): RoutedRequest {
+  function newRequest(described: SteeredRequest, kind: RequestKind): RoutedRequest {
     const ended = new AbortController();
     const request: RoutedRequest = {
       trace: engine.tracer.start(described, kind === "primary" ? "step" : "side"),

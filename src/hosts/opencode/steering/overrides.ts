@@ -22,8 +22,8 @@ import { applyCommand, isSteered, parseCommand, type Steering, USAGE } from "./c
 import { resolveBounds } from "./resolve-bounds.ts";
 import { resolveIntent } from "./resolve-intent.ts";
 
-/** A request with the user's controls applied to its intent. */
-export interface ControlledRequest extends HostRequest {
+/** A request with the user's overrides applied to its intent. */
+export interface SteeredRequest extends HostRequest {
   readonly bounds: EffortBounds;
   readonly steered: boolean;
   readonly sessionHistory: SessionHistory;
@@ -32,7 +32,7 @@ export interface ControlledRequest extends HostRequest {
 }
 
 /** What holds for one agent in one session. */
-export interface ControlsInForce {
+export interface OverridesInForce {
   /** With `off` set where `enabled` is false, and without `effort` for a subagent. */
   readonly steering: Steering;
   readonly steered: boolean;
@@ -43,14 +43,14 @@ export interface ControlsInForce {
 }
 
 /** The user's ways to overrule the router: `/jev`, and the options `agents` and `enabled`. */
-export interface Controls {
+export interface Overrides {
   /** Carries out the text after `/jev`, and returns the reply. Without a session it is for the next new one. */
   command(session: string | undefined, text: string): Promise<Notice>;
   /** What has been set on the home screen, and waits for a new session. */
   waiting(): Steering;
-  inForce(session: string, agent: string | undefined): Promise<ControlsInForce>;
-  apply(request: HostRequest): Promise<ControlledRequest>;
-  /** Notes that the session's latest step is going out, and tells which control, if any, set its effort. */
+  inForce(session: string, agent: string | undefined): Promise<OverridesInForce>;
+  apply(request: HostRequest): Promise<SteeredRequest>;
+  /** Notes that the session's latest step is going out, and tells which override, if any, set its effort. */
   sending(session: string, record: DecisionRecord): StepCause | undefined;
   /** A step has gone out untouched, so an effort that was asked for must not be shown as if it ran. */
   cancelTurnEffort(session: string): Promise<void>;
@@ -61,7 +61,7 @@ export interface Controls {
   prompted(session: string): Promise<void>;
 }
 
-interface ControlsParts {
+interface OverridesParts {
   readonly settings: Settings;
   readonly sessions: SessionStates;
   readonly status: StatusPublisher;
@@ -71,18 +71,18 @@ interface ControlsParts {
   show(notice: Notice): void;
 }
 
-interface LatestStep extends Outlook, ControlsInForce {
+interface LatestStep extends Outlook, OverridesInForce {
   readonly agent: string | undefined;
 }
 
-export function createControls({
+export function createOverrides({
   settings,
   sessions,
   status,
   ancestry,
   onTaken,
   show,
-}: ControlsParts): Controls {
+}: OverridesParts): Overrides {
   const global = { min: settings.minEffort, max: settings.maxEffort };
   const agents = new Map(Object.entries(settings.agents ?? {}));
   const boundsOf = (agent: string | undefined) => agents.get(agent?.toLowerCase() ?? "") ?? {};
@@ -107,7 +107,7 @@ export function createControls({
     );
   }
 
-  async function inForce(session: string, agent: string | undefined): Promise<ControlsInForce> {
+  async function inForce(session: string, agent: string | undefined): Promise<OverridesInForce> {
     const { root, parent, created } = await ancestry(session);
     if (home && !parent && created >= home.since) {
       const { steering } = home;
@@ -172,13 +172,13 @@ export function createControls({
     inForce,
     async apply(request) {
       const { session, agent, intent, provider, knownAs } = request;
-      const controls = await inForce(session, agent);
-      const { steering, ...forTheCall } = controls;
+      const current = await inForce(session, agent);
+      const { steering, ...forTheCall } = current;
       const defaultEffort = provider === PROVIDER_ID ? (settings.baseEffort ?? "medium") : undefined;
       if (!isSide(intent)) {
         const claude = claudeModel(knownAs ?? "") !== undefined;
         latest.set(session, {
-          ...controls,
+          ...current,
           agent,
           claude,
           picked: pickedEffort(intent),
