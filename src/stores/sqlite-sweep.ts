@@ -7,24 +7,21 @@ const SWEEP_ROWS = 1000;
 const DAYS_KEY = "days in use";
 
 /**
- * Returns a function that removes what has expired, to be called in every write of a record. It works once a day,
- * in the first process that writes.
+ * Returns a function that removes what has expired, to be called in every write of a record. Once nothing is
+ * left, it does no more until the next day.
  *
  * The clock alone is not trusted with records: one jump of a year would expire them all. The database lists the
  * latest dates on which it was written, and a record goes only once it is older than every one of them. A jump,
  * however far and in either direction, then costs a record one day of its life at most.
  */
 export function createSweeper(db: Sqlite): () => void {
-  let sweptOn: number | undefined = daysInUse().at(-1);
-
-  function daysInUse(): number[] {
-    return (decodeValue(db.prepare("SELECT value FROM note WHERE key = ?").get(DAYS_KEY)?.value) ??
-      []) as number[];
-  }
+  let sweptOn: number | undefined;
 
   /** Notes that `today` is a day in use, and returns the time before which a record has expired. */
   function cutoff(today: number): number {
-    const days = [...daysInUse().filter((day) => day !== today), today].slice(-LINEAGE_LIFE_DAYS - 1);
+    const stored = db.prepare("SELECT value FROM note WHERE key = ?").get(DAYS_KEY)?.value;
+    const earlier = (decodeValue(stored) ?? []) as number[];
+    const days = [...earlier.filter((day) => day !== today), today].slice(-LINEAGE_LIFE_DAYS - 1);
     db.prepare("INSERT OR REPLACE INTO note (key, value) VALUES (?, ?)").run(DAYS_KEY, JSON.stringify(days));
     return days.length > LINEAGE_LIFE_DAYS ? Math.min(...days) * DAY_MS : 0;
   }

@@ -32,7 +32,7 @@ describe("SQLite", () => {
     }
     const rows = (table, where = "true") =>
       db.prepare(`SELECT count(*) AS n FROM ${table} WHERE ${where}`).get().n;
-    return { store, jump, useFor, rows };
+    return { path, store, jump, useFor, rows };
   }
 
   test("a record lives 180 days from its last use, and a chunk as long as any record that needs it", () => {
@@ -76,6 +76,17 @@ describe("SQLite", () => {
     expect([store.find(["before"]), store.find(["during"])]).toEqual([[before], [during]]);
     useFor(190);
     expect(rows("lineage", "hash = 'idle'")).toBe(0);
+  });
+
+  test("a clean-up that is too large for one write goes on after a restart", () => {
+    const { path, store, jump, useFor, rows } = opened();
+    store.add(Array.from({ length: 1500 }, (_, index) => longEntry(`old ${index}`, 0)));
+    useFor(180);
+    jump(1);
+    store.add([longEntry("before the restart", 0)]);
+    expect(rows("lineage", "hash LIKE 'old%'")).toBe(500);
+    closing(openSqliteStore(path)).add([longEntry("after it", 0)]);
+    expect(rows("lineage", "hash LIKE 'old%'")).toBe(0);
   });
 
   test("the result of a strip check is removed after 30 days, and other values stay", async () => {
