@@ -31,8 +31,11 @@ export interface HistoryFormat<Draft, T> {
 /** Members at least this large, such as `tools`, are remembered and not parsed again. */
 const LARGE_BYTES = 1024;
 const MAX_LARGE_BYTES = 2 << 20;
-/** The last new items stay parsed, because the evidence is about to read them. A large one would be held twice. */
-const KEPT_ITEMS = 16;
+/**
+ * The last new items stay parsed, because the evidence is about to read them: after a restart, the last 32 tool
+ * calls with their reasoning and results. A large one would be held twice.
+ */
+const KEPT_ITEMS = 100;
 const MAX_KEPT_BYTES = 64 << 10;
 
 /**
