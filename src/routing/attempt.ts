@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { continuedLineage } from "./apply-decision.ts";
-import { hasAnsweredUpdates } from "./history.ts";
+import { repliesDependOnUpdates } from "./history.ts";
 import { type AcceptedReply, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
-import { type Attempt, fingerprint, isOriginal, plainerAttempts } from "./plainer-attempts.ts";
+import { clientsOwnRefusal, nextAttempt, type RefusedAttempt, untried } from "./next-attempt.ts";
+import { type Attempt, isOriginal } from "./plainer-attempts.ts";
 import type { Refusal } from "./refusal.ts";
+import { afterFailures, countAfterFailure, mayHaveRecovered, requestKey } from "./repeated-failures.ts";
 import type { Plan, StepFacts } from "./step.ts";
 import { stepFacts } from "./step-facts.ts";
 
@@ -14,7 +16,7 @@ import { stepFacts } from "./step-facts.ts";
 //
 //   first ──▶ the host sends ──▶ accepted: keep what worked
 //                 ▲        ├───▶ refused: the next plainer attempt, or give up
-//                 └────────┘     failed (5xx): never resent, but counted
+//                 └────────┘     failed (as with a 5xx): never resent, but counted
 
 /** One request to send, and what has been tried before it. */
 export interface Outgoing<Sent = unknown> {
@@ -28,7 +30,23 @@ export interface Outgoing<Sent = unknown> {
   readonly refusalRisk: "none" | "low" | "high";
   readonly plan: Plan<Sent>;
   readonly attempt: Attempt;
-  readonly refused: readonly { readonly attempt: Attempt; readonly refusal: Refusal }[];
+  readonly refused: readonly RefusedAttempt[];
+  /** How often the client's earlier tries of this request have failed. */
+  readonly earlierFailures: number;
+}
+
+/** What is needed when an accepted reply ends. It holds nothing of the request, which can be freed meanwhile. */
+export interface Receipt {
+  readonly request: string;
+  readonly failuresIfItFails: number;
+  /** The upstream's key, if only this reply shows that it takes updates. */
+  readonly unprovenUpstream: string | undefined;
+}
+
+/** What a reply shows only after its beginning. */
+export interface LateFacts {
+  /** Present if it holds an error. A stream that was only cut holds none. */
+  readonly errorCause?: Refusal["cause"] | undefined;
 }
 
 /** The client gets refusal number `index` of this request, counted from 0. Nothing has been changed. */
@@ -43,25 +61,20 @@ export type AfterRefusal<Sent> = { readonly kind: "resend"; readonly step: Outgo
 export interface Attempts {
   first<Sent>(plan: Plan<Sent>): Outgoing<Sent>;
   refused<Sent>(step: Outgoing<Sent>, refusal: Refusal): Promise<AfterRefusal<Sent>>;
-  /** After a 5xx. The client gets that reply, unless an earlier one is named. */
+  /** After an error that is no refusal, such as a 500. The client gets that reply, unless an earlier one is named. */
   failed(step: Outgoing): GiveUp | undefined;
-  accepted(step: Outgoing, reply: AcceptedReply): Promise<void>;
+  accepted(step: Outgoing, reply: AcceptedReply): Promise<Receipt>;
+  ended(receipt: Receipt, facts: LateFacts): void;
 }
-
-/** After this many 5xx replies to one request, the client's next retry goes without our new updates. */
-const SUSPICIOUS_FAILURES = 2;
-/** The same where updates have worked before, so that an outage is the likelier cause. */
-const SUSPICIOUS_FAILURES_IF_PROVEN = 5;
 
 export function createAttempts(learners: Learners): Attempts {
   const failures = new LRUCache<string, number>({ max: 10_000 });
-  const requestKey = ({ upstreamKey, found, conversation }: Plan): string =>
-    `${upstreamKey} ${found.keys.owner} ${conversation.items.at(-1)?.hash}`;
 
   return {
     first(plan) {
-      const failed = failures.size > 0 ? (failures.get(requestKey(plan)) ?? 0) : 0;
-      return stepOf(plan, afterFailures(plan, failed) ?? { kind: "planned", lineage: plan.lineage }, []);
+      const earlierFailures = failures.size > 0 ? (failures.get(requestKey(plan)) ?? 0) : 0;
+      const attempt = afterFailures(plan, earlierFailures) ?? asPlanned(plan);
+      return stepOf({ plan, attempt, refused: [], earlierFailures });
     },
 
     async refused(step, refusal) {
@@ -69,111 +82,64 @@ export function createAttempts(learners: Learners): Attempts {
       if (refusal.cause === "client") return { kind: "give_up", index: refused.length - 1 };
 
       let { plan } = step;
-      let next = nextAttempt(plan, refused);
+      let next = mayHaveRecovered(step) ? asPlanned(plan) : nextAttempt(plan, refused);
       if (next && next.kind !== "without_new_updates" && plan.found.readFailed) {
         // What is refused may only be the lack of updates that the store has. Ask it before giving anything up.
         const found = await findLineage(learners.store, plan.conversation, plan.call, plan.found);
         plan = { ...plan, found, lineage: continuedLineage({ ...plan, found }, true) };
-        next =
-          untried(plan, refused, [{ kind: "planned", lineage: plan.lineage }]) ?? nextAttempt(plan, refused);
+        next = untried(plan, refused, [asPlanned(plan)]) ?? nextAttempt(plan, refused);
       }
       if (!next) return { kind: "give_up", index: clientsOwnRefusal(plan, refused) };
-      return { kind: "resend", step: stepOf(plan, next, refused) };
+      return { kind: "resend", step: stepOf({ ...step, plan, attempt: next, refused }) };
     },
 
-    failed({ plan, attempt, refused, refusalRisk }) {
+    failed(step) {
+      const { plan, attempt, refused, refusalRisk } = step;
       if (refusalRisk === "none") return undefined;
       // This attempt added something of ours, so its failure says nothing about the client's request.
       if (refused.length > 0 && attempt.lineage.dropsThinking && !plan.lineage.dropsThinking)
         return { kind: "give_up", index: clientsOwnRefusal(plan, refused) };
-      const key = requestKey(plan);
-      const count = (failures.get(key) ?? 0) + 1;
-      // If it fails without our updates too, they were not the cause, and the count starts again.
-      const cleared =
-        attempt.kind === "original" || (attempt.kind !== "planned" && !repliesDependOnUpdates(plan));
-      failures.set(key, cleared || count > SUSPICIOUS_FAILURES_IF_PROVEN ? 0 : count);
+      failures.set(requestKey(plan), countAfterFailure(step));
       return undefined;
     },
 
-    accepted(step, reply) {
-      if (failures.size > 0) failures.delete(requestKey(step.plan));
-      const refusals = step.refused.map(({ refusal }) => refusal);
-      return keepWhatWorked(learners, { plan: step.plan, attempt: step.attempt, refusals, reply });
+    async accepted(step, reply) {
+      const { plan, attempt, refused, edit } = step;
+      const request = requestKey(plan);
+      failures.delete(request);
+      await keepWhatWorked(learners, {
+        plan,
+        attempt,
+        refusals: refused.map(({ refusal }) => refusal),
+        reply,
+      });
+      return {
+        request,
+        failuresIfItFails: edit ? countAfterFailure(step) : 0,
+        unprovenUpstream:
+          plan.support.accepted || repliesDependOnUpdates(plan) ? undefined : plan.upstreamKey,
+      };
+    },
+
+    ended({ request, failuresIfItFails, unprovenUpstream }, { errorCause }) {
+      if (!errorCause || errorCause === "client") return;
+      failures.set(request, failuresIfItFails);
+      if (unprovenUpstream) learners.support.forgetAccepted(unprovenUpstream);
     },
   };
 }
 
-function repliesDependOnUpdates({ conversation, lineage }: Plan): boolean {
-  return hasAnsweredUpdates(conversation.items, lineage);
+function asPlanned({ lineage }: Plan): Attempt {
+  return { kind: "planned", lineage };
 }
 
-function stepOf<Sent>(plan: Plan<Sent>, attempt: Attempt, refused: Outgoing["refused"]): Outgoing<Sent> {
+function stepOf<Sent>(tried: Omit<Outgoing<Sent>, "edit" | "facts" | "refusalRisk">): Outgoing<Sent> {
+  const { plan, attempt } = tried;
   const edit = isOriginal(plan, attempt) ? undefined : attempt.lineage;
   const hasPlainer = edit !== undefined || attempt.kind !== "planned" || plan.conversation.canDropThinking;
   // A request that is sent a second time may have been refused too late for the host to see it.
   const resent = plan.found.sent === plan.conversation.items.length;
   const proven = (plan.support.accepted || !edit) && attempt.kind === "planned" && !resent;
   const refusalRisk = hasPlainer ? (proven ? "low" : "high") : "none";
-  return { edit, facts: stepFacts(plan, attempt), refusalRisk, plan, attempt, refused };
-}
-
-function untried(
-  plan: Plan,
-  refused: Outgoing["refused"],
-  attempts: readonly Attempt[],
-): Attempt | undefined {
-  const tried = new Set(refused.map(({ attempt }) => fingerprint(plan, attempt)));
-  return attempts.find((attempt) => !tried.has(fingerprint(plan, attempt)));
-}
-
-/** The wording of a refusal only skips attempts or moves them forward. */
-function nextAttempt(plan: Plan, refused: Outgoing["refused"]): Attempt | undefined {
-  // A request that began without some updates, after 5xx replies to them, does not go back to them.
-  const most = refused[0]?.attempt.lineage.updates.length ?? 0;
-  const startedPlainer = refused[0]?.attempt.kind !== "planned";
-  const attempts = plainerAttempts(plan).filter(
-    ({ lineage }) => !startedPlainer || lineage.updates.length <= most,
-  );
-  const cause = refused.at(-1)?.refusal.cause;
-  // A passing fault is no reason to give up updates that replies depend on.
-  if (cause === "server" && repliesDependOnUpdates(plan))
-    return untried(
-      plan,
-      refused,
-      attempts.filter(({ kind }) => kind === "without_new_updates"),
-    );
-  // No reply is signed against a new update, or against summaries, so those cannot be the cause of a signature error.
-  const likelyFirst =
-    cause === "signature"
-      ? attempts.filter(({ kind }) => kind !== "without_new_updates" && kind !== "without_summaries")
-      : [];
-  return untried(plan, refused, [...likelyFirst, ...attempts]);
-}
-
-/** Some gateways answer any update with a 500. That is never resent, but the client's own retries can test it. */
-function afterFailures(plan: Plan, failed: number): Attempt | undefined {
-  const { accepted } = plan.support;
-  if (failed < (accepted ? SUSPICIOUS_FAILURES_IF_PROVEN : SUSPICIOUS_FAILURES)) return undefined;
-  const mayGiveUpAll =
-    !repliesDependOnUpdates(plan) || (!accepted && failed >= SUSPICIOUS_FAILURES_IF_PROVEN);
-  const attempts = plainerAttempts(plan);
-  const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
-  const original = mayGiveUpAll ? attempts.find(({ kind }) => kind === "original") : undefined;
-  return repliesDependOnUpdates(plan) ? (original ?? withoutNew) : (withoutNew ?? original);
-}
-
-/**
- * Which refusal is about the client's own request. That is the first, unless the request had two faults: then
- * the first may be about our update, and the error changes once the update is out. Attempts that lack an
- * answered update do not count, since they can fail for that alone.
- */
-function clientsOwnRefusal(plan: Plan, refused: Outgoing["refused"]): number {
-  const mayBeOriginal = !repliesDependOnUpdates(plan) && !plan.lineage.dropsThinking;
-  const plainest = refused.findLastIndex(
-    ({ attempt }) => attempt.kind === "without_new_updates" || (attempt.kind === "original" && mayBeOriginal),
-  );
-  // The same error may name another index or request id.
-  const words = (index: number): string | undefined =>
-    refused[index]?.refusal.text.replace(/\w+/g, (word) => (/\d/.test(word) ? "" : word));
-  return plainest === -1 || words(plainest) === words(0) ? 0 : plainest;
+  return { ...tried, edit, facts: stepFacts(plan, attempt), refusalRisk };
 }

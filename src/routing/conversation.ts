@@ -86,6 +86,8 @@ export interface Conversation<Sent = unknown> {
   readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */
   events(index: number): readonly Event[];
+  /** Whether this text stands anywhere in the request. */
+  contains(text: string): boolean;
   /** Whether a recorded update may still stand where it is. */
   keeps(update: Update): boolean;
   /**
@@ -108,6 +110,7 @@ export function unroutable(model: string, reason: string): Conversation<never> {
     items: [],
     requestEffort: undefined,
     events: () => [],
+    contains: () => false,
     keeps: () => false,
     slot: () => undefined,
     write() {

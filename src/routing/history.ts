@@ -25,6 +25,13 @@ export function hasAnsweredUpdates(items: readonly Item[], lineage: Lineage): bo
   return answeredUpdates(items, lineage).length > 0;
 }
 
+export function repliesDependOnUpdates(plan: {
+  readonly conversation: Conversation;
+  readonly lineage: Lineage;
+}): boolean {
+  return hasAnsweredUpdates(plan.conversation.items, plan.lineage);
+}
+
 /** The effort that governs the next reply. After a compaction it is unknown, until one is stated again. */
 export function effortInForce(
   items: readonly Item[],

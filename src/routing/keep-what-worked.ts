@@ -93,7 +93,7 @@ function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acce
     owner: found.keys.owner,
     effort: last.effort,
     ofAllUpdates: refusals.some(({ cause }) => cause === "updates"),
-    asServerError: refusals.length === 0,
+    reachedClient: refusals.length === 0,
   });
   if (refusesAll) {
     notices.raise(

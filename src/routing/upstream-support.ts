@@ -9,7 +9,7 @@ export interface UpdateSupport {
   readonly accepted: boolean;
   /** It seems to refuse all updates, so for now it gets no new ones. */
   readonly refusesAll: boolean;
-  /** It answers updates with a 5xx, which reaches the client, so it is not safe to try one. */
+  /** It answers updates with an error that reaches the client, such as a 500, so it is not safe to try one. */
   readonly failsOnUpdates: boolean;
   /** It accepts updates and then removes them. */
   readonly strips: boolean;
@@ -26,14 +26,16 @@ export interface ProvenRefusal {
   readonly effort: Effort;
   /** The error said that updates are not supported, so the effort was not the cause. */
   readonly ofAllUpdates: boolean;
-  /** It came as a 5xx, and the plainer request was the client's own retry. */
-  readonly asServerError: boolean;
+  /** The client got it, as with a 500, and the plainer request was the client's own retry. */
+  readonly reachedClient: boolean;
 }
 
 /** Learns what each upstream does with updates. `key` is a digest of the upstream, model and credential. */
 export interface UpstreamSupport {
   get(key: string, owner: string): Promise<UpdateSupport>;
   noteAccepted(key: string, efforts: readonly Effort[]): void;
+  /** The first reply that seemed to accept an update has ended in an error. */
+  forgetAccepted(key: string): void;
   /** Returns whether the upstream now counts as refusing all updates. */
   noteRefused(key: string, refusal: ProvenRefusal): boolean;
   /** Whether the weekly check for stripped updates is due. If so, nobody else is told so for an hour. */
@@ -103,7 +105,7 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
         refusesAll: accepted
           ? refusals.some((each) => each.ofAllUpdates && each.owner === owner)
           : experience.refusesAllUntil > Date.now(),
-        failsOnUpdates: !accepted && refusals.some(({ asServerError }) => asServerError),
+        failsOnUpdates: !accepted && refusals.some(({ reachedClient }) => reachedClient),
         refusedEfforts: refusals.filter(applies).map(({ effort }) => effort),
         strips,
         stripCheckDue: dueAt <= Date.now(),
@@ -114,6 +116,8 @@ export function createUpstreamSupport(store: KeyValueStore): UpstreamSupport {
       const { acceptedEfforts } = experienceOf(key);
       for (const effort of efforts) acceptedEfforts.add(effort);
     },
+
+    forgetAccepted: (key) => experienceOf(key).acceptedEfforts.clear(),
 
     noteRefused(key, refusal) {
       const experience = experienceOf(key);

@@ -1,3 +1,4 @@
+import type { LateFacts } from "../routing/attempt.ts";
 import type { Conversation, Wire } from "../routing/conversation.ts";
 import type { Fields } from "../values.ts";
 
@@ -12,7 +13,7 @@ export interface Usage {
   readonly reasoning_tokens: number | null;
 }
 
-export interface Ending {
+export interface Ending extends LateFacts {
   /** `completed`, `incomplete`, `failed`, `cancelled` or a local error's code. */
   readonly outcome: string;
   readonly usage?: Usage | undefined;

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { parseFields } from "../values.ts";
+import { type Fields, fields, parseFields } from "../values.ts";
 import type { Ending, HttpWire } from "./http-wire.ts";
-import { isError, mayBeError } from "./upstream-errors.ts";
+import { isError, mayBeError, readRefusal } from "./upstream-errors.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
 const MAX_HELD_CHARS = 16 << 20;
@@ -29,7 +29,7 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
       ending = {
         ...ending,
         ...wire.readEvent(parsed, ending),
-        ...(isError(parsed) && { outcome: "failed" }),
+        ...(isError(parsed) && failure(parsed)),
       };
     },
     onError({ type }) {
@@ -68,7 +68,13 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
       if (format && json === undefined) return { outcome: "completed" };
       const reply = json === undefined ? undefined : parseFields(json);
       if (!reply) return {};
-      return { ...wire.readReply(reply), ...(isError(reply) && { outcome: "failed" }) };
+      return { ...wire.readReply(reply), ...(isError(reply) && failure(reply)) };
     },
   };
+}
+
+function failure(value: Fields): Ending {
+  // Beside its error, a failed response repeats the request's instructions and tools.
+  const error = fields(value.response).error ?? value;
+  return { outcome: "failed", errorCause: readRefusal(JSON.stringify(error), 200).cause };
 }

@@ -1,3 +1,4 @@
+import type { Conversation } from "../routing/conversation.ts";
 import type { Refusal } from "../routing/refusal.ts";
 import { type Fields, fields } from "../values.ts";
 
@@ -20,25 +21,39 @@ export function replyIdIn(value: Fields): unknown {
 
 /** Only wordings that leave no doubt. Any other is settled by trying: see `routing/attempt.ts`. */
 const WORDINGS: readonly [Refusal["cause"], RegExp][] = [
-  ["signature", /bound to a different conversation|not created in this conversation/],
+  ["signature", /bound to a different conversation|not created in this conversation/g],
   [
     "client",
-    /context_length_exceeded|prompt is too long|exceeds the context window|maximum context length|rate_limit_(?:error|exceeded)|overloaded_error|insufficient_quota|credit balance is too low|"(?:previous_response_not_found|thread_not_found|thread_already_continued|thread_continue_in_flight)"/i,
+    /context_length_exceeded|prompt is too long|exceeds the context window|maximum context length|rate_limit_(?:error|exceeded)|overloaded_error|server_is_overloaded|insufficient_quota|credit balance is too low|"(?:previous_response_not_found|thread_not_found|thread_already_continued|thread_continue_in_flight)"/gi,
   ],
   [
     "updates",
-    /configuration_update[^\n]{0,24} not supported (?:with|for|by|on) (?:this|the|pro)\b|supports per-turn effort|\d\.output_config: Extra inputs/,
+    /configuration_update[^\n]{0,24} not supported (?:with|for|by|on) (?:this|the|pro)\b|supports per-turn effort|\d\.output_config: Extra inputs/g,
   ],
-  ["server", /"(?:server_error|api_error)"/],
+  ["server", /"(?:server_error|api_error|timeout_error)"/g],
   // Once its stream has begun, OpenRouter gives the status that it would have answered with as a number.
-  ["client", /"code":\s*4(?:0[1238]|29)\b/],
-  ["server", /"code":\s*5\d\d\b/],
+  ["client", /"code":\s*4(?:0[1238]|29)\b/g],
+  ["server", /"code":\s*5\d\d\b/g],
 ];
 
-export function readRefusal(text: string, status: number | undefined): Refusal {
-  const cause = WORDINGS.find(([, wording]) => wording.test(text))?.[0] ?? "unknown";
+/** Each costs a search of the whole request. */
+const MAX_QUOTES = 8;
+
+/** `request` is the one that was refused. Some errors quote it, and a user's own words prove nothing. */
+export function readRefusal(text: string, status: number, request?: Pick<Conversation, "contains">): Refusal {
+  const says = (wording: RegExp): boolean =>
+    // The next character tells an error's own `"overloaded_error"` from one in a message, whose quote is escaped.
+    text
+      .matchAll(wording)
+      .take(MAX_QUOTES)
+      .some(({ 0: phrase, index }) => !request?.contains(text.slice(index, index + phrase.length + 1)));
+  const cause = WORDINGS.find(([, wording]) => says(wording))?.[0] ?? "unknown";
   // Under a 400 or 422 the status is the better witness.
-  return { cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause, text };
+  return {
+    cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause,
+    underSuccess: status < 300,
+    text,
+  };
 }
 
 /** OpenRouter answers 404 in these words when none of a model's providers takes something that is in the request. */
@@ -46,11 +61,14 @@ export function isRefusingNotFound(text: string): boolean {
   return /no endpoints found/i.test(text);
 }
 
-export function isRefusalStatus(status: number | undefined): boolean {
+export function isRefusalStatus(status: number): boolean {
   return status === 400 || status === 422;
 }
 
-/** Some gateways answer an update with a 500 or a 502. Unavailable, timed out and overloaded say nothing about it. */
+/** These are about the account or the service, and say nothing about the request's content. */
+const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 429, 503, 504, 529]);
+
+/** Gateways answer an update with all sorts of statuses, such as a 403, a 500 or a 502. */
 export function mayBeFaultOfRequest(status: number): boolean {
-  return status >= 500 && ![503, 504, 529].includes(status);
+  return status >= 400 && !UNRELATED_STATUSES.has(status);
 }

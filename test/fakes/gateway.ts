@@ -31,6 +31,21 @@ export const PLACINGS = {
   500: (response, message) => json(response, 500, { error: { message } }),
 };
 
+/** Errors that the router cannot take back or resend after, so that the client gets them. */
+export const FAILURES = {
+  ...Object.fromEntries(
+    [403, 404, 424, 500, 502].map((status) => [status, (response) => json(response, status, {})]),
+  ),
+  "second event": (response) =>
+    stream(response, sse({ type: "response.created" }) + sse({ type: "error", error: { message: "No." } })),
+};
+
+/** Answers each request for which `when` holds with one of those. */
+export const failing = (when, how) => (request, response) => {
+  if (when(request)) FAILURES[how](response);
+  return when(request);
+};
+
 export const WORDINGS = [
   "Provider returned error",
   "invalid beta flag",

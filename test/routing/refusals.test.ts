@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { anyUpdate, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
+import { anyUpdate, FAILURES, failing, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
 import { json, sse } from "../fakes/server.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { WIRES, withUsers } from "../support/users.ts";
@@ -251,7 +251,9 @@ describe.each(WIRES)("on %s", (wire) => {
     [400, '{"error":{"code":"context_length_exceeded"}}'],
     [400, '{"error":{"message":"prompt is too long: 1000001 tokens"}}'],
     [200, sse({ type: "error", error: { type: "overloaded_error" } })],
+    [200, sse({ type: "error", error: { code: "server_is_overloaded" } })],
     [429, "{}"],
+    [403, "{}"],
     [401, "{}"],
     [500, "{}"],
   ])("a %i that says %s is not resent", async (status, text) => {
@@ -272,18 +274,70 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.resend()).sent.body)).toEqual(["low", "max"]);
   });
 
-  test("where any update gets a 500, the client's second retry goes without, and the upstream is learned", async () => {
+  test.each(["first event", "under a 200"])(
+    "nor does one passing error in any words (%s)",
+    async (placing) => {
+      const { user, upstream, notices } = await withUsers(wire);
+      const client = user();
+      await client.say("low");
+      upstream.gateway = refusing(() => upstream.requests.length === 2, placing, "Connection reset");
+      const { answered: ok, sent, line } = await client.say("low");
+      expect([ok, updatesIn(sent.body), line.reason, notices]).toEqual([true, ["low"], null, []]);
+      expectCacheHits(answered(upstream));
+    },
+  );
+
+  test("an error that quotes the request is not judged by the user's words", async () => {
     const { user, upstream } = await withUsers(wire);
-    upstream.gateway = refusing(anyUpdate, 500);
+    upstream.gateway = (request, response) =>
+      anyUpdate(request) && (json(response, 422, { detail: [{ input: request.body }] }) ?? true);
+    expect((await user().say("Handle rate_limit_exceeded and prompt is too long.")).answered).toBe(true);
+  });
+
+  test("an overload is still known as one where the user has pasted such an error", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const error = { type: "error", error: { type: "overloaded_error" } };
+    upstream.gateway = (_, response) => response.writeHead(200).end(sse(error));
+    await user().say(`Why do I get ${JSON.stringify(error)}?`);
+    expect(upstream.requests).toHaveLength(1);
+  });
+
+  test.each(Object.keys(FAILURES))(
+    "where any update fails (%s), the client's second retry goes without, and the upstream is learned",
+    async (how) => {
+      const { user, upstream } = await withUsers(wire);
+      upstream.gateway = failing(anyUpdate, how);
+      const client = user();
+      for (const effort of ["low", "max"]) {
+        const tries = [await client.say(effort), await client.resend(), await client.resend()];
+        expect(tries.map((each) => each.answered)).toEqual([false, false, true]);
+      }
+      expect(upstream.requests).toHaveLength(6);
+      expect((await client.say("xhigh")).line).toMatchObject({
+        reason: "updates_unsupported",
+        outcome: "completed",
+      });
+    },
+  );
+
+  test("an outage in which streams begin and then fail costs no answered update", async () => {
+    const { user, upstream, restart } = await withUsers(wire);
     const client = user();
-    for (const effort of ["low", "max"]) {
-      const statuses = [await client.say(effort), await client.resend(), await client.resend()];
-      expect(statuses.map(({ status }) => status)).toEqual([500, 500, 200]);
-    }
-    expect((await client.say("xhigh")).line).toMatchObject({
-      reason: "updates_unsupported",
-      outcome: "completed",
-    });
+    await client.say("max");
+    await restart();
+    upstream.gateway = failing(() => true, "second event");
+    await client.say("low");
+    for (let retry = 0; retry < 12; retry++) await client.resend();
+    upstream.gateway = undefined;
+    expect(updatesIn((await client.resend()).sent.body)[0]).toBe("max");
+  });
+
+  test("a further prompt after a failure counts as a retry", async () => {
+    const { user, upstream } = await withUsers(wire);
+    upstream.gateway = failing(anyUpdate, 500);
+    const client = user();
+    const tries = [await client.say("max"), await client.say("max, please"), await client.say("max?")];
+    expect(tries.map(({ status }) => status)).toEqual([500, 500, 200]);
   });
 
   test("an outage blames no update", async () => {
@@ -396,3 +450,20 @@ describe("Claude's thinking", () => {
     expect(upstream.requests.at(-1).body.thinking).toEqual({ type: "between_tools" });
   });
 });
+
+test.each([4, 5, 6, 11])(
+  "an outage of %i 500s after a restart costs Claude no thinking",
+  async (failures) => {
+    const { user, upstream, restart, notices } = await withUsers("messages");
+    const client = user();
+    await client.say("max");
+    await restart();
+    upstream.gateway = failing(() => true, 500);
+    await client.say("low");
+    for (let failed = 1; failed < failures; failed++) await client.resend();
+    upstream.gateway = undefined;
+    const { sent } = await client.resend();
+    expect([updatesIn(sent.body)[0], sent.dropped]).toEqual(["max", []]);
+    expect(notices.join()).not.toMatch(/thinking|given up/);
+  },
+);

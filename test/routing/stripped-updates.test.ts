@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { refusing, stripping, updatesIn } from "../fakes/gateway.ts";
+import { failing, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
 import { isStripCheck } from "../fakes/strip-check.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { SPELLINGS, WIRES, withUsers } from "../support/users.ts";
@@ -61,6 +61,13 @@ describe.each(WIRES)("on %s", (wire) => {
     later(8 * DAY_MS);
     expect((await client.say("xhigh", { effort: "low" })).line.effort).toBe("xhigh");
     expect(notices.join()).toContain("again");
+  });
+
+  test("a check that is refused only once its stream has begun shows no stripping", async () => {
+    const { user, upstream, notices } = await withUsers(wire);
+    upstream.gateway = failing(isStripCheck, "second event");
+    const { line } = await user({ viaGateway: true }).say("max");
+    expect([upstream.checks.length, line.effort, line.reason, notices]).toEqual([1, "max", null, []]);
   });
 
   test("a check that tells nothing is made again after an hour, and no request waits for one", async () => {

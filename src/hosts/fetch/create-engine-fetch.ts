@@ -1,12 +1,11 @@
 import { MalformedRequestError, UserFacingError } from "../../errors.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
-import type { Outgoing } from "../../routing/attempt.ts";
+import type { Outgoing, Receipt } from "../../routing/attempt.ts";
 import { type Call, isSide, withoutRouting } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import { failOpen } from "../../routing/fail-open.ts";
 import { mayHaveLostRecord, noteDroppedThinking } from "../../routing/keep-what-worked.ts";
-import type { Notices } from "../../routing/notices.ts";
 import type { EditedRequest, Ending } from "../../wires/http-wire.ts";
 import { createEndpoints, type Endpoint, type FindEndpoint } from "../../wires/registry.ts";
 import type { Engine } from "../engine.ts";
@@ -148,11 +147,16 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
 
     const send = ({ plan, edit }: Outgoing<EditedRequest>): Promise<R> =>
       transport(edit && replacementFor(plan.conversation.write(edit), headers, signal));
-    const { reply, step } = await sendAttempts(router, first, send, trace);
-    const accepted = reply.outcome.kind === "accepted" && !request.countsTokens;
-    const strips = accepted && checkForStripping(step, { url, headers, wire, transport });
+    const { reply, step, receipt } = await sendAttempts(router, first, send, trace);
+    const strips =
+      receipt && !request.countsTokens && checkForStripping(step, { url, headers, wire, transport });
     if (strips) trace.awaitStripCheck(strips);
-    return watchReply(reply, wire, signal, endingReporter(trace, notices, mayHaveLostRecord(step.plan)));
+    return watchReply(
+      reply,
+      wire,
+      signal,
+      endingReporter(engine, trace, receipt, mayHaveLostRecord(step.plan)),
+    );
   }
 
   return Object.assign(routerFetch, { exchange, endpointAt });
@@ -165,11 +169,13 @@ function bytesOf(body: RequestInit["body"]): Buffer | undefined {
 
 /** A function of its own, because a closure in `route` would keep the whole request in memory until the reply ends. */
 function endingReporter(
+  { router, notices }: Engine,
   trace: Trace,
-  notices: Notices,
+  receipt: Receipt | undefined,
   suspect: string | undefined,
 ): (ending: Ending) => void {
   return (ending) => {
+    if (receipt) router.ended(receipt, ending);
     if (suspect && ending.thinkingDropped) noteDroppedThinking(notices, suspect);
     trace.end(ending);
   };

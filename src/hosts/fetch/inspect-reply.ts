@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import type { Conversation } from "../../routing/conversation.ts";
 import type { AcceptedReply } from "../../routing/keep-what-worked.ts";
 import type { Refusal } from "../../routing/refusal.ts";
 import { type Fields, parseFields, string } from "../../values.ts";
@@ -18,7 +19,7 @@ import type { OpenedReply, Reply } from "./reply.ts";
 export type ReplyOutcome =
   | { readonly kind: "accepted"; readonly reply: AcceptedReply }
   | { readonly kind: "refused"; readonly refusal: Refusal }
-  /** A 5xx, or a success that ended before it began. */
+  /** Another error that the request may have caused, such as a 500, or a success that ended before it began. */
   | { readonly kind: "failed" }
   /** Nothing to do with the request's content, such as a 401, a 429 or a 503. */
   | { readonly kind: "other" };
@@ -33,6 +34,8 @@ export interface Inspection {
   readonly waitMs: number;
   /** The reply's id is needed, even if that takes reading all of a JSON reply. */
   readonly needsId?: boolean;
+  /** What the reply answers, which an error may quote. */
+  readonly request?: Conversation;
 }
 
 /** An error is short, so a reply that goes on past this is none. */
@@ -44,7 +47,7 @@ const SLICE_BYTES = 1024;
 /** Reads just enough of a reply to tell whether the request was accepted. */
 export async function inspectReply<R extends Reply>(
   response: R,
-  { waitMs, needsId }: Inspection,
+  { waitMs, needsId, request }: Inspection,
 ): Promise<InspectedReply<R>> {
   const { ok, status } = response;
   if (!ok && !isRefusalStatus(status) && status !== 404)
@@ -57,9 +60,12 @@ export async function inspectReply<R extends Reply>(
     return (ok && start.hasFirstEvent()) || start.bytes() >= limit;
   });
 
-  const refused = (text: string): ReplyOutcome => ({ kind: "refused", refusal: readRefusal(text, status) });
+  const refused = (text: string): ReplyOutcome => ({
+    kind: "refused",
+    refusal: readRefusal(text, status, request),
+  });
   function outcome(): ReplyOutcome {
-    if (status === 404 && !isRefusingNotFound(start.text())) return { kind: "other" };
+    if (status === 404 && !isRefusingNotFound(start.text())) return { kind: "failed" };
     if (!ok) return refused(start.text());
     if (stoppedBy === "time") return { kind: "accepted", reply: { begun: false } };
     const first = start.firstValue(stoppedBy === "end");

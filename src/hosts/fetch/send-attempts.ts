@@ -1,5 +1,5 @@
 import type { Trace } from "../../log/trace.ts";
-import type { AfterRefusal, Outgoing } from "../../routing/attempt.ts";
+import type { AfterRefusal, Outgoing, Receipt } from "../../routing/attempt.ts";
 import type { Router } from "../../routing/router.ts";
 import type { EditedRequest } from "../../wires/http-wire.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
@@ -17,6 +17,8 @@ export interface Delivery<R extends Reply> {
   /** The reply for the client, and the step that it answers. */
   readonly reply: InspectedReply<R>;
   readonly step: Outgoing<EditedRequest>;
+  /** Present if the request was accepted. */
+  readonly receipt?: Receipt | undefined;
 }
 
 /** Sends what the router gives, and reports each outcome to it, until there is a reply for the client. */
@@ -30,16 +32,17 @@ export async function sendAttempts<R extends Reply>(
   const needsId = conversation.history.kind === "thread";
   const deliveries: Delivery<R>[] = [];
   let chosen: Delivery<R> | undefined;
+  let receipt: Receipt | undefined;
   try {
     for (let step = first; !chosen; ) {
       trace.sending(step.facts);
       call.signal.throwIfAborted();
       const waitMs = needsId ? THREAD_WAIT_MS : WAIT_MS[step.refusalRisk];
-      const reply = await inspectReply(await send(step), { waitMs, needsId });
+      const reply = await inspectReply(await send(step), { waitMs, needsId, request: conversation });
       const { outcome } = reply;
       deliveries.push({ reply, step });
 
-      if (outcome.kind === "accepted") await router.accepted(step, outcome.reply);
+      if (outcome.kind === "accepted") receipt = await router.accepted(step, outcome.reply);
       let next: AfterRefusal<EditedRequest> | undefined;
       if (outcome.kind === "refused") next = await router.refused(step, outcome.refusal);
       if (outcome.kind === "failed" && !call.signal.aborted) next = router.failed(step);
@@ -47,7 +50,7 @@ export async function sendAttempts<R extends Reply>(
       else chosen = deliveries.at(next?.index ?? -1);
     }
     if (chosen !== deliveries.at(-1)) trace.sending(chosen.step.facts);
-    return chosen;
+    return { ...chosen, receipt };
   } finally {
     // An unread body would keep its connection.
     for (const each of deliveries)

@@ -1,10 +1,12 @@
 import { makerAt } from "../../catalogue/providers.ts";
 import type { Outgoing } from "../../routing/attempt.ts";
+import type { Refusal } from "../../routing/refusal.ts";
 import type { HttpWire } from "../../wires/http-wire.ts";
 import { modelInPath } from "../../wires/messages/vertex.ts";
+import { createReplyReader } from "../../wires/reply-reader.ts";
 import type { Engine } from "../engine.ts";
 import { inspectReply } from "./inspect-reply.ts";
-import type { Reply } from "./reply.ts";
+import type { OpenedReply, Reply } from "./reply.ts";
 import { replacementFor, type Transport } from "./transport.ts";
 
 // A gateway can remove updates in silence. A real path refuses an update to an effort that does not exist, at
@@ -28,15 +30,28 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
   try {
     const check = target.wire.stripCheck(target.model, { modelInPath: modelInPath(target.url) });
     const request = replacementFor(check, target.headers, signal);
-    const { outcome } = await inspectReply(await target.transport(request), { waitMs: TIMEOUT_MS });
-    if (outcome.kind === "refused")
-      return ["client", "server"].includes(outcome.refusal.cause) ? undefined : false;
-    return outcome.kind === "accepted" && outcome.reply.begun ? true : undefined;
+    const reply = await inspectReply(await target.transport(request), { waitMs: TIMEOUT_MS });
+    const { outcome } = reply;
+    const hasBegun = outcome.kind === "accepted" && outcome.reply.begun;
+    if (!hasBegun && outcome.kind !== "refused") return undefined;
+    const cause = outcome.kind === "refused" ? outcome.refusal.cause : await lateError(reply, target.wire);
+    return cause === "client" || cause === "server" ? undefined : cause === undefined;
   } catch {
     return undefined;
   } finally {
     done.abort();
   }
+}
+
+/** Some gateways open the stream by themselves, and pass the provider's refusal on as a later event. */
+async function lateError(
+  { body }: OpenedReply<Reply>,
+  wire: HttpWire,
+): Promise<Refusal["cause"] | undefined> {
+  const reader = createReplyReader(wire);
+  for (let chunk = await body?.read(); chunk && !chunk.done; chunk = await body?.read())
+    reader.feed(chunk.value);
+  return reader.end().errorCause;
 }
 
 /** After a step was accepted: runs the check if it is due, and gives the result of one that is running. */

@@ -90,6 +90,7 @@ function conversationIn(
     identity: texts(settings.get("system")).join("\n"),
     canDropThinking,
     lacksSummaries: thinking === "adaptive" && display === undefined,
+    contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index - held) ?? {}),
     write(lineage) {
       const dropsThinking = lineage.dropsThinking && canDropThinking;

@@ -63,6 +63,7 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         items: chained.messages,
         requestEffort: requestEffortIn(draft),
         lacksSummaries: dialect.lacksSummaries(draft.settings),
+        contains: (text) => JSON.stringify(messages).includes(text),
         events: (index) => messages.slice(index, index + 1).flatMap(events),
         write(lineage) {
           const revised = revise(messages, family, lineage);

@@ -45,6 +45,7 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     requestEffort: string(fields(settings.get("reasoning")).effort),
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
+    contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index) ?? { role: "user", content: prompt }),
     write: (lineage) => writeRequest(bytes, body, lineage),
   };

@@ -159,9 +159,9 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     const request = open.get(session, "primary");
     // The hook does not say whose error it is, and a background compaction runs beside the step.
     if (request && open.get(session, "compaction") && !mayBeErrorOf(request, error)) return false;
-    const outcome = readFailure(error, request?.reply?.isJson === true);
 
     const step = request?.state.kind === "sent" ? request.steps.at(-1) : undefined;
+    const outcome = readFailure(error, request?.reply?.isJson === true, step?.plan.conversation);
     if (step && outcome.kind === "failed") router.failed(step);
     if (request && step && outcome.kind === "refused") {
       const next = await router.refused(step, outcome.refusal);

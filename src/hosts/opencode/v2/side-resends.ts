@@ -35,7 +35,10 @@ export function createSideResends(open: OpenRequests<RoutedRequest>): SideResend
     async overHttp(request, sent, response) {
       const [first] = request.steps;
       if (!first?.edit) return { response, body: undefined };
-      const reply = await inspectReply(response, { waitMs: FIRST_EVENT_MS });
+      const reply = await inspectReply(response, {
+        waitMs: FIRST_EVENT_MS,
+        request: first.plan.conversation,
+      });
       const settings = giveUpUpdates(request, reply.outcome);
       if (!settings) return reply;
       const second = await resend(sent, settings, request.signal)
@@ -61,7 +64,7 @@ export function createSideResends(open: OpenRequests<RoutedRequest>): SideResend
     retriesOverSocket(session, error) {
       const request = open.get(session, "compaction");
       if (!request || !overSocket.has(request) || overSocket.get(request)) return false;
-      const settings = giveUpUpdates(request, readFailure(error, false));
+      const settings = giveUpUpdates(request, readFailure(error, false, request.steps[0]?.plan.conversation));
       overSocket.set(request, settings);
       return settings !== undefined;
     },
