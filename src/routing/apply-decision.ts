@@ -42,7 +42,8 @@ export function applyDecision(
   if (action.kind === "replay") {
     if (found.sent === 0) return clientLineage(situation);
     const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
-    return call.hostDropsUpdates ? { ...replayed, updates: [] } : replayed;
+    const leavesOut = call.hostDropsUpdates || replayed.refusedBy === conversation.model.id;
+    return leavesOut ? { ...replayed, updates: [] } : replayed;
   }
 
   const verdict = verdictOf(classification);

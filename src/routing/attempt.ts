@@ -3,6 +3,7 @@ import { continuedLineage } from "./apply-decision.ts";
 import { repliesDependOnUpdates } from "./history.ts";
 import { type AcceptedReply, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
+import { type HeldHistory, heldHistoryOf, recordHeldFacts } from "./lineage/held-history.ts";
 import type { Lineage } from "./lineage/lineage.ts";
 import { clientsOwnRefusal, nextAttempt, type RefusedAttempt, untried } from "./next-attempt.ts";
 import { type Attempt, isOriginal } from "./plainer-attempts.ts";
@@ -41,12 +42,16 @@ export interface Receipt {
   readonly failuresIfItFails: number;
   /** The upstream's key, if only this reply shows that it takes updates. */
   readonly unprovenUpstream: string | undefined;
+  readonly held: HeldHistory | undefined;
 }
 
 /** What a reply shows only after its beginning. */
 export interface LateFacts {
   /** Present if it holds an error. A stream that was only cut holds none. */
   readonly errorCause?: Refusal["cause"] | undefined;
+  readonly replyId?: string | undefined;
+  /** It summarises the history before it. */
+  readonly compacted?: boolean | undefined;
 }
 
 /** The client gets refusal number `index` of this request, counted from 0. Nothing has been changed. */
@@ -118,11 +123,13 @@ export function createAttempts(learners: Learners): Attempts {
         failuresIfItFails: edit ? countAfterFailure(step) : 0,
         unprovenUpstream:
           plan.support.accepted || repliesDependOnUpdates(plan) ? undefined : plan.upstreamKey,
+        held: heldHistoryOf(plan.conversation),
       };
     },
 
-    ended({ request, failuresIfItFails, unprovenUpstream }, { errorCause }) {
-      if (!errorCause || errorCause === "client") return;
+    ended({ request, failuresIfItFails, unprovenUpstream, held }, facts) {
+      if (held) recordHeldFacts(learners.store, held, facts);
+      if (!facts.errorCause || facts.errorCause === "client") return;
       failures.set(request, failuresIfItFails);
       if (unprovenUpstream) learners.support.forgetAccepted(unprovenUpstream);
     },

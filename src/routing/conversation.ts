@@ -7,7 +7,14 @@ export interface Wire<Body, Sent> {
   read(body: Body): Conversation<Sent>;
 }
 
-export interface Item {
+/** What the client says about reasoning, in an update of its own. */
+export interface Statement {
+  readonly effort?: string | undefined;
+  /** Turns persistent reasoning on or off. While it is on there is no effort, and stating one turns it off. */
+  readonly persistent?: boolean | undefined;
+}
+
+export interface Item extends Statement {
   /** `model` is whatever the model produced, and `result` is what a tool returned. */
   readonly kind: "user" | "model" | "result" | "update" | "compaction" | "other";
   /** The kind of text that the item may hold. Evidence looks for a prompt or for progress nowhere else. */
@@ -19,8 +26,6 @@ export interface Item {
   readonly hash: string;
   /** The same, but leaving out the model's replies, which the client of a thread never sends. */
   readonly threadHash?: string | undefined;
-  /** The effort that the caller states here. */
-  readonly effort?: string | undefined;
   /** A reply that summarises what came before it, which ends any effort stated there. */
   readonly compacts?: boolean | undefined;
 }
@@ -44,8 +49,11 @@ export type Purpose =
 export type HistoryLocation<Sent> =
   /** All of them are in the request. */
   | { readonly kind: "request" }
-  /** The upstream holds them, and the router cannot tell what they are. */
-  | { readonly kind: "hidden" }
+  /**
+   * The upstream holds them under `id`, and the router cannot tell what they are. With `keepsId`, this request
+   * and its reply are added under the same id.
+   */
+  | { readonly kind: "hidden"; readonly id?: string | undefined; readonly keepsId?: boolean }
   /**
    * The upstream holds the first `held` items, and will hold this request and its reply under the reply's id.
    * In `items`, placeholders stand for those that are held.
@@ -78,6 +86,12 @@ export interface Conversation<Sent = unknown> {
   readonly items: readonly Item[];
   /** The request-level effort as the client sent it. */
   readonly requestEffort: string | undefined;
+  /** What the client has stated in a hidden history, as far as the router saw it. */
+  readonly heldStatement?: Statement | undefined;
+  /** The upstream keeps this request and its reply, so that a later request can name the reply's id. */
+  readonly isStored?: boolean | undefined;
+  /** An update directly after a compaction is the upstream's. It repeats the effort in force, which may be ours. */
+  readonly upstreamRestatesEffort?: boolean | undefined;
   /** The cache key, else the system prompt: it tells conversations apart when the client sends no id. */
   readonly identity?: string | undefined;
   /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */

@@ -1,4 +1,4 @@
-import type { Conversation, Item } from "./conversation.ts";
+import type { Conversation, Item, Statement } from "./conversation.ts";
 import type { Lineage, Update } from "./lineage/lineage.ts";
 
 /** The index of the first item that came after the model last spoke. */
@@ -55,18 +55,33 @@ export function effortOfTurn(items: readonly Item[], lineage: Lineage): string |
   return items.slice(firstReply).some(endsEffort) ? undefined : effortInForce(items, lineage, firstReply);
 }
 
-function endsEffort({ kind, compacts }: Item): boolean {
-  return kind === "compaction" || compacts === true;
+function endsEffort({ kind, compacts, persistent }: Item): boolean {
+  return kind === "compaction" || compacts === true || persistent === true;
+}
+
+/** What the client has last stated of one setting, for the next reply or for item number `before`. */
+function lastStated<Name extends keyof Statement>(
+  { items, heldStatement, upstreamRestatesEffort }: Conversation,
+  name: Name,
+  before: number = items.length,
+): Statement[Name] {
+  const isUpstreams = (index: number): boolean =>
+    upstreamRestatesEffort === true && items[index - 1]?.kind === "compaction";
+  const item = items.findLast(
+    (each, index) => each[name] !== undefined && index < before && !isUpstreams(index),
+  );
+  return (item ?? heldStatement)?.[name];
+}
+
+/** What the client's updates add up to, if it has sent any. */
+export function clientStatement(conversation: Conversation): Statement | undefined {
+  const [effort, persistent] = [lastStated(conversation, "effort"), lastStated(conversation, "persistent")];
+  return effort === undefined && persistent === undefined ? undefined : { effort, persistent };
 }
 
 /** The effort that the client states for the next reply, or for item number `before`. */
-export function statedEffort(
-  { items, requestEffort }: Conversation,
-  before: number = items.length,
-): string | undefined {
-  return (
-    items.findLast((item, index) => index < before && item.effort !== undefined)?.effort ?? requestEffort
-  );
+export function statedEffort(conversation: Conversation, before?: number): string | undefined {
+  return lastStated(conversation, "effort", before) ?? conversation.requestEffort;
 }
 
 /** The effort that would run without the router. */

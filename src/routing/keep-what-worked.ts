@@ -53,11 +53,12 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
   }
   // No later request continues a side request, which may even be for another model, so it changes no record.
   const isStep = !isSideRequest(conversation, call);
-  if (reply.begun && isStep) blame(learners, acceptance);
+  const keptForOthers = updatesOfOtherModel(plan, lineage);
+  if (reply.begun && isStep && !keptForOthers) blame(learners, acceptance);
   // A second try on a model that takes no updates leaves the first try's record, which its reply still needs.
   const keepsFirstTry = decision.kind === "unroutable" && found.sent === conversation.items.length;
   if ((attempt.kind !== "planned" || wasFallback) && isStep && !keepsFirstTry)
-    await correctLineage(store, conversation, found, lineage);
+    await correctLineage(store, conversation, found, { ...lineage, ...keptForOthers });
   // The thread holds just what went out, so this record is whole even after a failed read.
   if (conversation.history.kind === "thread" && reply.id)
     await recordThreadReply(store, conversation, lineage, reply.id);
@@ -68,6 +69,16 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
       found.recorded?.verdicts,
       decisionEntries(conversation, found, lineage),
     );
+}
+
+/** A model that takes no updates has refused those of an earlier model, whose thinking still needs them. */
+function updatesOfOtherModel(
+  { conversation: { model, history }, found }: Plan,
+  sent: Lineage,
+): Pick<Lineage, "updates" | "refusedBy"> | undefined {
+  const updates = found.recorded?.updates ?? [];
+  const wereLeftOut = model.efforts.length === 0 && sent.updates.length === 0 && updates.length > 0;
+  return wereLeftOut && history.kind === "request" ? { updates, refusedBy: model.id } : undefined;
 }
 
 /** What the accepted attempt left out was the cause of the refusals. */

@@ -50,10 +50,11 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
 }
 
 function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {
-  const { items, history } = conversation;
+  const { items, history, heldStatement } = conversation;
   const isRouted = decision.source !== "shadow" && decision.action.kind !== "no_updates";
   // A hidden history may end in an earlier update, so only an effort stated in this request is certain.
   if (history.kind === "hidden" && isRouted) return effortInForce(items, { ...lineage, base: "" });
+  if (heldStatement) return heldStatement.persistent ? undefined : statedEffort(conversation);
   const inForce = conversation.updateRule === "signed_once_a_turn" ? effortOfTurn : effortInForce;
   return inForce(items, lineage) ?? (decision.source === "shadow" ? statedEffort(conversation) : undefined);
 }

@@ -17,11 +17,20 @@ test.each(["claude-opus-5-7", "anthropic/claude-opus-5.5-fast", "my-alias"])(
   },
 );
 
-test("a switch to a model that takes no updates works too", async () => {
-  const { user } = await withUsers("messages");
+test("a model that takes no updates is refused them once, and they are there for the way back", async () => {
+  const { user, upstream, restart } = await withUsers("messages");
   const client = user();
+  const older = { body: { model: "claude-sonnet-5", thinking: undefined } };
   await client.say("max");
-  expect((await client.say("max", { body: { model: "claude-sonnet-5" } })).answered).toBe(true);
+  expect((await client.say("low", older)).answered).toBe(true);
+  await restart();
+  const before = upstream.requests.length;
+  expect(updatesIn((await client.say("low", older)).sent.body)).toEqual([]);
+  expect(upstream.requests).toHaveLength(before + 1);
+  const { sent } = await client.say("low");
+  expect(updatesIn(sent.body)).toEqual(["max", "low"]);
+  // The first reply follows the prompt and its update.
+  expect(sent.dropped).not.toContain(2);
 });
 
 test("count_tokens replays the updates, and asks, records and logs nothing", async () => {
@@ -56,10 +65,47 @@ test("persistent reasoning that the caller turns on stays on, until the caller s
   const on = [user("one"), assistant("Done."), persistent, user("two")];
   for (const input of [on, [...on, ...toolRound(1)]]) {
     const { sent, line } = await send(request(input));
-    expect([sent.items, line.reason]).toEqual([[update("high"), ...input], "persistent_reasoning"]);
+    expect(sent.items).toEqual([update("high"), ...input]);
+    expect(line).toMatchObject({ reason: "persistent_reasoning", effort: null });
   }
   const off = [...on, assistant("Done."), update("max"), user("three"), ...toolRound(2)];
   expect((await send(request(off))).line.kind).toBe("step");
+});
+
+test.each([
+  ["previous_response_id", (id) => ({ previous_response_id: id })],
+  ["conversation", () => ({ conversation: { id: "conv_1" } })],
+])("what the caller states still holds once %s hides it", async (_, after) => {
+  const { send, restart } = await rig();
+  let id;
+  async function step(...input) {
+    const { text, sent, line } = await send(request(input, after(id)));
+    id = JSON.parse(text).id;
+    return [updatesIn(sent.body), line.reason, line.own_effort];
+  }
+  const persistent = { type: "configuration_update", reasoning: { experimental: { persistent: true } } };
+  await step(persistent, user("one"));
+  await restart();
+  for (const text of ["two", "three"])
+    expect(await step(user(text))).toEqual([[], "persistent_reasoning", null]);
+  await step(update("max"), user("four"));
+  expect(await step(user("five"))).toEqual([["high"], null, "max"]);
+  await restart({ enabled: false });
+  expect((await step(user("six")))[0]).toEqual(["max"]);
+});
+
+test("the effort that GPT repeats after its own compaction is not the user's", async () => {
+  const { send } = await rig({ classifier: "rules" });
+  const input = [{ type: "compaction", encrypted_content: "sealed" }, update("low"), user("Go on.")];
+  const settings = { reasoning: { effort: "xhigh" } };
+  const automatic = { ...settings, context_management: [{ type: "compaction" }] };
+  expect((await send(request(input, automatic))).line).toMatchObject({
+    own_effort: "xhigh",
+    effort: "xhigh",
+  });
+  // After a compaction that the client asked for, the update is the client's.
+  const asked = [...input, user("Please.")];
+  expect((await send(request(asked, settings))).line.own_effort).toBe("low");
 });
 
 test("where the history is hidden and no update went out, the effort is logged as unknown", async () => {
@@ -98,40 +144,6 @@ test("an effort that the client states in Claude's tool loop is logged only once
   client.history = [...client.history, statement("max")];
   const { sent, line } = await client.resend();
   expect([sent.effort, line.effort]).toEqual(["low", "low"]);
-});
-
-test("a thread goes on through a request with thinking off", async () => {
-  const { send } = await withUsers("messages");
-  let thread = { type: "create" };
-  const results = [];
-  for (const [content, type] of [
-    ["low", "adaptive"],
-    ["high", "disabled"],
-    ["max", "adaptive"],
-  ]) {
-    const { text, sent, line } = await send({
-      ...BASE,
-      thread,
-      thinking: { type },
-      messages: [{ role: "user", content }],
-    });
-    thread = { type: "continue", previous_message_id: JSON.parse(text).id };
-    results.push(line.reason ?? sent.effort);
-  }
-  expect(results).toEqual(["low", "thinking_mode", "max"]);
-});
-
-test("an effort that a client stated earlier in a thread is still its own", async () => {
-  const { send } = await withUsers("messages");
-  const prompt = { role: "user", content: "low" };
-  const headers = { "anthropic-beta": "per-turn-control-2026-07-01" };
-  const first = await send(
-    { ...BASE, thread: { type: "create" }, messages: [prompt, statement("xhigh")] },
-    { headers },
-  );
-  const thread = { type: "continue", previous_message_id: JSON.parse(first.text).id };
-  const { line } = await send({ ...BASE, thread, messages: [prompt] }, { headers });
-  expect([line.own_effort, line.effort]).toEqual(["xhigh", "low"]);
 });
 
 test("under shadow, bounds that allow one effort change nothing", async () => {

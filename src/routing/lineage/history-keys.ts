@@ -45,11 +45,10 @@ export function keysToFind(conversation: Conversation, call: Call, keys: History
   const { items } = conversation;
   const { owner, openingLength, baseKey } = keys;
   const found = baseKey ? [baseKey] : [];
-  const addShared = ({ hash, threadHash, kind }: Item): void => {
-    if (threadHash && kind !== "model" && isWhole(conversation)) found.push(threadHash);
-    found.push(hash);
-  };
-  const addOwn = ({ hash }: Item): void => void found.push(`${owner}:${hash}`);
+  const threadKeys = ({ threadHash, kind }: Item): string[] =>
+    threadHash && kind !== "model" && isWhole(conversation) ? [threadHash] : [];
+  const addShared = (item: Item): void => void found.push(...threadKeys(item), item.hash);
+  const addOwn = (hash: string): void => void found.push(`${owner}:${hash}`);
 
   const borrowFrom = firstBorrowable(conversation, call);
   const previous = previousRequestEnd(items);
@@ -58,21 +57,23 @@ export function keysToFind(conversation: Conversation, call: Call, keys: History
   for (const [index, item] of items.slice(0, openingLength).entries()) {
     if (index < firstOwnItem) continue;
     if (index >= borrowFrom) addShared(item);
-    if (index < previous) addOwn(item);
+    if (index < previous) [...threadKeys(item), item.hash].forEach(addOwn);
   }
   // The conversation's own previous request beats a longer history of another's that got the same reply.
-  items.slice(Math.max(previous, firstOwnItem), openingLength).forEach(addOwn);
+  const latest = items.slice(Math.max(previous, firstOwnItem), openingLength);
+  [...latest.flatMap(threadKeys), ...latest.map(({ hash }) => hash)].forEach(addOwn);
   items.slice(openingLength).forEach(addShared);
   return found;
 }
 
 /** The keys to store the first `length` items under. */
 export function keysToRecord(conversation: Conversation, keys: HistoryKeys, length: number): string[] {
-  const { hash = "", threadHash } = conversation.items[length - 1] ?? {};
+  const { hash = "", threadHash, kind } = conversation.items[length - 1] ?? {};
   if (length <= keys.openingLength) return [`${keys.owner}:${hash}`, hash];
   // A fork of a thread sends the whole history, and can find the record only by this second hash.
-  const forFork = threadHash && !isWhole(conversation) && conversation.items[length - 1]?.kind !== "model";
-  return forFork ? [hash, threadHash] : [hash];
+  if (!threadHash || isWhole(conversation) || kind === "model") return [hash];
+  // It leaves out the replies, so after prompts alone another thread may have the same.
+  return kind === "result" ? [hash, threadHash] : [hash, `${keys.owner}:${threadHash}`, threadHash];
 }
 
 /** How many of the items the record under `key` covers. */

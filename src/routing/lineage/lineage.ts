@@ -36,6 +36,8 @@ export interface ThreadPosition {
   readonly hash: string;
   /** The last effort that the client itself stated among them. */
   readonly statement?: { readonly at: number; readonly effort: string } | undefined;
+  /** The index of the last of them that summarises what came before it. */
+  readonly compactionAt?: number | undefined;
 }
 
 /** What the router added to one history. It is stored: see `stores/format.ts`. */
@@ -65,6 +67,8 @@ export interface Lineage {
   readonly fallback?: "unanswered" | "answered" | undefined;
   /** Under `compareWith`, the turn that this history is in. */
   readonly comparedTurn?: string | undefined;
+  /** A model that takes no updates and has refused these. They stay for the model that they were sent to. */
+  readonly refusedBy?: string | undefined;
   /** Present in the record that is kept under a thread reply's id. */
   readonly thread?: ThreadPosition | undefined;
 }

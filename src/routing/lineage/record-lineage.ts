@@ -76,7 +76,12 @@ export function decisionEntries(
     lineage.updates.length < (found.recorded?.updates.length ?? 0);
   const permanent = conversation.updateRule === "signed_once_a_turn" && adds;
   const keys = keysToRecord(conversation, found.keys, conversation.items.length);
-  return keys.map((hash) => ({ hash, policy: found.policy, lineage, permanent }));
+  // Threads with the same prompts share the keys for their forks. So that none overwrites another, each list of
+  // updates has a place of its own there, and a fork that is refused tries the others.
+  const threadHash = conversation.items.at(-1)?.threadHash;
+  const policyUnder = (key: string): string =>
+    threadHash && key.endsWith(threadHash) ? digest(JSON.stringify(lineage.updates)) : found.policy;
+  return keys.map((hash) => ({ hash, policy: policyUnder(hash), lineage, permanent }));
 }
 
 function entriesFor(

@@ -1,6 +1,7 @@
 import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
 import { findOrWait } from "./find-or-wait.ts";
+import { readHeldFacts } from "./held-history.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
 
@@ -23,7 +24,11 @@ export async function resumeThread<Sent>(
   // Without its record the thread goes untouched for good.
   const { entries, complete } = await findOrWait(store, [hash], signal, () => true);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
-  if (position) return history.resume(position, hash);
+  if (position) {
+    // The record was written when the reply began, and so before any compaction in it showed.
+    const { compacted } = await readHeldFacts(store, history.replyId);
+    return history.resume(compacted ? { ...position, compactionAt: position.length - 1 } : position, hash);
+  }
   const reason = complete ? "unknown_thread" : "store_unavailable";
   return { ...conversation, purpose: { kind: "unroutable", reason }, items: [] };
 }
@@ -36,12 +41,14 @@ export async function recordThreadReply(
 ): Promise<void> {
   const at = items.findLastIndex((item) => item.effort !== undefined);
   const effort = items[at]?.effort;
+  const compactionAt = items.findLastIndex((item) => item.compacts);
   const last = items.at(-1);
   const thread = {
     // A reply that follows an unfinished one carries it on, as the same message.
     length: last?.kind === "model" ? items.length : items.length + 1,
     hash: last?.threadHash ?? "",
     statement: effort === undefined ? undefined : { at, effort },
+    compactionAt: compactionAt === -1 ? undefined : compactionAt,
   };
   await store.replace([
     { hash: replyHash(replyId), policy: NO_DECISION, lineage: { ...inherited(lineage), thread } },

@@ -21,6 +21,10 @@ export function blocks(content: unknown): Fields[] {
       : [];
 }
 
+export function hasCompaction(content: unknown): boolean {
+  return blocks(content).some(({ type }) => type === "compaction");
+}
+
 function isThinking({ type }: Fields): boolean {
   return type === "thinking" || type === "redacted_thinking";
 }
@@ -49,10 +53,8 @@ function userEvents({ content }: Fields): Event[] {
 }
 
 function kindOf(message: Fields): Omit<Item, "hash"> {
-  if (message.role === "assistant") {
-    const compacts = blocks(message.content).some(({ type }) => type === "compaction");
-    return { kind: "model", speaks: replySpeaks(message.content), compacts };
-  }
+  if (message.role === "assistant")
+    return { kind: "model", speaks: replySpeaks(message.content), compacts: hasCompaction(message.content) };
   if (message.role === "user") {
     if (userEvents(message).length > 0) return { kind: "user", speaks: "prompt" };
     return { kind: blocks(message.content).some(({ type }) => type === "tool_result") ? "result" : "other" };

@@ -1,17 +1,22 @@
-import { count, type Fields, fields } from "../../values.ts";
+import { count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
+import { hasCompaction } from "./items.ts";
 
 const ENDING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
 const ENDING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
+const COMPACTION = /"type":\s*"compaction"/;
 
 export function mayEnd(name: string | undefined, data: string): boolean {
-  return name === undefined || name === "message" ? ENDING_TYPE.test(data) : ENDING_EVENTS.test(name);
+  if (name === "content_block_start") return COMPACTION.test(data);
+  if (name !== undefined && name !== "message") return ENDING_EVENTS.test(name);
+  return ENDING_TYPE.test(data) || COMPACTION.test(data);
 }
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
   if (event.type === "error") return { outcome: "failed" };
   if (event.type === "message_stop") return { outcome: soFar.outcome ?? "completed" };
   if (event.type === "message_start") return factsOf(fields(event.message), soFar);
+  if (hasCompaction([event.content_block])) return { compacted: true };
   if (event.type !== "message_delta") return {};
   return { ...factsOf(event, soFar), ...(isCut(fields(event.delta)) && { outcome: "incomplete" }) };
 }
@@ -34,6 +39,8 @@ function factsOf(message: Fields, soFar: Partial<Ending>): Partial<Ending> {
     // An entry of type `thinking_mismatch_allowed` gives the same reason, and drops nothing.
     .some(({ type, reason }) => type === "thinking_dropped" && reason === "prefix_binding_mismatch");
   return {
+    replyId: string(message.id) ?? soFar.replyId,
+    compacted: hasCompaction(message.content) || soFar.compacted,
     usage: usageOf(fields(message.usage), soFar.usage),
     thinkingDropped: drops || soFar.thinkingDropped,
   };

@@ -18,10 +18,12 @@ export function wholeThread(
   replyHash: string,
   added: readonly MessageItem[],
 ): Item[] {
-  const { length, statement } = earlier;
+  const { length, statement, compactionAt } = earlier;
   const items: Item[] = Array(length).fill({ kind: "other", hash: replyHash });
   if (statement) items[statement.at] = { kind: "update", hash: replyHash, effort: statement.effort };
-  items[length - 1] = { kind: "model", hash: replyHash, threadHash: earlier.hash };
+  if (compactionAt !== undefined) items[compactionAt] = { kind: "other", hash: replyHash, compacts: true };
+  const compacts = compactionAt === length - 1;
+  items[length - 1] = { kind: "model", hash: replyHash, threadHash: earlier.hash, compacts };
   for (const message of added) {
     const before = items.at(-1);
     items.push({

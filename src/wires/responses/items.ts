@@ -4,8 +4,6 @@ import { progressEvents, promptEvents, texts } from "../text.ts";
 
 export interface InputItem extends Omit<Item, "hash"> {
   readonly triggersCompaction?: boolean;
-  /** Whether an update turns persistent reasoning on or off. */
-  readonly persistent?: boolean | undefined;
 }
 
 const isCall = (type: string): boolean => type.endsWith("_call");

@@ -1,4 +1,4 @@
-import { count, type Fields, fields } from "../../values.ts";
+import { count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
@@ -17,15 +17,19 @@ export function mayEnd(name: string | undefined, data: string): boolean {
 
 export function readEvent(event: Fields): Partial<Ending> {
   const outcome = TERMINAL_EVENTS.get(event.type);
-  return outcome ? { outcome, usage: usage(fields(event.response)) } : {};
+  return outcome ? { outcome, ...factsOf(fields(event.response)) } : {};
 }
 
 export function readReply(response: Fields): Ending {
   const { status } = response;
   return {
     outcome: status === "incomplete" || status === "failed" ? status : "completed",
-    usage: usage(response),
+    ...factsOf(response),
   };
+}
+
+function factsOf(response: Fields): Partial<Ending> {
+  return { replyId: string(response.id), usage: usage(response) };
 }
 
 function usage(response: Fields): Usage {

@@ -1,7 +1,13 @@
 import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { gptModel } from "../../catalogue/models.ts";
 import { MalformedRequestError } from "../../errors.ts";
-import { type Conversation, type Item, type Purpose, unroutable } from "../../routing/conversation.ts";
+import {
+  type Conversation,
+  type HistoryLocation,
+  type Item,
+  type Purpose,
+  unroutable,
+} from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
@@ -34,21 +40,30 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     throw new MalformedRequestError("invalid_input", '"input" must be a string or an array of items.');
   }
   const items = prompt === undefined ? history : [promptItem(bytes, body)];
-  const hidden = settings.get("previous_response_id") != null || settings.get("conversation") != null;
+  const location = locationOf(body);
   return {
-    ...gptRules(items, hidden),
+    ...gptRules(items, location.kind === "hidden"),
     model,
     modelName: body.model,
     purpose: purposeOf(history),
-    history: { kind: hidden ? "hidden" : "request" },
+    history: location,
     items,
     requestEffort: string(fields(settings.get("reasoning")).effort),
+    isStored: settings.get("store") !== false,
+    upstreamRestatesEffort: settings.get("context_management") != null,
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
     contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index) ?? { role: "user", content: prompt }),
     write: (lineage) => writeRequest(bytes, body, lineage),
   };
+}
+
+function locationOf({ settings }: ResponsesBody): HistoryLocation<EditedRequest> {
+  const [conversation, previous] = [settings.get("conversation"), settings.get("previous_response_id")];
+  if (conversation != null)
+    return { kind: "hidden", id: string(fields(conversation).id ?? conversation), keepsId: true };
+  return previous == null ? { kind: "request" } : { kind: "hidden", id: string(previous) };
 }
 
 function purposeOf(history: readonly InputItem[]): Purpose {
