@@ -40,7 +40,7 @@ export function applyDecision(
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
   if (action.kind === "replay") {
-    if (found.sent === 0) return clientLineage(situation);
+    if (found.sent === 0 || conversation.replaysOnlyIfRefused) return clientLineage(situation);
     const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
     const leavesOut = call.hostDropsUpdates || replayed.refusedBy === conversation.model.id;
     return leavesOut ? { ...replayed, updates: [] } : replayed;

@@ -96,6 +96,8 @@ export interface Conversation<Sent = unknown> {
   readonly identity?: string | undefined;
   /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */
   readonly canDropThinking?: boolean | undefined;
+  /** The request goes out as it is, and gets its earlier updates only if it is refused without them. */
+  readonly replaysOnlyIfRefused?: boolean | undefined;
   /** The request does not ask for summaries of the model's reasoning, and could. */
   readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */

@@ -1,4 +1,4 @@
-import { applyDecision, clientLineage } from "./apply-decision.ts";
+import { applyDecision, clientLineage, continuedLineage } from "./apply-decision.ts";
 import { baseEffort } from "./base-effort.ts";
 import { answeredUpdates, effortInForce } from "./history.ts";
 import type { Lineage } from "./lineage/lineage.ts";
@@ -14,6 +14,8 @@ export interface Attempt {
     | "without_newest_answered_update"
     /** Without asking for reasoning summaries. */
     | "without_summaries"
+    /** With the earlier updates, for a request that first went without them. */
+    | "with_updates"
     /** With the updates of another reply to the previous request. */
     | "other_record"
     /** Without the updates of an opening that may be another conversation's. */
@@ -46,6 +48,8 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   if (withoutNew) attempts.push({ kind: "without_new_updates", lineage: withoutNew });
   if (lineage.summaries === "asked")
     attempts.push({ kind: "without_summaries", lineage: { ...lineage, ...noSummaries } });
+  if (conversation.replaysOnlyIfRefused && found.recorded?.updates.length)
+    attempts.push({ kind: "with_updates", lineage: { ...continuedLineage(plan, true), addedUpdate: false } });
   for (const recorded of conversation.canDropThinking ? found.alternatives.slice(0, MAX_OTHER_RECORDS) : [])
     attempts.push({
       kind: "other_record",

@@ -6,6 +6,7 @@ const REASONS: Record<Attempt["kind"], string | undefined> = {
   planned: undefined,
   without_new_updates: "update_refused",
   without_newest_answered_update: "update_refused",
+  with_updates: undefined,
   other_record: undefined,
   without_borrowed_updates: undefined,
   drop_thinking: "record_lost",

@@ -33,6 +33,17 @@ test("a model that takes no updates is refused them once, and they are there for
   expect(sent.dropped).not.toContain(2);
 });
 
+test("a request with thinking off goes untouched, and gets its updates if its earlier thinking needs them", async () => {
+  const { user, upstream, notices } = await withUsers("messages");
+  const client = user();
+  await client.say("high");
+  const { answered, line } = await client.say("low", { body: { thinking: { type: "disabled" } } });
+  expect([answered, line.reason]).toEqual([true, "thinking_mode"]);
+  expect(upstream.requests.slice(1).map(({ body }) => updatesIn(body))).toEqual([[], ["high"]]);
+  const { sent } = await client.say("low");
+  expect([updatesIn(sent.body), sent.dropped, notices]).toEqual([["high", "low"], [], []]);
+});
+
 test("count_tokens replays the updates, and asks, records and logs nothing", async () => {
   const { user, send, jev, lines } = await withUsers("messages");
   const client = user();

@@ -52,15 +52,13 @@ export function createRequestReader(): HttpWire["read"] {
           }),
       });
     }
-    // With thinking off, nothing is checked against the history. Only a thread still holds its updates then.
-    if (fields(settings.get("thinking")).type === "disabled") return unroutable(body.model, "thinking_mode");
     if (history.length === 0) return unroutable(body.model, "no_messages");
-    return conversationIn(
-      bytes,
-      body,
-      history,
-      thread.type ? { kind: "thread", held: 0 } : { kind: "request" },
-    );
+    const location = thread.type ? ({ kind: "thread", held: 0 } as const) : ({ kind: "request" } as const);
+    if (fields(settings.get("thinking")).type !== "disabled")
+      return conversationIn(bytes, body, history, location);
+    // With thinking off some updates are refused, and only earlier thinking could need them.
+    if (!history.some(({ thinks }) => thinks)) return unroutable(body.model, "thinking_mode");
+    return { ...conversationIn(bytes, body, history, location), replaysOnlyIfRefused: true };
   };
 }
 
