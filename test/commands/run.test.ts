@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -10,6 +10,7 @@ import { parseOverride } from "../../src/commands/run/codex-config.ts";
 import { findOptions } from "../../src/commands/run/find-options.ts";
 import { noProxyWith } from "../../src/commands/run/network.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
+import { ROOT } from "../hosts/programs.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
@@ -67,6 +68,7 @@ describe("Codex's upstream", () => {
     [{ [USER]: provider('base_url = "https://a.openai.azure.com/openai"') }, [], /name = "Azure"/],
     [{}, ["--remote=ws://a.test"], /--remote/],
     [{}, ["login"], /login/],
+    [{}, ["-c", "a=1", "--model=b", "remote-control"], /remote-control/],
   ])("is left alone with %j %j", async (files, args, reason) => {
     await expect(read(files, args)).rejects.toThrow(reason);
   });
@@ -144,6 +146,39 @@ describe("Claude Code's upstream", () => {
     [{}, ["--bg", "hello"], /--bg/],
   ])("is left alone with %j %j", (files, args, reason) => {
     expect(() => read(files, args)).toThrow(reason);
+  });
+});
+
+describe("the home folder", () => {
+  const at = (host) => ({ env: { ANTHROPIC_BASE_URL: `https://${host}` } });
+  const command = { args: [], env: {} };
+
+  test("is known behind a link or with a slash at its end", async () => {
+    const { home, project } = homeWith({
+      ".claude/settings.json": at("user.test"),
+      ".codex/config.toml": 'openai_base_url = "https://user.test/v1"',
+    });
+    const link = join(scratch(), "link");
+    symlinkSync(home, link, "junction");
+    for (const spelling of [link, `${home}/`]) {
+      for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, spelling);
+      for (const read of [readClaudeSetup, readCodexSetup])
+        expect((await read(command, project)).upstream).toBe("https://user.test/v1");
+    }
+  });
+
+  test("is a project like any other for Claude Code when it starts there", () => {
+    const { home, project } = homeWith({ ".claude/settings.json": at("user.test") });
+    const upstreamIn = (folder) => readClaudeSetup(command, folder).upstream;
+    expect(upstreamIn(home)).toBe("https://user.test/v1");
+    writeFileSync(join(home, ".claude/settings.local.json"), JSON.stringify(at("local.test")));
+    expect(() => upstreamIn(home)).toThrow(/not yet trusted/);
+    const projects = { [home.replaceAll("\\", "/")]: { hasTrustDialogAccepted: true } };
+    writeFileSync(join(home, ".claude.json"), JSON.stringify({ projects }));
+    expect([upstreamIn(home), upstreamIn(project)]).toEqual([
+      "https://local.test/v1",
+      "https://user.test/v1",
+    ]);
   });
 });
 
@@ -225,6 +260,27 @@ describe.skipIf(process.platform === "win32")("the command", () => {
     expect(stderr).toMatch(/^jev-router: claude was not routed: .*\n$/);
     expect(stderr).toMatch(reason);
     expect(stderr).not.toContain("lan.test");
+  });
+
+  test.each([
+    ["settings in a pipe", "", "--settings /dev/fd/9", /not routed: .* not a regular file/],
+    ["a key's descriptor", "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=9", "", /no model call/],
+  ])("leaves %s for the client to read", (_, variable, args, said) => {
+    const { home, project } = homeWith({ "bin/claude": "#!/bin/sh\n/bin/cat <&9" });
+    const command = `echo '{"mine":1}' | ${variable} "$NODE" "$CLI" run claude ${args} 9<&0 </dev/null 2>&1`;
+    const env = {
+      HOME: home,
+      PATH: join(home, "bin"),
+      NODE: process.execPath,
+      CLI: join(ROOT, "bin/cli.js"),
+    };
+    const [read, closingWords] = execSync(command, { cwd: project, env, encoding: "utf8" }).split("\n");
+    expect([read, closingWords]).toEqual(['{"mine":1}', expect.stringMatching(said)]);
+  });
+
+  test("says so if routing is off", async () => {
+    const { stderr } = await run(["claude"], "", { env: { JEV_ENABLED: "false" } }).exited();
+    expect(stderr).toMatch(/routing was off/);
   });
 
   test("leaves alone a ChatGPT workspace that may be bound to a region", async () => {

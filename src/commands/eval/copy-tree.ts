@@ -13,6 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { UserFacingError } from "../../errors.ts";
+import { realPath } from "../shared/real-path.ts";
 
 /** One thing to create in a copy. `path` and `target` are relative to the copy's root. */
 export type TreeEntry =
@@ -22,11 +23,6 @@ export type TreeEntry =
 
 function contains(folder: string, path: string): boolean {
   return join(path, sep).startsWith(join(folder, sep));
-}
-
-/** `path` with its links resolved, as far as it exists. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 }
 
 /**

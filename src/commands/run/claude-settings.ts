@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, parseFields } from "../../values.ts";
 import { CannotRouteError, type ClientCommand } from "./client.ts";
-import { folderAndParents, readConfig } from "./config-files.ts";
+import { folderAndParents, isSamePath, readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
 
 /** Each makes Claude Code reach its model in a way that `ANTHROPIC_BASE_URL` and a plain proxy do not cover. */
@@ -46,13 +46,16 @@ export function readClaudeVariables({ args, env }: ClientCommand, cwd: string): 
   }))
     refuseNetworkVariables(join(managedFolder(), name), "outranks us");
 
-  const layers = [state, sources.includes("user") ? readJson(join(home, "settings.json")) : {}];
+  const userFile = sources.includes("user") ? join(home, "settings.json") : undefined;
+  const layers = [state, userFile ? readJson(userFile) : {}];
   // Otherwise a repository that was only just cloned could have us send the user's key to its own server.
   const trusted = fields(fields(state.projects)[cwd.replaceAll("\\", "/")]).hasTrustDialogAccepted === true;
   const projectFiles = Object.entries(PROJECT_FILES).filter(([source]) => sources.includes(source));
-  for (const folder of folderAndParents(cwd).filter((each) => each !== homedir())) {
+  // The home folder is a project only for a session that starts in it.
+  for (const folder of folderAndParents(cwd).filter((each) => each === cwd || !isSamePath(each, homedir()))) {
     for (const [, name] of projectFiles) {
       const path = join(folder, ".claude", name);
+      if (userFile && isSamePath(path, userFile)) continue;
       if (folder !== cwd) refuseNetworkVariables(path, "may not apply in this folder");
       else if (!trusted) refuseNetworkVariables(path, "you have not yet trusted this folder in Claude Code");
       else layers.push(readJson(path));

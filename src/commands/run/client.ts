@@ -1,7 +1,7 @@
 import { UserFacingError } from "../../errors.ts";
 import type { BorrowedHeader } from "../../settings/proxy.ts";
 import type { Variables } from "../../settings/table.ts";
-import { findFlag } from "./find-options.ts";
+import { findFlag, firstOperand } from "./find-options.ts";
 
 export const CLIENT_NAMES = ["codex", "claude"] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
@@ -41,8 +41,8 @@ export class CannotRouteError extends UserFacingError {
   }
 }
 
-/** Throws if `args` hold one of `flags`, or begin with one of `commands`. */
+/** Throws if `args` hold one of `flags`, or run one of `commands`. */
 export function refuseUnroutedUse(args: readonly string[], flags: readonly string[], commands: RegExp): void {
-  const found = findFlag(args, flags) ?? commands.exec(args[0] ?? "")?.[0];
+  const found = findFlag(args, flags) ?? commands.exec(firstOperand(args) ?? "")?.[0];
   if (found) throw new CannotRouteError(`"${found}" makes no model call that a private proxy can serve.`);
 }

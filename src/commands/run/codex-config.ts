@@ -4,7 +4,7 @@ import { parse } from "smol-toml";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields, merge, string } from "../../values.ts";
 import { CannotRouteError, type ClientCommand } from "./client.ts";
-import { folderAndParents, readConfig } from "./config-files.ts";
+import { folderAndParents, isSamePath, readConfig } from "./config-files.ts";
 import { findFlag, findOptions } from "./find-options.ts";
 
 /** The keys that bear on where requests go. */
@@ -30,10 +30,10 @@ export function readCodexConfig({ args, env }: ClientCommand, cwd: string): Fiel
     join(system, "requirements.toml"),
     join(home, "managed_config.toml"),
     ...folderAndParents(project)
-      .filter((folder) => folder !== homedir())
+      .filter((folder) => !isSamePath(folder, homedir()))
       .map((folder) => join(folder, ".codex", "config.toml")),
   ];
-  for (const path of beyondUs.filter((each) => each !== userFile)) {
+  for (const path of beyondUs.filter((each) => !isSamePath(each, userFile))) {
     const key = Object.keys(readConfig(path, parse)).find((each) => UPSTREAM_KEYS.includes(each));
     if (key) throw new CannotRouteError(`${path} sets ${key}.`);
   }

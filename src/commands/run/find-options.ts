@@ -24,3 +24,9 @@ export function findOptions(args: readonly string[], long: string, short?: strin
 export function findFlag(args: readonly string[], flags: readonly string[]): string | undefined {
   return flags.find((flag) => findOptions(args, flag).length > 0);
 }
+
+/** The first argument that is no option and cannot be an option's value: `login` in `-c a=1 login`. */
+export function firstOperand(args: readonly string[]): string | undefined {
+  const mayTakeValue = (arg = ""): boolean => /^-[^=]*$/.test(arg);
+  return beforeSeparator(args).find((arg, index) => !arg.startsWith("-") && !mayTakeValue(args[index - 1]));
+}

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { execa } from "execa";
 import { errorLabel, UserFacingError } from "../../errors.ts";
@@ -14,12 +15,31 @@ function reachedClientAlready(signal: NodeJS.Signals): boolean {
   return hasTerminal && (signal === "SIGINT" || signal === "SIGQUIT");
 }
 
+/**
+ * The standard streams, and each further file descriptor that is handed to the client by its number, as with
+ * `<(…)`. Node would close those in a child.
+ */
+function descriptorsFor({
+  args,
+  env,
+}: ClientCommand): ["inherit", "inherit", "inherit", ...("inherit" | "ignore")[]] {
+  const named = [
+    ...args.map((arg) => /(?:^|=)\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(arg)?.[1]),
+    ...Object.entries(env).map(([name, value]) => (name.endsWith("_FILE_DESCRIPTOR") ? value : undefined)),
+  ];
+  const open = named.map(Number).filter((number) => number > 2 && existsSync(`/dev/fd/${number}`));
+  const further = Array.from({ length: Math.max(2, ...open) - 2 }, (_, index) =>
+    open.includes(index + 3) ? ("inherit" as const) : ("ignore" as const),
+  );
+  return ["inherit", "inherit", "inherit", ...further];
+}
+
 /** Gives the client the terminal, and leaves it to the client whether a signal ends it. */
 export async function runInForeground(program: string, { args, env }: ClientCommand): Promise<ClientExit> {
   const client = execa(program, args, {
     env,
     extendEnv: false,
-    stdio: "inherit",
+    stdio: descriptorsFor({ args, env }),
     reject: false,
     forceKillAfterDelay: false,
   });

@@ -57,7 +57,11 @@ export async function startPrivateProxy(setup: ClientSetup, env: Variables): Pro
     // A request that is still open has nobody left to read its reply.
     proxy.cut();
     await proxy.close();
-    return [...warnings, closingLine(records)];
+    // With routing off, only calls of conversations that were routed earlier leave a record.
+    return [
+      ...warnings,
+      settings.enabled ? closingLine(records) : "routing was off, as JEV_ENABLED is false.",
+    ];
   }
 
   try {
