@@ -154,6 +154,12 @@ describe("any other request", () => {
   });
 });
 
+test("a request that is passed on keeps headers that came as an iterator", async () => {
+  const { routerFetch, upstream } = await library();
+  await routerFetch(`${upstream.baseUrl}/models`, { headers: new Map([["x-mine", "1"]]).entries() });
+  expect(upstream.requests).toMatchObject([{ headers: { "x-mine": "1" } }]);
+});
+
 describe("an abort", () => {
   const reason = new Error("left");
 
@@ -172,6 +178,15 @@ describe("an abort", () => {
     const sent = routerFetch(new Request(url, { method: "POST", body: BODY, signal: client.signal }));
     await expect(sent).rejects.toBe(reason);
     expect(upstream.requests).toEqual([]);
+    expect(decisions).toMatchObject([{ outcome: "cancelled" }]);
+  });
+
+  test("while the first event is awaited rejects the call", async () => {
+    const { post, upstream, decisions } = await library();
+    const client = new AbortController();
+    upstream.intercept = (_, response) =>
+      response.writeHead(200).write(": wait\n\n", () => setTimeout(() => client.abort(reason), 50)) || true;
+    await expect(post({ signal: client.signal })).rejects.toBe(reason);
     expect(decisions).toMatchObject([{ outcome: "cancelled" }]);
   });
 

@@ -45,7 +45,11 @@ export async function sendAttempts<R extends Reply>(
       if (outcome.kind === "accepted") receipt = await router.accepted(step, outcome.reply);
       let next: AfterRefusal<EditedRequest> | undefined;
       if (outcome.kind === "refused") next = await router.refused(step, outcome.refusal);
-      if (outcome.kind === "failed" && !call.signal.aborted) next = router.failed(step);
+      if (outcome.kind === "failed") {
+        // An abort cuts the reply short, which is no failure of the upstream's.
+        call.signal.throwIfAborted();
+        next = router.failed(step);
+      }
       if (next?.kind === "resend") step = next.step;
       else chosen = deliveries.at(next?.index ?? -1);
     }

@@ -48,7 +48,9 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
     const { url, method, headers, signal } = head;
     const passOn = (): Promise<Response> => {
       const kept = withoutRouterHeaders(headers);
-      return send(input, kept === headers ? init : { ...init, headers: kept });
+      // Reading the headers has used them up if they came as an iterator.
+      const isIntact = kept === headers && !(init?.headers instanceof Iterator);
+      return send(input, isIntact ? init : { ...init, headers: kept });
     };
     const hints = { credential: headers.get("authorization") };
     if (method !== "POST" || !url || !endpointAt(url, hints)) return passOn();
