@@ -109,7 +109,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
   return {
     router: createRouter(settings, { classifier, gather, predictor, store, support, notices }),
     enabled: settings.enabled,
-    bounds: { min: settings.minEffort, max: settings.maxEffort },
+    bounds: settings.bounds,
     promptClassifier: createPromptClassifier({
       asksAhead: !settings.shadow && !settings.compareWith,
       limits: settings.auto,

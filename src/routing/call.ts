@@ -21,6 +21,8 @@ export type Intent =
 export interface EffortBounds {
   readonly min: Effort;
   readonly max: Effort;
+  /** Nobody has asked for `min`, so it does not hold for a user whose own effort is `none`. */
+  readonly minIsDefault?: boolean | undefined;
 }
 
 /** What a host remembers of a session. Both fields are stored, and both can be set. */

@@ -1,6 +1,6 @@
 import { isOptedIn, isSide, pickedEffort } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
-import { between, clamp, type Effort, isEffort, nearest, stepsTowards } from "./effort.ts";
+import { between, clamp, type Effort, isEffort, nearest, rank, stepsTowards } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
 import { hasAnsweredUpdates, hasNewInput } from "./history.ts";
@@ -32,10 +32,10 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
   const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
-  const hasDefaultFloor = settings.floorIsDefault && call.bounds.min === "low" && !call.steered;
+  const { min, max, minIsDefault } = call.bounds;
   // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
-  const floor = own === "none" && hasDefaultFloor ? own : call.bounds.min;
-  const allowed = between(floor, call.bounds.max, model.efforts);
+  const floor = own === "none" && minIsDefault ? own : min;
+  const allowed = between(floor, rank(max) < rank(floor) ? floor : max, model.efforts);
 
   const knownOwn = isEffort(own) ? own : model.defaultEffort;
   // Under shadow, a conversation that the router has never edited already runs at the user's own effort.

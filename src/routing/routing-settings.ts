@@ -6,8 +6,6 @@ export interface RoutingSettings {
   readonly compareWith: Effort | undefined;
   readonly fallback: "fixed" | "previous" | "error";
   readonly fallbackEffort: Effort;
-  /** The user has not set `minEffort`. */
-  readonly floorIsDefault: boolean;
   readonly shadow: boolean;
   readonly unroutable: "pass" | "reject";
 }

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
+import type { EffortBounds } from "../routing/call.ts";
 import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
 import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
@@ -143,7 +144,8 @@ export interface Settings extends Omit<Given, "auto"> {
   /** `rules` runs only because no key was given. */
   readonly keyless: boolean;
   readonly minEffort: Effort;
-  readonly floorIsDefault: boolean;
+  /** The bounds of a request that has no narrower ones. */
+  readonly bounds: EffortBounds;
   readonly jevBaseUrl: string;
   readonly decisionsLogPath: string | false;
   readonly stateDir: string;
@@ -174,7 +176,7 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     auto,
     keyless: classifier === "rules" && !given.classifier,
     minEffort,
-    floorIsDefault: !given.minEffort,
+    bounds: { min: minEffort, max: given.maxEffort, minIsDefault: !given.minEffort },
     jevBaseUrl,
     stateDir,
     decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),

@@ -58,12 +58,3 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(steps.map(drawOf)).toEqual(["null null", "null null", "null null"]);
   });
 });
-
-test.each([
-  [{}, "none"],
-  [{ minEffort: "low" }, "low"],
-])("with %j, the rules run a user whose own effort is none at %s", async (options, expected) => {
-  const { user } = await withUsers("responses", { classifier: "rules", ...options });
-  const { sent } = await user().say("Fix the bug.", { effort: "none", body: { model: "gpt-6-luna" } });
-  expect(sent.effort).toBe(expected);
-});

@@ -228,3 +228,21 @@ describe("settings", () => {
     expect([jev.calls.length, upstream.requests.length]).toEqual([0, 1]);
   });
 });
+
+test.each([
+  [{}, "none", {}, "none"],
+  [{}, "none", { "x-jev-effort": "none" }, "none"],
+  [{}, "none", { "x-jev-max-effort": "none" }, "none"],
+  [{}, "none", { "x-jev-max-effort": "high" }, "none"],
+  [{}, "none", { "x-jev-min-effort": "low" }, "low"],
+  [{}, "high", { "x-jev-effort": "none" }, "low"],
+  [{ minEffort: "low" }, "none", {}, "low"],
+  [{ minEffort: "low" }, "none", { "x-jev-effort": "none" }, "low"],
+])(
+  "with %j, an own effort of %s and the headers %j, the rules run at %s",
+  async (options, effort, headers, expected) => {
+    const { send } = await rig({ classifier: "rules", ...options });
+    const body = request([user("Fix the bug.")], { model: "gpt-6-luna", reasoning: { effort } });
+    expect((await send(body, { headers })).sent.effort).toBe(expected);
+  },
+);

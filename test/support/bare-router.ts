@@ -25,7 +25,7 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
   const defaults = {
     signal: new AbortController().signal,
     intent: { kind: "route" },
-    bounds: { min: settings.minEffort, max: settings.maxEffort },
+    bounds: settings.bounds,
     upstream: "upstream",
   };
 

@@ -15,10 +15,15 @@ export function steer(
     throw new RejectedRequestError("invalid_header", "x-jev-min-effort must not be above x-jev-max-effort.");
 
   const allowed = between(bounds.min, bounds.max, EFFORTS);
+  const steered = Boolean(effort ?? min ?? max);
+  const minIsDefault = bounds.minIsDefault && !min;
+  // Whether `none` is within the bounds then depends on the client's own effort, which only the body shows.
+  if (minIsDefault && (effort ?? max) === "none")
+    return { intent, bounds: { ...bounds, max: "none" }, steered };
   return {
     intent: effort && intent.kind === "route" ? { kind: "pin", effort: clamp(effort, allowed) } : intent,
-    bounds: { min: clamp(min ?? bounds.min, allowed), max: clamp(max ?? bounds.max, allowed) },
-    steered: Boolean(effort ?? min ?? max),
+    bounds: { min: clamp(min ?? bounds.min, allowed), max: clamp(max ?? bounds.max, allowed), minIsDefault },
+    steered,
   };
 }
 

@@ -83,7 +83,6 @@ export function createOverrides({
   onTaken,
   show,
 }: OverridesParts): Overrides {
-  const global = { min: settings.minEffort, max: settings.maxEffort };
   const agents = new Map(Object.entries(settings.agents ?? {}));
   const boundsOf = (agent: string | undefined) => agents.get(agent?.toLowerCase() ?? "") ?? {};
   const latest = new LRUCache<string, LatestStep>({ max: 1000 });
@@ -119,7 +118,7 @@ export function createOverrides({
     const { steering: stored = {} } = parent ? await sessions.read(root) : sessionHistory;
     const own = parent ? { ...stored, effort: undefined } : stored;
     const steering = settings.enabled ? own : { off: true };
-    const bounds = resolveBounds(global, boundsOf(agent), steering, parent !== undefined);
+    const bounds = resolveBounds(settings.bounds, boundsOf(agent), steering, parent !== undefined);
     return { steering, steered: isSteered(stored), bounds, parentSession: parent, sessionHistory };
   }
 

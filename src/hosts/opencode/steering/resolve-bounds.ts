@@ -6,7 +6,11 @@ import type { Steering } from "./command.ts";
 /** `bounds` with either end replaced. An end that is not replaced moves only if the two would cross. */
 function override(bounds: EffortBounds, min: Effort | undefined, max: Effort | undefined): EffortBounds {
   const within = between(min ?? "none", max ?? "max", EFFORTS);
-  return { min: min ?? clamp(bounds.min, within), max: max ?? clamp(bounds.max, within) };
+  return {
+    min: min ?? clamp(bounds.min, within),
+    max: max ?? clamp(bounds.max, within),
+    minIsDefault: bounds.minIsDefault && !min,
+  };
 }
 
 /**
