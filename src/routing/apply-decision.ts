@@ -40,9 +40,9 @@ export function applyDecision(
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
   if (action.kind === "replay") {
-    if (found.sent === 0 || conversation.replaysOnlyIfRefused) return clientLineage(situation);
+    if (found.sent === 0 || conversation.refusalRepair) return clientLineage(situation);
     const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
-    const leavesOut = call.hostDropsUpdates || replayed.refusedBy === conversation.model.id;
+    const leavesOut = call.hostDropsUpdates || replayed.refusedBy?.includes(conversation.model.id);
     return leavesOut ? { ...replayed, updates: [] } : replayed;
   }
 

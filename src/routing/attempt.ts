@@ -1,14 +1,20 @@
-import { LRUCache } from "lru-cache";
 import { continuedLineage } from "./apply-decision.ts";
 import { repliesDependOnUpdates } from "./history.ts";
-import { type AcceptedReply, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
+import { type AcceptedReply, type Blame, blame, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
-import { type HeldHistory, heldHistoryOf, recordHeldFacts } from "./lineage/held-history.ts";
 import type { Lineage } from "./lineage/lineage.ts";
+import { type PendingFacts, pendingFactsOf, storeFacts } from "./lineage/unseen-history.ts";
 import { clientsOwnRefusal, nextAttempt, type RefusedAttempt, untried } from "./next-attempt.ts";
 import { type Attempt, isOriginal } from "./plainer-attempts.ts";
 import type { Refusal } from "./refusal.ts";
-import { afterFailures, countAfterFailure, mayHaveRecovered, requestKey } from "./repeated-failures.ts";
+import {
+  afterFailures,
+  createFailureCounts,
+  type Failures,
+  failureKey,
+  withFailure,
+} from "./repeated-failures.ts";
+import type { ReplyEnd } from "./reply-end.ts";
 import type { Plan, StepFacts } from "./step.ts";
 import { stepFacts } from "./step-facts.ts";
 
@@ -32,26 +38,20 @@ export interface Outgoing<Sent = unknown> {
   readonly plan: Plan<Sent>;
   readonly attempt: Attempt;
   readonly refused: readonly RefusedAttempt[];
-  /** How often the client's earlier tries of this request have failed. */
-  readonly earlierFailures: number;
+  readonly earlierFailures: Failures;
 }
 
 /** What is needed when an accepted reply ends. It holds nothing of the request, which can be freed meanwhile. */
 export interface Receipt {
-  readonly request: string;
-  readonly failuresIfItFails: number;
-  /** The upstream's key, if only this reply shows that it takes updates. */
-  readonly unprovenUpstream: string | undefined;
-  readonly held: HeldHistory | undefined;
-}
-
-/** What a reply shows only after its beginning. */
-export interface LateFacts {
-  /** Present if it holds an error. A stream that was only cut holds none. */
-  readonly errorCause?: Refusal["cause"] | undefined;
-  readonly replyId?: string | undefined;
-  /** It summarises the history before it. */
-  readonly compacted?: boolean | undefined;
+  readonly facts: PendingFacts | undefined;
+  /** Proved only if the reply ends without an error, since the earlier tries may have begun well too. */
+  readonly blame: Blame | undefined;
+  readonly onError: {
+    readonly key: string;
+    readonly failures: Failures;
+    /** The upstream's key, if only this reply shows that it takes updates. */
+    readonly unproven: string | undefined;
+  };
 }
 
 /** The client gets refusal number `index` of this request, counted from 0. Nothing has been changed. */
@@ -69,15 +69,15 @@ export interface Attempts {
   /** After an error that is no refusal, such as a 500. The client gets that reply, unless an earlier one is named. */
   failed(step: Outgoing): GiveUp | undefined;
   accepted(step: Outgoing, reply: AcceptedReply): Promise<Receipt>;
-  ended(receipt: Receipt, facts: LateFacts): void;
+  ended(receipt: Receipt, end: ReplyEnd): void;
 }
 
 export function createAttempts(learners: Learners): Attempts {
-  const failures = new LRUCache<string, number>({ max: 10_000 });
+  const failures = createFailureCounts();
 
   return {
     first(plan) {
-      const earlierFailures = failures.size > 0 ? (failures.get(requestKey(plan)) ?? 0) : 0;
+      const earlierFailures = failures.of(plan);
       const attempt = afterFailures(plan, earlierFailures) ?? asPlanned(plan);
       return stepOf({ plan, attempt, refused: [], earlierFailures });
     },
@@ -104,36 +104,49 @@ export function createAttempts(learners: Learners): Attempts {
       // This attempt added something of ours, so its failure says nothing about the client's request.
       if (refused.length > 0 && attempt.lineage.dropsThinking && !plan.lineage.dropsThinking)
         return { kind: "give_up", index: clientsOwnRefusal(plan, refused) };
-      failures.set(requestKey(plan), countAfterFailure(step));
+      failures.set(failureKey(plan), failuresAfter(step));
       return undefined;
     },
 
     async accepted(step, reply) {
-      const { plan, attempt, refused, edit } = step;
-      const request = requestKey(plan);
-      failures.delete(request);
-      await keepWhatWorked(learners, {
-        plan,
-        attempt,
-        refusals: refused.map(({ refusal }) => refusal),
-        reply,
-      });
+      const { plan, attempt, refused, earlierFailures } = step;
+      failures.clear(plan);
+      const refusals = refused.map(({ refusal }) => refusal);
+      const isProven = plan.support.accepted || repliesDependOnUpdates(plan);
+      const blamed = await keepWhatWorked(learners, { plan, attempt, refusals, reply });
       return {
-        request,
-        failuresIfItFails: edit ? countAfterFailure(step) : 0,
-        unprovenUpstream:
-          plan.support.accepted || repliesDependOnUpdates(plan) ? undefined : plan.upstreamKey,
-        held: heldHistoryOf(plan.conversation),
+        facts: pendingFactsOf(plan.conversation),
+        blame: blamed && { ...blamed, effort: earlierFailures.effort ?? blamed.effort },
+        onError: {
+          key: failureKey(plan),
+          failures: failuresAfter(step),
+          unproven: isProven ? undefined : plan.upstreamKey,
+        },
       };
     },
 
-    ended({ request, failuresIfItFails, unprovenUpstream, held }, facts) {
-      if (held) recordHeldFacts(learners.store, held, facts);
-      if (!facts.errorCause || facts.errorCause === "client") return;
-      failures.set(request, failuresIfItFails);
-      if (unprovenUpstream) learners.support.forgetAccepted(unprovenUpstream);
+    ended(receipt, end) {
+      if (receipt.facts) storeFacts(learners.store, receipt.facts, end);
+      if (receipt.blame && !end.errorCause) blame(learners, receipt.blame);
+      if (!end.errorCause || end.errorCause === "client") return;
+      const { key, failures: soFar, unproven } = receipt.onError;
+      failures.set(key, soFar);
+      if (unproven) learners.support.forgetAccepted(unproven);
     },
   };
+}
+
+/**
+ * After many failures a request has gone without its updates, and is refused. Any upstream that is up refuses
+ * signed thinking without them, so an outage may just have ended. They get one more try before that is given up.
+ */
+function mayHaveRecovered({ plan, attempt, refused, earlierFailures }: Outgoing): boolean {
+  const beganWithoutUpdates = attempt.kind === "original" && refused.length === 0;
+  return beganWithoutUpdates && plan.conversation.canDropThinking === true && !earlierFailures.outageRuledOut;
+}
+
+function failuresAfter({ plan, attempt, refused, earlierFailures }: Outgoing): Failures {
+  return withFailure(plan, earlierFailures, refused[0]?.attempt ?? attempt, attempt);
 }
 
 function asPlanned({ lineage }: Plan): Attempt {
@@ -143,7 +156,8 @@ function asPlanned({ lineage }: Plan): Attempt {
 function stepOf<Sent>(tried: Omit<Outgoing<Sent>, "edit" | "facts" | "refusalRisk">): Outgoing<Sent> {
   const { plan, attempt } = tried;
   const edit = isOriginal(plan, attempt) ? undefined : attempt.lineage;
-  const hasPlainer = edit !== undefined || attempt.kind !== "planned" || plan.conversation.canDropThinking;
+  const { canDropThinking, refusalRepair } = plan.conversation;
+  const hasPlainer = edit !== undefined || attempt.kind !== "planned" || canDropThinking || refusalRepair;
   // A request that is sent a second time may have been refused too late for the host to see it.
   const resent = plan.found.sent === plan.conversation.items.length;
   const proven = (plan.support.accepted || !edit) && attempt.kind === "planned" && !resent;

@@ -21,7 +21,7 @@ export type Intent =
 export interface EffortBounds {
   readonly min: Effort;
   readonly max: Effort;
-  /** Nobody has asked for `min`, so it does not hold for a user whose own effort is `none`. */
+  /** Nobody has asked for `min`, so it does not hold for a user whose own effort is `none`. `max` may then be `none`. */
   readonly minIsDefault?: boolean | undefined;
 }
 

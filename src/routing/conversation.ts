@@ -28,6 +28,8 @@ export interface Item extends Statement {
   readonly threadHash?: string | undefined;
   /** A reply that summarises what came before it, which ends any effort stated there. */
   readonly compacts?: boolean | undefined;
+  /** Of a compaction item: the same as `compactionId` in the end of the reply that it came with. */
+  readonly compactionId?: string | undefined;
 }
 
 /** What a colleague could read in an item. Reminders, reasoning and opaque content yield nothing. */
@@ -86,18 +88,21 @@ export interface Conversation<Sent = unknown> {
   readonly items: readonly Item[];
   /** The request-level effort as the client sent it. */
   readonly requestEffort: string | undefined;
-  /** What the client has stated in a hidden history, as far as the router saw it. */
-  readonly heldStatement?: Statement | undefined;
+  /** What the client stated in a history that is hidden or compacted. It stands for the first `length` items too. */
+  readonly earlierStatement?: (Statement & { readonly length: number }) | undefined;
   /** The upstream keeps this request and its reply, so that a later request can name the reply's id. */
   readonly isStored?: boolean | undefined;
-  /** An update directly after a compaction is the upstream's. It repeats the effort in force, which may be ours. */
-  readonly upstreamRestatesEffort?: boolean | undefined;
+  /** The upstream may compact the history within a reply. */
+  readonly upstreamMayCompact?: boolean | undefined;
   /** The cache key, else the system prompt: it tells conversations apart when the client sends no id. */
   readonly identity?: string | undefined;
   /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */
   readonly canDropThinking?: boolean | undefined;
-  /** The request goes out as it is, and gets its earlier updates only if it is refused without them. */
-  readonly replaysOnlyIfRefused?: boolean | undefined;
+  /**
+   * Present where thinking is off. The request then goes out as it is, and changes no record. If its earlier thinking
+   * is refused, it is sent with the updates that this was signed against, or where it can carry none, without it.
+   */
+  readonly refusalRepair?: "replay_updates" | "drop_thinking" | undefined;
   /** The request does not ask for summaries of the model's reasoning, and could. */
   readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */

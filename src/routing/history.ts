@@ -61,16 +61,14 @@ function endsEffort({ kind, compacts, persistent }: Item): boolean {
 
 /** What the client has last stated of one setting, for the next reply or for item number `before`. */
 function lastStated<Name extends keyof Statement>(
-  { items, heldStatement, upstreamRestatesEffort }: Conversation,
+  { items, earlierStatement }: Conversation,
   name: Name,
   before: number = items.length,
 ): Statement[Name] {
-  const isUpstreams = (index: number): boolean =>
-    upstreamRestatesEffort === true && items[index - 1]?.kind === "compaction";
-  const item = items.findLast(
-    (each, index) => each[name] !== undefined && index < before && !isUpstreams(index),
-  );
-  return (item ?? heldStatement)?.[name];
+  const from = earlierStatement?.length ?? 0;
+  const item = items.findLast((each, index) => each[name] !== undefined && index >= from && index < before);
+  const statement: Statement | undefined = item ?? earlierStatement;
+  return statement?.[name];
 }
 
 /** What the client's updates add up to, if it has sent any. */

@@ -8,7 +8,7 @@ import type { Attempt } from "./plainer-attempts.ts";
 import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Decision, Plan } from "./step.ts";
-import type { UpstreamSupport } from "./upstream-support.ts";
+import type { ProvenRefusal, UpstreamSupport } from "./upstream-support.ts";
 import { isSideRequest } from "./what-is-asked.ts";
 
 /** The parts that an accepted request can change. */
@@ -33,8 +33,17 @@ interface Acceptance {
   readonly reply: AcceptedReply;
 }
 
-/** Once an attempt is accepted, and only then: corrects the record, remembers the cause and tells the user. */
-export async function keepWhatWorked(learners: Learners, acceptance: Acceptance): Promise<void> {
+/** A new update that an upstream does not take. */
+export interface Blame extends ProvenRefusal {
+  readonly upstreamKey: string;
+  readonly model: string;
+}
+
+/**
+ * Once an attempt is accepted, and only then: corrects the record, remembers the cause and tells the user. Returns
+ * a cause that only the end of the reply can prove.
+ */
+export async function keepWhatWorked(learners: Learners, acceptance: Acceptance): Promise<Blame | undefined> {
   const { store, support, notices } = learners;
   const { plan, attempt, reply } = acceptance;
   const { conversation, call, found, decision, upstreamKey } = plan;
@@ -52,13 +61,14 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
       notices.clear(`refused ${upstreamKey} ${added}`, `The upstream accepts ${added} effort again.`);
   }
   // No later request continues a side request, which may even be for another model, so it changes no record.
-  const isStep = !isSideRequest(conversation, call);
-  const keptForOthers = updatesOfOtherModel(plan, lineage);
-  if (reply.begun && isStep && !keptForOthers) blame(learners, acceptance);
+  // Nor does a repair that is needed only while thinking is off.
+  const changesRecord = !isSideRequest(conversation, call) && !conversation.refusalRepair;
+  const blamed = reply.begun && changesRecord ? explainRefusals(notices, acceptance) : undefined;
+  if (blamed && !blamed.reachedClient) blame(learners, blamed);
   // A second try on a model that takes no updates leaves the first try's record, which its reply still needs.
   const keepsFirstTry = decision.kind === "unroutable" && found.sent === conversation.items.length;
-  if ((attempt.kind !== "planned" || wasFallback) && isStep && !keepsFirstTry)
-    await correctLineage(store, conversation, found, { ...lineage, ...keptForOthers });
+  if ((attempt.kind !== "planned" || wasFallback) && changesRecord && !keepsFirstTry)
+    await correctLineage(store, conversation, found, recordOf(plan, lineage));
   // The thread holds just what went out, so this record is whole even after a failed read.
   if (conversation.history.kind === "thread" && reply.id)
     await recordThreadReply(store, conversation, lineage, reply.id);
@@ -69,20 +79,25 @@ export async function keepWhatWorked(learners: Learners, acceptance: Acceptance)
       found.recorded?.verdicts,
       decisionEntries(conversation, found, lineage),
     );
+  return blamed?.reachedClient ? blamed : undefined;
 }
 
-/** A model that takes no updates has refused those of an earlier model, whose thinking still needs them. */
-function updatesOfOtherModel(
-  { conversation: { model, history }, found }: Plan,
-  sent: Lineage,
-): Pick<Lineage, "updates" | "refusedBy"> | undefined {
-  const updates = found.recorded?.updates ?? [];
-  const wereLeftOut = model.efforts.length === 0 && sent.updates.length === 0 && updates.length > 0;
-  return wereLeftOut && history.kind === "request" ? { updates, refusedBy: model.id } : undefined;
+/** Whether a model that takes no updates has got the conversation without those of an earlier model. */
+function wentWithoutOthersUpdates({ conversation: { model, history }, found }: Plan, sent: Lineage): boolean {
+  const hasUpdates = Boolean(found.recorded?.updates.length);
+  return model.efforts.length === 0 && history.kind === "request" && hasUpdates && sent.updates.length === 0;
 }
 
-/** What the accepted attempt left out was the cause of the refusals. */
-function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acceptance): void {
+/** What went out, but with any updates that an earlier model's thinking still needs. */
+function recordOf(plan: Plan, sent: Lineage): Lineage {
+  const { recorded } = plan.found;
+  if (!recorded || !wentWithoutOthersUpdates(plan, sent)) return sent;
+  const refusedBy = new Set(recorded.refusedBy).add(plan.conversation.model.id);
+  return { ...sent, updates: recorded.updates, refusedBy: [...refusedBy] };
+}
+
+/** What the accepted attempt left out was the cause. Tells of any loss, and returns the new update, if that was it. */
+function explainRefusals(notices: Notices, { plan, attempt, refusals }: Acceptance): Blame | undefined {
   const { conversation, found, upstreamKey, lineage: planned } = plan;
   const model = conversation.model.id;
   const removed = planned.updates.slice(attempt.lineage.updates.length);
@@ -90,31 +105,37 @@ function blame({ support, notices }: Learners, { plan, attempt, refusals }: Acce
 
   if (attempt.lineage.dropsThinking && !planned.dropsThinking) noteDroppedThinking(notices, found.keys.owner);
   const hadWrongRecord = attempt.kind === "other_record" || attempt.kind === "without_borrowed_updates";
-  if (!last || attempt.kind === "planned" || hadWrongRecord) return;
+  if (!last || attempt.kind === "planned" || hadWrongRecord) return undefined;
+  if (wentWithoutOthersUpdates(plan, attempt.lineage)) return undefined;
   const onlyNewUpdates = conversation.items.slice(removed[0]?.at).every(({ kind }) => kind !== "model");
   if (!onlyNewUpdates) {
     notices.raise(
       `updates given up ${found.keys.owner}`,
       `The upstream now refuses this conversation's earlier effort updates for ${model}, so they were given up. That costs the prompt cache once.`,
     );
-    return;
+    return undefined;
   }
-
-  const refusesAll = support.noteRefused(upstreamKey, {
+  return {
+    upstreamKey,
+    model,
     owner: found.keys.owner,
     effort: last.effort,
     ofAllUpdates: refusals.some(({ cause }) => cause === "updates"),
     reachedClient: refusals.length === 0,
-  });
-  if (refusesAll) {
+  };
+}
+
+/** Remembers that the update was refused, and tells the user. */
+export function blame({ support, notices }: Learners, { upstreamKey, model, ...refusal }: Blame): void {
+  if (support.noteRefused(upstreamKey, refusal)) {
     notices.raise(
       `no updates ${upstreamKey}`,
       `This upstream refuses effort updates for ${model}, so for the next hour it runs at your own effort.`,
     );
   } else {
     notices.raise(
-      `refused ${upstreamKey} ${last.effort}`,
-      `The upstream refused to change ${model} to ${last.effort} effort, so the request was sent without that change.`,
+      `refused ${upstreamKey} ${refusal.effort}`,
+      `The upstream refused to change ${model} to ${refusal.effort} effort, so the request was sent without that change.`,
     );
   }
 }

@@ -54,6 +54,9 @@ export function nextAttempt(plan: Plan, refused: readonly RefusedAttempt[]): Att
  * answered update do not count, since they can fail for that alone.
  */
 export function clientsOwnRefusal(plan: Plan, refused: readonly RefusedAttempt[]): number {
+  // A request that first went without its updates may have been refused for that alone.
+  const withUpdates = refused.findIndex(({ attempt }) => attempt.kind === "with_updates");
+  if (withUpdates !== -1 && refused[0]?.refusal.cause === "signature") return withUpdates;
   const mayBeOriginal = !repliesDependOnUpdates(plan) && !plan.lineage.dropsThinking;
   const plainest = refused.findLastIndex(
     ({ attempt }) => attempt.kind === "without_new_updates" || (attempt.kind === "original" && mayBeOriginal),

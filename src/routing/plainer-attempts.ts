@@ -48,7 +48,7 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   if (withoutNew) attempts.push({ kind: "without_new_updates", lineage: withoutNew });
   if (lineage.summaries === "asked")
     attempts.push({ kind: "without_summaries", lineage: { ...lineage, ...noSummaries } });
-  if (conversation.replaysOnlyIfRefused && found.recorded?.updates.length)
+  if (conversation.refusalRepair === "replay_updates" && found.recorded?.updates.length)
     attempts.push({ kind: "with_updates", lineage: { ...continuedLineage(plan, true), addedUpdate: false } });
   for (const recorded of conversation.canDropThinking ? found.alternatives.slice(0, MAX_OTHER_RECORDS) : [])
     attempts.push({
@@ -68,11 +68,13 @@ export function plainerAttempts(plan: Plan): Attempt[] {
   }
   // If the correction after a refusal was never stored, the newest "answered" update is one that never ran.
   const answered = answeredUpdates(conversation.items, lineage);
-  if (conversation.updateRule === "every_step" && answered.length > 1)
-    attempts.push({
-      kind: "without_newest_answered_update",
-      lineage: { ...lineage, updates: answered.slice(0, -1), addedUpdate: false },
-    });
+  const withoutNewest = { ...lineage, updates: answered.slice(0, -1), addedUpdate: false };
+  if (
+    conversation.updateRule === "every_step" &&
+    answered.length > 1 &&
+    keepsStatedEffort(plan, withoutNewest)
+  )
+    attempts.push({ kind: "without_newest_answered_update", lineage: withoutNewest });
   attempts.push({ kind: "original", lineage: original });
   if (conversation.canDropThinking)
     attempts.push({
@@ -85,7 +87,7 @@ export function plainerAttempts(plan: Plan): Attempt[] {
 }
 
 function withoutNewUpdates(plan: Plan): Lineage | undefined {
-  const { conversation, call, found, support, decision, lineage } = plan;
+  const { conversation, found, support, lineage } = plan;
   const updates = answeredUpdates(conversation.items, lineage);
   if (updates.length === lineage.updates.length) return undefined;
 
@@ -93,13 +95,17 @@ function withoutNewUpdates(plan: Plan): Lineage | undefined {
   const recorded = support.accepted ? { ...lineage, ...found.recorded } : found.recorded;
   const base = updates.length > 0 ? lineage.base : baseEffort({ ...plan, recorded, updatesWork: false });
   const plainer = { ...lineage, base, updates, addedUpdate: false };
+  return keepsStatedEffort(plan, plainer) ? plainer : undefined;
+}
 
-  // An effort that the client's own request states must run, even if that takes sending the request as it is.
+/** An effort that the client's own request states must run, even if that takes sending the request as it is. */
+function keepsStatedEffort(plan: Plan, plainer: Lineage): boolean {
+  const { conversation, call, decision, lineage } = plan;
   const wanted = effortInForce(conversation.items, lineage);
   const stated = call.intent.kind !== "route" || decision.source === "pinned" || decision.source === "shadow";
   const mustRun = stated && wanted === plan.ownEffort;
   const runs = effortInForce(conversation.items, plainer) ?? conversation.model.defaultEffort;
-  return mustRun && runs !== wanted ? undefined : plainer;
+  return !mustRun || runs === wanted;
 }
 
 /** What an attempt changes in the client's request. A part that it leaves alone is `false`. */

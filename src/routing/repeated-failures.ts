@@ -1,61 +1,104 @@
-import { repliesDependOnUpdates } from "./history.ts";
-import type { RefusedAttempt } from "./next-attempt.ts";
-import { type Attempt, plainerAttempts } from "./plainer-attempts.ts";
+import { LRUCache } from "lru-cache";
+import type { Conversation } from "./conversation.ts";
+import { digest } from "./digest.ts";
+import type { Effort } from "./effort.ts";
+import { repliesDependOnUpdates, stepStart } from "./history.ts";
+import { type Attempt, isOriginal, plainerAttempts } from "./plainer-attempts.ts";
 import type { Plan } from "./step.ts";
+import { isSideRequest } from "./what-is-asked.ts";
 
 // Some gateways answer an update with a 500, a 403, or an error in a reply that has begun. Such a request is
 // never resent. Its failures are counted, so that the client's own retries can test whether we are the cause.
 
-/** After this many failures of one request, the client's next retry goes without our new updates. */
+/** Where no update has worked yet, the client's next retry goes without ours after this many failures. */
 const SUSPICIOUS_FAILURES = 2;
-/** The same where updates have worked before, so that an outage is the likelier cause. */
-const SUSPICIOUS_FAILURES_IF_PROVEN = 5;
+/** Where updates have worked, an outage is the likelier cause, so only every sixth try goes without the new one. */
+const ROUND = 6;
+/** Answered updates are left out only on this try, because an outage that ends just then costs them for good. */
+const LAST_RESORT = 2 * ROUND;
+/** How many items a retry may have added. */
+const MAX_ADDED_ITEMS = 16;
 
-/** A request, and what has been tried for it this time. */
-interface Try {
-  readonly plan: Plan;
-  readonly attempt: Attempt;
-  readonly refused: readonly RefusedAttempt[];
-  readonly earlierFailures: number;
+/** How the client's earlier tries of one request have gone. */
+export interface Failures {
+  readonly count: number;
+  /** The newest update of the last of them. A further prompt may get another effort. */
+  readonly effort?: Effort | undefined;
+  /** Within one try the upstream answered without the updates and failed with them, so there is no outage. */
+  readonly outageRuledOut?: boolean;
 }
 
-/** A request is named by the reply that it follows, so a user's "go on" after an error counts as a retry. */
-export function requestKey({ upstreamKey, found, conversation: { items } }: Plan): string {
-  const follows = items.findLast(({ kind }) => kind === "model") ?? items.find(({ kind }) => kind === "user");
-  return `${upstreamKey} ${found.keys.owner} ${(follows ?? items.at(-1))?.hash}`;
+const NONE: Failures = { count: 0 };
+
+export interface FailureCounts {
+  /** Takes over from a request that this one extends, so that a user's "go on" after an error is a retry. */
+  of(plan: Plan): Failures;
+  set(key: string, failures: Failures): void;
+  clear(plan: Plan): void;
 }
 
-/** What to send in place of the planned request, if that has failed too often. */
-export function afterFailures(plan: Plan, failures: number): Attempt | undefined {
-  const { accepted } = plan.support;
-  if (failures < (accepted ? SUSPICIOUS_FAILURES_IF_PROVEN : SUSPICIOUS_FAILURES)) return undefined;
-  const attempts = plainerAttempts(plan);
-  const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
-  const original = attempts.find(({ kind }) => kind === "original");
-  if (!repliesDependOnUpdates(plan)) return withoutNew ?? original;
-  return !accepted && failures >= SUSPICIOUS_FAILURES_IF_PROVEN ? original : withoutNew;
+export function createFailureCounts(): FailureCounts {
+  const counts = new LRUCache<string, Failures>({ max: 10_000 });
+
+  /** The keys of this request and of those that it extends without a reply, the longest first. */
+  function keysOf(plan: Plan): string[] {
+    if (counts.size === 0) return [];
+    const { items } = plan.conversation;
+    const first = Math.max(Math.min(stepStart(items), items.length - 1), items.length - MAX_ADDED_ITEMS);
+    return Array.from({ length: items.length - first }, (_, back) =>
+      failureKey(plan, items.length - 1 - back),
+    );
+  }
+
+  return {
+    of: (plan) => keysOf(plan).flatMap((key) => counts.get(key) ?? [])[0] ?? NONE,
+    set: (key, failures) => void counts.set(key, failures),
+    clear(plan) {
+      for (const key of keysOf(plan)) counts.delete(key);
+    },
+  };
 }
 
 /**
- * Whether the refusal of this try may only show that an outage is over. Without its updates, signed thinking is
- * refused by any upstream that is up, so the updates get one more try before that thinking is given up.
+ * Names the request that ends with item number `last`. A side request, such as `count_tokens`, has its step's
+ * history, and may fail or work for reasons of its own.
  */
-export function mayHaveRecovered({ plan, attempt, refused, earlierFailures }: Try): boolean {
-  const beganWithoutUpdates = attempt.kind === "original" && refused.length === 0;
-  return (
-    beganWithoutUpdates &&
-    earlierFailures === SUSPICIOUS_FAILURES_IF_PROVEN &&
-    plan.conversation.canDropThinking === true
-  );
+export function failureKey(
+  { upstreamKey, found, conversation, call }: Plan,
+  last: number = conversation.items.length - 1,
+): string {
+  return `${upstreamKey} ${found.keys.owner} ${isSideRequest(conversation, call)} ${nameOf(conversation, last)}`;
 }
 
-/** The count of failures once this try has failed too. */
-export function countAfterFailure({ plan, attempt, refused, earlierFailures }: Try): number {
-  const count = earlierFailures + 1;
-  // The upstream answered without the updates and failed with them, so there is no outage.
-  if (attempt.kind === "planned" && refused[0]?.attempt.kind === "original") return count;
+/** A prompt goes by its first line, because some clients merge the next prompt into the same message. */
+function nameOf({ items, events }: Conversation, index: number): string | undefined {
+  const item = items[index];
+  if (item?.speaks !== "prompt") return item?.hash;
+  const prompt = events(index).find(({ type }) => type === "prompt");
+  return digest(items[index - 1]?.hash ?? "", prompt?.text.split("\n", 1)[0] ?? "");
+}
+
+/** What to send in place of the planned request, if that has failed too often. */
+export function afterFailures(plan: Plan, { count }: Failures): Attempt | undefined {
+  const { accepted } = plan.support;
+  const hasAnswered = count > 0 && repliesDependOnUpdates(plan);
+  const thisTry = count + 1;
+  const isDue = accepted || hasAnswered ? thisTry % ROUND === 0 : count >= SUSPICIOUS_FAILURES;
+  if (!isDue) return undefined;
+
+  const attempts = plainerAttempts(plan);
+  const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
+  const original = attempts.find(({ kind }) => kind === "original");
+  if (!hasAnswered) return withoutNew ?? original;
+  return !accepted && thisTry === LAST_RESORT ? original : withoutNew;
+}
+
+/** What the failures are once `attempt` has failed too. `first` is the attempt that this try began with. */
+export function withFailure(plan: Plan, earlier: Failures, first: Attempt, attempt: Attempt): Failures {
+  if (first.kind === "original" && attempt.kind === "planned") return { ...earlier, outageRuledOut: true };
   // If it fails without our updates too, they were not the cause, and the count starts again.
   const hadNoUpdates =
-    attempt.kind === "original" || (attempt.kind !== "planned" && !repliesDependOnUpdates(plan));
-  return hadNoUpdates || count > SUSPICIOUS_FAILURES_IF_PROVEN ? 0 : count;
+    isOriginal(plan, attempt) || (attempt.kind !== "planned" && !repliesDependOnUpdates(plan));
+  if (hadNoUpdates) return NONE;
+  return { count: (earlier.count + 1) % LAST_RESORT, effort: attempt.lineage.updates.at(-1)?.effort };
 }

@@ -9,10 +9,10 @@ import { createSummarise } from "./evidence/summarise-step.ts";
 import { findOwnEffort } from "./history.ts";
 import type { Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
-import { resumeHidden } from "./lineage/held-history.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
 import { correctLineage, recordLineage } from "./lineage/record-lineage.ts";
 import { resumeThread } from "./lineage/threads.ts";
+import { withEarlierStatement } from "./lineage/unseen-history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
 import type { Decision, Plan, Situation } from "./step.ts";
 
@@ -31,7 +31,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
   const summarise = createSummarise();
 
   async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined> {
-    const conversation = await resumeHidden(store, await resumeThread(store, read, call.signal));
+    const conversation = await withEarlierStatement(store, await resumeThread(store, read, call.signal));
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);
     const [found, known] = await Promise.all([

@@ -37,7 +37,10 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     ownEffort: decision.kind === "step" ? plan.ownEffort : undefined,
     draw: plan.draw,
     source: notApplied ? "held" : decision.source,
-    reason: REASONS[attempt.kind] ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
+    reason:
+      (conversation.refusalRepair ? undefined : REASONS[attempt.kind]) ??
+      decision.reason ??
+      (notApplied ? "no_slot" : undefined),
   };
   if (conversation.items.length === 0 && decision.kind === "unroutable") return facts;
   return {
@@ -51,11 +54,12 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
 }
 
 function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {
-  const { items, history, heldStatement } = conversation;
+  const { items, history, earlierStatement } = conversation;
   const isRouted = decision.source !== "shadow" && decision.action.kind !== "no_updates";
   // A hidden history may end in an earlier update, so only an effort stated in this request is certain.
   if (history.kind === "hidden" && isRouted) return effortInForce(items, { ...lineage, base: "" });
-  if (heldStatement) return heldStatement.persistent ? undefined : statedEffort(conversation);
+  if (history.kind === "hidden" && earlierStatement)
+    return earlierStatement.persistent ? undefined : statedEffort(conversation);
   const inForce = conversation.updateRule === "signed_once_a_turn" ? effortOfTurn : effortInForce;
   return inForce(items, lineage) ?? (decision.source === "shadow" ? statedEffort(conversation) : undefined);
 }

@@ -1,5 +1,5 @@
-import type { LateFacts } from "../routing/attempt.ts";
 import type { Conversation, Wire } from "../routing/conversation.ts";
+import type { ReplyEnd } from "../routing/reply-end.ts";
 import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */
@@ -13,7 +13,7 @@ export interface Usage {
   readonly reasoning_tokens: number | null;
 }
 
-export interface Ending extends LateFacts {
+export interface Ending extends ReplyEnd {
   /** `completed`, `incomplete`, `failed`, `cancelled` or a local error's code. */
   readonly outcome: string;
   readonly usage?: Usage | undefined;

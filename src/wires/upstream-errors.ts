@@ -1,6 +1,6 @@
 import type { Conversation } from "../routing/conversation.ts";
 import type { Refusal } from "../routing/refusal.ts";
-import { type Fields, fields } from "../values.ts";
+import { type Fields, fields, parseFields, string } from "../values.ts";
 
 /** Whether a reply's body, or one of its events, reports an error. A good Responses body has `"error": null`. */
 export function isError(value: Fields): boolean {
@@ -38,15 +38,15 @@ const WORDINGS: readonly [Refusal["cause"], RegExp][] = [
 
 /** Each costs a search of the whole request. */
 const MAX_QUOTES = 8;
+/** A message that quotes the request first says something of its own. */
+const OWN_MESSAGE_CHARS = 40;
 
 /** `request` is the one that was refused. Some errors quote it, and a user's own words prove nothing. */
 export function readRefusal(text: string, status: number, request?: Pick<Conversation, "contains">): Refusal {
+  const own = ownWords(parseFields(text) ?? {});
+  const isUnquoted = (phrase: string): boolean => !request?.contains(phrase);
   const says = (wording: RegExp): boolean =>
-    // The next character tells an error's own `"overloaded_error"` from one in a message, whose quote is escaped.
-    text
-      .matchAll(wording)
-      .take(MAX_QUOTES)
-      .some(({ 0: phrase, index }) => !request?.contains(text.slice(index, index + phrase.length + 1)));
+    own.search(wording) !== -1 || (text.match(wording) ?? []).slice(0, MAX_QUOTES).some(isUnquoted);
   const cause = WORDINGS.find(([, wording]) => says(wording))?.[0] ?? "unknown";
   // Under a 400 or 422 the status is the better witness.
   return {
@@ -54,6 +54,12 @@ export function readRefusal(text: string, status: number, request?: Pick<Convers
     underSuccess: status < 300,
     text,
   };
+}
+
+/** The parts of an error that are never a quote. */
+function ownWords(value: Fields): string {
+  const { type, code, message } = fields(fields(value.response).error ?? value.error ?? value);
+  return JSON.stringify({ type, code, message: string(message)?.slice(0, OWN_MESSAGE_CHARS) });
 }
 
 /** OpenRouter answers 404 in these words when none of a model's providers takes something that is in the request. */
@@ -65,8 +71,8 @@ export function isRefusalStatus(status: number): boolean {
   return status === 400 || status === 422;
 }
 
-/** These are about the account or the service, and say nothing about the request's content. */
-const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 429, 503, 504, 529]);
+/** These are about the account, the service or the request's size, and say nothing about an update. */
+const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 413, 429, 503, 504, 529]);
 
 /** Gateways answer an update with all sorts of statuses, such as a 403, a 500 or a 502. */
 export function mayBeFaultOfRequest(status: number): boolean {

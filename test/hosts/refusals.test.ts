@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
-import { anyUpdate, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
+import { anyUpdate, failing, refusing, stripping, updatesIn } from "../fakes/gateway.ts";
 import { asksForSummary, textOf } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { byName } from "../support/users.ts";
@@ -88,9 +88,35 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
     s.upstream.gateway = (...args) => own(...args) || mismatch(...args);
     const reply = await s.host.prompt(id, "max");
     expect(JSON.stringify(reply ?? (await s.host.messages(id)))).toContain("Bad configuration_update.");
+    expect((await s.logged(id, 2))[1]).toMatchObject({ outcome: "failed", reason: null });
     s.upstream.gateway = undefined;
     await s.host.prompt(id, "xhigh");
     expect(updatesIn(answered().at(-1).body)).toEqual(["low", "max", "xhigh"]);
+  });
+
+  test("where any update gets a 403, the third prompt goes without", async () => {
+    claude.gateway = failing(anyUpdate, 403);
+    const id = await s.host.session();
+    for (const text of ["low", "low, go on", "low, please"])
+      await s.host.prompt(id, text, { model: "anthropic/claude-opus-5", variant: "jev" });
+    expect(claude.requests.filter(({ body }) => body.tools).map(({ body }) => updatesIn(body))).toEqual([
+      ["low"],
+      ["low"],
+      [],
+    ]);
+  });
+
+  test("a refusal that quotes the request is not judged by the words in it", async () => {
+    const id = await s.host.session();
+    await s.host.prompt(id, "low");
+    s.upstream.gateway = (request, response) =>
+      refusing(
+        ({ body }) => updatesIn(body).includes("xhigh"),
+        400,
+        `Invalid: ${request.raw}`,
+      )(request, response);
+    await s.host.prompt(id, "xhigh: why do I get insufficient_quota");
+    expect(efforts()).toEqual(["low", "low"]);
   });
 
   test("a gateway that takes no Claude updates is remembered", async () => {
@@ -114,6 +140,24 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
     );
     expect(s.upstream.checks.filter(({ body }) => body.model === "gpt-6-sol")).toHaveLength(1);
   });
+});
+
+test("on OpenCode 2, a routed Claude conversation goes on with thinking off", async ({ onTestFinished }) => {
+  const s = await stage("2.2.5");
+  const claude = await fakeAnthropic({ model: s.upstream.model });
+  onTestFinished(() => Promise.all([s.close(), claude.close()]));
+  s.jev.choose = byName;
+  s.configure({}, s.host.provider("anthropic", { baseURL: claude.baseUrl, apiKey: "dummy" }));
+  await s.host.serve();
+  const id = await s.host.session();
+  for (const variant of ["jev", "none"])
+    await s.host.prompt(id, "low", { model: "anthropic/claude-haiku-5-5", variant });
+  expect(claude.requests.at(-1)).toMatchObject({
+    error: undefined,
+    body: { thinking: { type: "disabled" } },
+  });
+  const line = { reason: "thinking_mode", outcome: "completed" };
+  await vi.waitFor(() => expect(s.box.log().at(-1)).toMatchObject(line), PATIENT);
 });
 
 test("on OpenCode 2, a refusal over a WebSocket is not seen", async ({ onTestFinished }) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { updatesIn } from "../fakes/gateway.ts";
+import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
 import { BASE, statement } from "../support/claude.ts";
 import { assistant, request, toolRound, update, user } from "../support/items.ts";
@@ -18,12 +18,13 @@ test.each(["claude-opus-5-7", "anthropic/claude-opus-5.5-fast", "my-alias"])(
 );
 
 test("a model that takes no updates is refused them once, and they are there for the way back", async () => {
-  const { user, upstream, restart } = await withUsers("messages");
+  const { user, upstream, restart, notices } = await withUsers("messages");
   const client = user();
   const older = { body: { model: "claude-sonnet-5", thinking: undefined } };
   await client.say("max");
   expect((await client.say("low", older)).answered).toBe(true);
   await restart();
+  await client.say("low", { body: { model: "claude-fable-5" } });
   const before = upstream.requests.length;
   expect(updatesIn((await client.say("low", older)).sent.body)).toEqual([]);
   expect(upstream.requests).toHaveLength(before + 1);
@@ -31,6 +32,7 @@ test("a model that takes no updates is refused them once, and they are there for
   expect(updatesIn(sent.body)).toEqual(["max", "low"]);
   // The first reply follows the prompt and its update.
   expect(sent.dropped).not.toContain(2);
+  expect(notices).toEqual([expect.stringContaining("thinking is dropped")]);
 });
 
 test("a request with thinking off goes untouched, and gets its updates if its earlier thinking needs them", async () => {
@@ -42,6 +44,10 @@ test("a request with thinking off goes untouched, and gets its updates if its ea
   expect(upstream.requests.slice(1).map(({ body }) => updatesIn(body))).toEqual([[], ["high"]]);
   const { sent } = await client.say("low");
   expect([updatesIn(sent.body), sent.dropped, notices]).toEqual([["high", "low"], [], []]);
+
+  upstream.gateway = refusing(anyUpdate, 400, "The client's own mistake.");
+  const { text } = await client.say("low", { body: { thinking: { type: "disabled" } } });
+  expect(text).toContain("own mistake");
 });
 
 test("count_tokens replays the updates, and asks, records and logs nothing", async () => {
@@ -105,18 +111,21 @@ test.each([
   expect((await step(user("six")))[0]).toEqual(["max"]);
 });
 
-test("the effort that GPT repeats after its own compaction is not the user's", async () => {
-  const { send } = await rig({ classifier: "rules" });
-  const input = [{ type: "compaction", encrypted_content: "sealed" }, update("low"), user("Go on.")];
-  const settings = { reasoning: { effort: "xhigh" } };
-  const automatic = { ...settings, context_management: [{ type: "compaction" }] };
-  expect((await send(request(input, automatic))).line).toMatchObject({
-    own_effort: "xhigh",
-    effort: "xhigh",
-  });
-  // After a compaction that the client asked for, the update is the client's.
-  const asked = [...input, user("Please.")];
-  expect((await send(request(asked, settings))).line.own_effort).toBe("low");
+test.each([
+  ["the request-level effort", [], "xhigh"],
+  ["its own update", [update("max")], "max"],
+])("after GPT's own compaction, the user's effort is still %s", async (_, stated, own) => {
+  const { send, upstream, restart } = await rig({ classifier: "rules" });
+  const settings = { reasoning: { effort: "xhigh" }, context_management: [{ type: "compaction" }] };
+  const compacted = (encrypted_content) => [{ type: "compaction", encrypted_content }, update("low")];
+  upstream.intercept = (_, response) => json(response, 200, { output: compacted("seen") }) ?? true;
+  await send(request([...stated, user("Fix it.")], settings));
+  upstream.intercept = undefined;
+  await restart();
+  const goOn = async (name) => (await send(request([...compacted(name), user("Go on.")], settings))).line;
+  expect(await goOn("seen")).toMatchObject({ own_effort: own, effort: own });
+  // Where the router did not see the compaction, the update cannot repeat one of the router's.
+  expect(await goOn("unseen")).toMatchObject({ own_effort: "low" });
 });
 
 test("where the history is hidden and no update went out, the effort is logged as unknown", async () => {

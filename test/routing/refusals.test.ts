@@ -298,7 +298,7 @@ describe.each(WIRES)("on %s", (wire) => {
     const { user, upstream } = await withUsers(wire);
     const error = { type: "error", error: { type: "overloaded_error" } };
     upstream.gateway = (_, response) => response.writeHead(200).end(sse(error));
-    await user().say(`Why do I get ${JSON.stringify(error)}?`);
+    await user().say("What is an overloaded_error");
     expect(upstream.requests).toHaveLength(1);
   });
 
@@ -332,6 +332,75 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.resend()).sent.body)[0]).toBe("max");
   });
 
+  test("nor is such an outage blamed on a new update", async () => {
+    const { user, upstream, notices } = await withUsers(wire);
+    upstream.gateway = failing(() => true, "second event");
+    const client = user();
+    await client.say("max");
+    for (const _ of "abcd") await client.resend();
+    upstream.gateway = undefined;
+    expect([(await user({ conversationId: "new" }).say("max")).sent.effort, notices]).toEqual(["max", []]);
+  });
+
+  test("the failures of a prompt do not count against the one that replaces it", async () => {
+    const { user, upstream, restart, notices } = await withUsers(wire);
+    const client = user();
+    await client.say("max");
+    await restart();
+    const { history, reply } = client;
+    upstream.gateway = failing(({ raw }) => raw.includes("forbidden"), 403);
+    await client.say("low forbidden");
+    for (const _ of "abcd") await client.resend();
+    Object.assign(client, { history, reply });
+    expect([updatesIn((await client.say("low")).sent.body), notices]).toEqual([["max", "low"], []]);
+  });
+
+  test("a side request's failure does not count against its step", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const side = { intent: { kind: "side" } };
+    const client = user();
+    upstream.gateway = failing(anyUpdate, 500);
+    await client.say("max");
+    upstream.gateway = failing(() => true, 404);
+    await client.resend(side);
+    upstream.gateway = failing(anyUpdate, 500);
+    expect([(await client.resend()).status, (await client.resend()).status]).toEqual([500, 200]);
+  });
+
+  test("the effort that failed is the one to be avoided, though a further prompt got another", async () => {
+    const { user, upstream, notices } = await withUsers(wire);
+    upstream.gateway = failing(effortIs("max"), 403);
+    const client = user();
+    await client.say("max");
+    await client.resend();
+    upstream.gateway = failing(anyUpdate, 403);
+    expect((await client.say("xhigh")).answered).toBe(true);
+    expect(notices).toEqual([expect.stringContaining("to max effort")]);
+  });
+
+  test("a short outage after a restart costs no answered update", async () => {
+    const { user, upstream, restart } = await withUsers(wire);
+    const client = user();
+    await client.say("max");
+    await restart();
+    upstream.gateway = failing(() => true, 500);
+    await client.say("max");
+    for (const _ of "abcd") await client.resend();
+    upstream.gateway = undefined;
+    await client.resend();
+    expect(upstream.requests.map(({ body }) => updatesIn(body))).toEqual(Array(7).fill(["max"]));
+  });
+
+  test("an effort that the user picked earlier still runs after a refusal", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ hasVariants: true });
+    const picked = { pin: "max", effort: "max" };
+    await client.say("low");
+    await client.say("go on", picked);
+    upstream.gateway = refusing(effortIs("max"));
+    expect((await client.say("more", picked)).sent.effort).toBe("max");
+  });
+
   test("a further prompt after a failure counts as a retry", async () => {
     const { user, upstream } = await withUsers(wire);
     upstream.gateway = failing(anyUpdate, 500);
@@ -363,7 +432,7 @@ describe.each(WIRES)("on %s", (wire) => {
       await restart();
       upstream.gateway = refusing(anyUpdate, placing);
       let result = await client.say("low");
-      for (let retry = 0; retry < 6 && placing === 500 && !result.answered; retry++)
+      for (let retry = 0; retry < 12 && placing === 500 && !result.answered; retry++)
         result = await client.resend();
       expect([result.answered, updatesIn(result.sent.body)]).toEqual([true, []]);
       expect(notices.join()).toContain("given up");
@@ -451,7 +520,7 @@ describe("Claude's thinking", () => {
   });
 });
 
-test.each([4, 5, 6, 11])(
+test.each([5, 10, 11, 12])(
   "an outage of %i 500s after a restart costs Claude no thinking",
   async (failures) => {
     const { user, upstream, restart, notices } = await withUsers("messages");

@@ -35,7 +35,8 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
     const hasBegun = outcome.kind === "accepted" && outcome.reply.begun;
     if (!hasBegun && outcome.kind !== "refused") return undefined;
     const cause = outcome.kind === "refused" ? outcome.refusal.cause : await lateError(reply, target.wire);
-    return cause === "client" || cause === "server" ? undefined : cause === undefined;
+    if (!cause) return true;
+    return cause === "client" || cause === "server" ? undefined : false;
   } catch {
     return undefined;
   } finally {

@@ -67,8 +67,8 @@ export interface Lineage {
   readonly fallback?: "unanswered" | "answered" | undefined;
   /** Under `compareWith`, the turn that this history is in. */
   readonly comparedTurn?: string | undefined;
-  /** A model that takes no updates and has refused these. They stay for the model that they were sent to. */
-  readonly refusedBy?: string | undefined;
+  /** The models that take no updates and have refused these. They stay for the model that they were sent to. */
+  readonly refusedBy?: readonly string[] | undefined;
   /** Present in the record that is kept under a thread reply's id. */
   readonly thread?: ThreadPosition | undefined;
 }

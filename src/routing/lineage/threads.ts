@@ -1,9 +1,9 @@
 import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
 import { findOrWait } from "./find-or-wait.ts";
-import { readHeldFacts } from "./held-history.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
+import { readFacts } from "./unseen-history.ts";
 
 // In a thread the upstream holds the history, and a request names only the reply that it follows. So the
 // lineage is also stored under each reply's id.
@@ -26,7 +26,7 @@ export async function resumeThread<Sent>(
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) {
     // The record was written when the reply began, and so before any compaction in it showed.
-    const { compacted } = await readHeldFacts(store, history.replyId);
+    const compacted = (await readFacts(store, history.replyId))?.compacted;
     return history.resume(compacted ? { ...position, compactionAt: position.length - 1 } : position, hash);
   }
   const reason = complete ? "unknown_thread" : "store_unavailable";

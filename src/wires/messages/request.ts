@@ -58,7 +58,7 @@ export function createRequestReader(): HttpWire["read"] {
       return conversationIn(bytes, body, history, location);
     // With thinking off some updates are refused, and only earlier thinking could need them.
     if (!history.some(({ thinks }) => thinks)) return unroutable(body.model, "thinking_mode");
-    return { ...conversationIn(bytes, body, history, location), replaysOnlyIfRefused: true };
+    return { ...conversationIn(bytes, body, history, location), refusalRepair: "replay_updates" };
   };
 }
 

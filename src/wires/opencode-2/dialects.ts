@@ -3,6 +3,7 @@ import type { Conversation, Item } from "../../routing/conversation.ts";
 import type { Fields } from "../../values.ts";
 import { claudeRules } from "../messages/rules.ts";
 import { gptRules } from "../responses/rules.ts";
+import { isReasoning } from "./messages.ts";
 
 /** How OpenCode 2's messages differ between model families. */
 export interface Dialect {
@@ -35,9 +36,7 @@ export const DIALECTS: Readonly<Record<ModelFamily["name"], Dialect>> = {
     // Updates outlive a change of model, which costs the messages their thinking and provider data.
     seed: () => "opencode-2 claude",
     identity: (content) =>
-      content
-        .filter(({ type }) => type !== "reasoning")
-        .map(({ providerMetadata: _, cache: __, ...part }) => part),
+      content.filter((part) => !isReasoning(part)).map(({ providerMetadata: _, cache: __, ...part }) => part),
     rules: claudeRules,
   },
 };

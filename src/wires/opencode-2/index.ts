@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { ModelFamily } from "../../catalogue/families.ts";
-import { unroutable, type Wire } from "../../routing/conversation.ts";
+import { type Conversation, unroutable, type Wire } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import type { Lineage } from "../../routing/lineage/lineage.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { type Chained, chain } from "./chain.ts";
 import { DIALECTS } from "./dialects.ts";
-import { events, type Message, marker, markerIn } from "./messages.ts";
+import { events, isReasoning, type Message, marker, markerIn, withoutReasoning } from "./messages.ts";
 
 /** A request as the host is about to build it. */
 export interface Draft {
@@ -19,6 +19,8 @@ export interface Draft {
   /** The catalogue's id for it, in case that one says nothing. */
   readonly knownAs?: string;
   readonly messages: readonly Message[];
+  /** The system prompt and the tools. */
+  readonly preamble?: unknown;
   /** The model's settings, under its variant's, under the request's options. */
   readonly settings: Fields;
 }
@@ -44,7 +46,8 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
       const model = family.model(draft.knownAs ?? draft.model);
       const thinking = fields(draft.settings.thinking).type;
       if (!model) return unroutable(draft.model, "unsupported_model");
-      if (thinking === "disabled") return unroutable(model.id, "thinking_mode");
+      if (thinking === "disabled" && !messages.some(({ content }) => content.some(isReasoning)))
+        return unroutable(model.id, "thinking_mode");
 
       const chained = chain(
         digest(dialect.seed(provider, draft.model)),
@@ -53,7 +56,7 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         recent.get(stream),
       );
       recent.set(stream, chained);
-      return {
+      const conversation: Conversation<Revision> = {
         ...dialect.rules(chained.messages),
         model,
         modelName: draft.model,
@@ -63,13 +66,22 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         items: chained.messages,
         requestEffort: requestEffortIn(draft),
         lacksSummaries: dialect.lacksSummaries(draft.settings),
-        contains: (text) => JSON.stringify(messages).includes(text),
+        contains: (text) => JSON.stringify([draft.preamble, messages]).includes(text),
         events: (index) => messages.slice(index, index + 1).flatMap(events),
         write(lineage) {
           const revised = revise(messages, family, lineage);
           const asks = lineage.summaries === "asked";
           return asks ? { ...revised, options: { ...family.summaryOptions, ...revised.options } } : revised;
         },
+      };
+      if (thinking !== "disabled") return conversation;
+      // With thinking off the host leaves out every marker, and does not ask Claude to drop thinking.
+      return {
+        ...conversation,
+        purpose: { kind: "unroutable", reason: "thinking_mode" },
+        refusalRepair: "drop_thinking",
+        canDropThinking: true,
+        write: () => ({ messages: withoutReasoning(messages), options: {} }),
       };
     },
   };

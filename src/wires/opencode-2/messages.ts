@@ -19,6 +19,18 @@ export function markerIn({ role, content }: Message): Fields | undefined {
   return role === "system" && content.length === 1 && content[0]?.type === "effort" ? content[0] : undefined;
 }
 
+export function isReasoning({ type }: Fields): boolean {
+  return type === "reasoning";
+}
+
+export function withoutReasoning(messages: readonly Message[]): Message[] {
+  return messages.flatMap((message) => {
+    if (!message.content.some(isReasoning)) return message;
+    const content = message.content.filter((part) => !isReasoning(part));
+    return content.length > 0 ? { ...message, content } : [];
+  });
+}
+
 /** `defaultEffort` is what the host sends for its marker of the default variant. */
 export function describe(message: Message, defaultEffort: string): Omit<Item, "hash"> {
   const found = markerIn(message);

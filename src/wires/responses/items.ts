@@ -1,4 +1,5 @@
 import type { Event, Item } from "../../routing/conversation.ts";
+import { digest } from "../../routing/digest.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { progressEvents, promptEvents, texts } from "../text.ts";
 
@@ -25,10 +26,15 @@ export function describe(item: Fields): InputItem {
       persistent: persistent === undefined ? undefined : Boolean(persistent),
     };
   }
-  if (type === "compaction") return { kind: "compaction" };
+  if (type === "compaction") return { kind: "compaction", compactionId: compactionIdOf(item) };
   if (type === "compaction_trigger") return { kind: "other", triggersCompaction: true };
   if (isResult(type)) return { kind: "result" };
   return { kind: isCall(type) || type === "reasoning" || type === "item_reference" ? "model" : "other" };
+}
+
+/** A client may leave out the item's own id when it sends it back. */
+export function compactionIdOf(item: Fields): string {
+  return digest(String(item.encrypted_content));
 }
 
 export function events(item: Fields): Event[] {

@@ -1,5 +1,6 @@
-import { count, type Fields, fields, string } from "../../values.ts";
+import { array, count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
+import { compactionIdOf } from "./items.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["response.completed", "completed"],
@@ -29,7 +30,15 @@ export function readReply(response: Fields): Ending {
 }
 
 function factsOf(response: Fields): Partial<Ending> {
-  return { replyId: string(response.id), usage: usage(response) };
+  const output = array(response.output).map(fields);
+  const compaction = output.findLast(
+    ({ type }, index) => type === "compaction" && output[index + 1]?.type === "configuration_update",
+  );
+  return {
+    replyId: string(response.id),
+    compactionId: compaction && compactionIdOf(compaction),
+    usage: usage(response),
+  };
 }
 
 function usage(response: Fields): Usage {

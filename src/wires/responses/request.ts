@@ -50,7 +50,7 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     items,
     requestEffort: string(fields(settings.get("reasoning")).effort),
     isStored: settings.get("store") !== false,
-    upstreamRestatesEffort: settings.get("context_management") != null,
+    upstreamMayCompact: settings.get("context_management") != null,
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
     contains: (text) => bytes.includes(text),

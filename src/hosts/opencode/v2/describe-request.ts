@@ -18,6 +18,8 @@ export interface RequestEvent {
   readonly sessionID: string;
   readonly agent?: string | undefined;
   readonly model: { readonly providerID: string; readonly id: string; readonly variant?: string | undefined };
+  readonly system?: unknown;
+  readonly tools?: unknown;
   messages: readonly unknown[];
   readonly options: Record<string, unknown>;
 }

@@ -66,7 +66,8 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
         const step = request.steps.at(-1);
         if (!step || request.state.kind === "answered" || request.state.kind === "resend") return;
         request.state = { kind: "answered" };
-        void router.accepted(step, { begun: true });
+        // The host tells of an answer only once there is output, and retries any later error by itself.
+        void router.accepted(step, { begun: true }).then((receipt) => router.ended(receipt, {}));
         const strips = request.target && checkForStripping(step, request.target);
         if (strips) request.trace.awaitStripCheck(strips);
       },
@@ -172,6 +173,7 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
         request.state = { kind: "resend", step: again, last: next.kind === "give_up" };
         return true;
       }
+      if (again) request.trace.sending(again.facts);
     }
     open.end(session, "primary", { outcome: "failed" });
     return false;
@@ -199,6 +201,7 @@ function draftOf(
     family: FAMILIES.claude.model(knownAs) ? FAMILIES.claude : FAMILIES.gpt,
     model: model.modelID ?? model.id,
     knownAs,
+    preamble: [event.system, event.tools],
     messages: event.messages as Message[],
     settings,
   };
