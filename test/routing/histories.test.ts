@@ -103,6 +103,7 @@ test.each([
   const persistent = { type: "configuration_update", reasoning: { experimental: { persistent: true } } };
   await step(persistent, user("one"));
   await restart();
+  id = JSON.parse((await send(request("a detour", { ...after(id), model: "our-deployment" }))).text).id;
   for (const text of ["two", "three"])
     expect(await step(user(text))).toEqual([[], "persistent_reasoning", null]);
   await step(update("max"), user("four"));

@@ -31,16 +31,20 @@ export function createRequestReader(): HttpWire["read"] {
 function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): Conversation<EditedRequest> {
   const { settings, history } = body;
   const model = gptModel(nameToLookUp(body.model, hints.knownAs));
-  if (!model) return unroutable(body.model, "unsupported_model");
-  const reason = whyGptTakesNoUpdates(settings);
-  if (reason) return unroutable(body.model, reason);
+  const location = locationOf(body);
+  const isStored = settings.get("store") !== false;
+  const reason = model && whyGptTakesNoUpdates(settings);
+  if (!model || reason) {
+    const untouched = unroutable(body.model, reason ?? "unsupported_model");
+    // What the client has stated in a hidden history is handed on from reply to reply.
+    return location.kind === "hidden" ? { ...untouched, history: location, isStored } : untouched;
+  }
 
   const prompt = settings.get("input") ?? undefined;
   if (prompt !== undefined && typeof prompt !== "string") {
     throw new MalformedRequestError("invalid_input", '"input" must be a string or an array of items.');
   }
   const items = prompt === undefined ? history : [promptItem(bytes, body)];
-  const location = locationOf(body);
   return {
     ...gptRules(items, location.kind === "hidden"),
     model,
@@ -49,7 +53,7 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     history: location,
     items,
     requestEffort: string(fields(settings.get("reasoning")).effort),
-    isStored: settings.get("store") !== false,
+    isStored,
     upstreamMayCompact: settings.get("context_management") != null,
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
