@@ -1,6 +1,7 @@
 import { continuedLineage } from "./apply-decision.ts";
+import { type Blame, blame } from "./blame.ts";
 import { repliesDependOnUpdates } from "./history.ts";
-import { type AcceptedReply, type Blame, blame, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
+import { type AcceptedReply, keepWhatWorked, type Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
 import { type PendingFacts, pendingFactsOf, storeFacts } from "./lineage/unseen-history.ts";

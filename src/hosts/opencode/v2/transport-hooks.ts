@@ -1,5 +1,5 @@
 import type { Plugin } from "@opencode/plugin";
-import { mayHaveLostRecord, noteDroppedThinking } from "../../../routing/keep-what-worked.ts";
+import { mayHaveLostRecord, noteDroppedThinking } from "../../../routing/blame.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
 import { credentialsIn } from "../../fetch/credentials.ts";
