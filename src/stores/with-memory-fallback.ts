@@ -30,7 +30,7 @@ const placeOfValue = (key: string): string => `value ${key}`;
 export interface FallbackOptions {
   /**
    * No other process decides the same request, so memory can tell which writer is first. A new record is then
-   * saved while its request is on the way, unless it is permanent.
+   * saved while its request is on the way, unless it is permanent, and `recall` answers.
    */
   readonly soleWriter?: boolean | undefined;
 }
@@ -115,6 +115,7 @@ export function withMemoryFallback(
 
   return {
     find,
+    recall: (hashes) => (soleWriter ? memory.find(hashes) : []),
     async findAfterOutage(hashes, signal) {
       // Fixed now, since a read that keeps failing while others work would otherwise wait for ever.
       const deadline = performance.now() + SHORT_OUTAGE_MS - durable.unreadableForMs();

@@ -1,8 +1,11 @@
 import { setImmediate } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { createNotices } from "../../src/routing/notices.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { withMemoryFallback } from "../../src/stores/with-memory-fallback.ts";
+import { createResponsesWire } from "../../src/wires/responses/index.ts";
+import { bareRouter } from "../support/bare-router.ts";
+import { assistant, request, toolRound, user } from "../support/items.ts";
 
 const entry = (hash, effort, permanent) => ({
   hash,
@@ -66,4 +69,30 @@ test("a record that cannot be saved stays in memory, and the user is told", asyn
   await setImmediate();
   expect(notices).toEqual([expect.stringContaining("cannot be saved")]);
   expect((await store.find(["a"])).entries).toEqual([entry("a", "low")]);
+});
+
+test("only a step that follows this process's own last request, within a turn, is spared the read", async () => {
+  const durable = createMemoryStore();
+  const find = vi.spyOn(durable, "find");
+  const [here, elsewhere] = ["low", "max"].map((choice) =>
+    bareRouter({
+      answer: () => ({ choice }),
+      options: { predict: false },
+      open: () => durable,
+      soleWriter: true,
+    }),
+  );
+  const history = [];
+  async function step({ route }, ...added) {
+    history.push(...added);
+    find.mockClear();
+    const { edit } = await route(createResponsesWire().read(Buffer.from(JSON.stringify(request(history)))));
+    await setImmediate();
+    return [find.mock.calls.length, ...edit.updates.map(({ effort }) => effort)];
+  }
+  expect(await step(here, user("one"))).toEqual([1, "low"]);
+  expect(await step(here, ...toolRound(1))).toEqual([0, "low"]);
+  expect(await step(elsewhere, ...toolRound(2))).toEqual([1, "low", "max"]);
+  expect(await step(here, ...toolRound(3))).toEqual([1, "low", "max", "low"]);
+  expect(await step(here, assistant("Done."), user("two"))).toEqual([1, "low", "max", "low"]);
 });

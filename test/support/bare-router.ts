@@ -9,10 +9,10 @@ import { createMemoryStore } from "../../src/stores/memory.ts";
 import { withMemoryFallback } from "../../src/stores/with-memory-fallback.ts";
 
 /** The router alone, with no network. `answer` plays the classifier, and `open` gives the store. */
-export function bareRouter({ answer, options = {}, open = createMemoryStore, show = () => {} }) {
+export function bareRouter({ answer, options = {}, open = createMemoryStore, show = () => {}, soleWriter }) {
   const settings = readSettings(options, {});
   const notices = createNotices(show);
-  const store = withMemoryFallback(open, "the store", notices);
+  const store = withMemoryFallback(open, "the store", notices, { soleWriter });
   const ask = async (question) => ({ by: "jev", answer: await answer(question) });
   const router = createRouter(settings, {
     classifier: { name: "jev", id: "jev", ask, askInBackground: ask, canAskInBackground: () => true },

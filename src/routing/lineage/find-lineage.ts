@@ -1,7 +1,7 @@
 import { requestedEffort } from "../base-effort.ts";
 import type { Call } from "../call.ts";
 import type { Conversation, Item } from "../conversation.ts";
-import { isUnderWay } from "../history.ts";
+import { hasNewInput, isUnderWay } from "../history.ts";
 import { findOrWait } from "./find-or-wait.ts";
 import { type HistoryKeys, isBorrowed, keysToFind, lengthUnder } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
@@ -105,14 +105,19 @@ function read(
   conversation: Conversation,
   call: Call,
   keys: HistoryKeys,
-): Promise<FoundEntries> {
+): FoundEntries | Promise<FoundEntries> {
   const { updateRule, items } = conversation;
   const hashes = keysToFind(conversation, call, keys);
+  const isOfLastRequest = ({ hash }: LineageEntry): boolean =>
+    !isBorrowed(hash, items, keys) && countReplies(items.slice(lengthUnder(hash, items))) <= 1;
+
+  // Within a turn that this process runs alone, the store can hold nothing newer than its own last request.
+  const recalled = hasNewInput(items) ? [] : store.recall(hashes);
+  if (recalled[0] && isOfLastRequest(recalled[0])) return { entries: recalled, complete: true };
+
   if (updateRule !== "signed_once_a_turn" || !isUnderWay(items)) return store.find(hashes);
   // Without its updates the conversation would lose its thinking. Some clients have the upstream drop that
   // without an error, so there is no later chance.
-  const isOfLastRequest = ({ hash }: LineageEntry): boolean =>
-    !isBorrowed(hash, items, keys) && countReplies(items.slice(lengthUnder(hash, items))) <= 1;
   return findOrWait(store, hashes, call.signal, isOfLastRequest);
 }
 

@@ -45,10 +45,17 @@ export function keysToFind(conversation: Conversation, call: Call, keys: History
   const { items } = conversation;
   const { owner, openingLength, baseKey } = keys;
   const found = baseKey ? [baseKey] : [];
-  const threadKeys = ({ threadHash, kind }: Item): string[] =>
-    threadHash && kind !== "model" && isWhole(conversation) ? [threadHash] : [];
-  const addShared = (item: Item): void => void found.push(...threadKeys(item), item.hash);
-  const addOwn = (hash: string): void => void found.push(`${owner}:${hash}`);
+  const mayBeFork = isWhole(conversation);
+  const threadKey = ({ threadHash, kind }: Item): string | undefined =>
+    mayBeFork && kind !== "model" ? threadHash : undefined;
+  function addShared(item: Item): void {
+    const ofThread = threadKey(item);
+    if (ofThread) found.push(ofThread);
+    found.push(item.hash);
+  }
+  function addOwn(hash: string | undefined): void {
+    if (hash) found.push(`${owner}:${hash}`);
+  }
 
   const borrowFrom = firstBorrowable(conversation, call);
   const previous = previousRequestEnd(items);
@@ -57,11 +64,11 @@ export function keysToFind(conversation: Conversation, call: Call, keys: History
   for (const [index, item] of items.slice(0, openingLength).entries()) {
     if (index < firstOwnItem) continue;
     if (index >= borrowFrom) addShared(item);
-    if (index < previous) [...threadKeys(item), item.hash].forEach(addOwn);
+    if (index < previous) [threadKey(item), item.hash].forEach(addOwn);
   }
   // The conversation's own previous request beats a longer history of another's that got the same reply.
   const latest = items.slice(Math.max(previous, firstOwnItem), openingLength);
-  [...latest.flatMap(threadKeys), ...latest.map(({ hash }) => hash)].forEach(addOwn);
+  [...latest.map(threadKey), ...latest.map(({ hash }) => hash)].forEach(addOwn);
   items.slice(openingLength).forEach(addShared);
   return found;
 }

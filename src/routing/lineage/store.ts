@@ -54,6 +54,8 @@ export interface FoundEntries {
 /** A store as the router uses it. It never fails, but says when it could answer only from memory. */
 export interface ResilientStore extends KeyValueStore {
   find(hashes: readonly string[]): Promise<FoundEntries>;
+  /** As `find`, but from memory alone. Yields nothing where another process may share a conversation's turn. */
+  recall(hashes: readonly string[]): readonly LineageEntry[];
   /** After a failed `find`: tries until the store answers, its outage proves long, or `signal` aborts. */
   findAfterOutage(hashes: readonly string[], signal: AbortSignal): Promise<FoundEntries>;
   /** As a store's, but yields nothing if the first entry is permanent and could not be saved. */
