@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
+import { FAMILIES } from "../../src/catalogue/families.ts";
+import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
 import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
+import { bareRouter } from "../support/bare-router.ts";
 import { BASE, statement } from "../support/claude.ts";
 import { assistant, request, toolRound, update, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
@@ -48,6 +51,27 @@ test("a request with thinking off goes untouched, and gets its updates if its ea
   upstream.gateway = refusing(anyUpdate, 400, "The client's own mistake.");
   const { text } = await client.say("low", { body: { thinking: { type: "disabled" } } });
   expect(text).toContain("own mistake");
+});
+
+test("on OpenCode 2 it goes without that thinking instead, and the updates are kept for later", async () => {
+  const { route, router, defaults } = bareRouter({ answer: () => ({ choice: "high" }) });
+  const said = (role, ...content) => ({ role, content: [...content, { type: "text", text: role }] });
+  const read = (messages, settings = {}) =>
+    createOpenCode2Wire().read({ family: FAMILIES.claude, model: "claude-haiku-5-5", messages, settings });
+  await route(read([said("user")]));
+
+  const messages = [said("user"), said("assistant", { type: "reasoning", text: "Hm." }), said("user")];
+  const off = read(messages, { thinking: { type: "disabled" } });
+  const first = await router.route(off, defaults);
+  const { step } = await router.refused(first, { cause: "signature", underSuccess: false, text: "" });
+  expect([first.edit, off.write(step.edit).messages]).toEqual([
+    undefined,
+    ["user", "assistant", "user"].map((role) => said(role)),
+  ]);
+  await router.accepted(step, { begun: true });
+
+  const { edit } = await route(read([...messages, said("assistant"), said("user")]));
+  expect([edit.updates, edit.dropsThinking]).toEqual([[{ at: 1, effort: "high" }], undefined]);
 });
 
 test("count_tokens replays the updates, and asks, records and logs nothing", async () => {

@@ -401,6 +401,29 @@ describe.each(WIRES)("on %s", (wire) => {
     expect((await client.say("more", picked)).sent.effort).toBe("max");
   });
 
+  test("a success starts the count of failures again", async () => {
+    const { user, upstream } = await withUsers(wire);
+    await user().say("low");
+    const client = user({ conversationId: "two" });
+    client.history = [{ role: "user", content: "max" }];
+    for (const fails of [true, true, true, true, false, true, false]) {
+      upstream.gateway = failing(() => fails, 500);
+      expect(updatesIn((await client.resend()).sent.body)).toEqual(["max"]);
+    }
+  });
+
+  test("a prompt that is merged into the failed one counts as a retry", async () => {
+    const { user, upstream } = await withUsers(wire);
+    upstream.gateway = failing(anyUpdate, 403);
+    const client = user();
+    const statuses = [];
+    for (const content of ["max", "max\ngo on", "max\ngo on\nplease"]) {
+      client.history = [{ role: "user", content }];
+      statuses.push((await client.resend()).status);
+    }
+    expect(statuses).toEqual([403, 403, 200]);
+  });
+
   test("a further prompt after a failure counts as a retry", async () => {
     const { user, upstream } = await withUsers(wire);
     upstream.gateway = failing(anyUpdate, 500);
