@@ -41,9 +41,9 @@ export function nextAttempt(plan: Plan, refused: readonly RefusedAttempt[]): Att
       : [];
   const next = untried(plan, refused, [...likelyFirst, ...attempts]);
 
-  // Under a 200, a passing fault looks like a refusal. It must come twice before it costs the cache or thinking.
+  // A gateway's passing fault looks like a refusal, so one must come twice before it costs the cache or thinking.
   const [first, second] = refused;
-  const mayPass = first?.refusal.underSuccess && cause === "unknown" && !second;
+  const mayPass = first && !second && cause === "unknown";
   const isCostly = next && next.kind !== "without_new_updates" && repliesDependOnUpdates(plan);
   return mayPass && isCostly ? first.attempt : next;
 }

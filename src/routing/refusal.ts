@@ -10,8 +10,6 @@ export interface Refusal {
     /** It calls itself a fault of the server, which may pass, or may be a gateway's word for a refusal. */
     | "server"
     | "unknown";
-  /** It came under a 200, so no status says that the request was at fault. */
-  readonly underSuccess: boolean;
   /** The start of the error as it came. It is compared, and never stored or shown. */
   readonly text: string;
 }

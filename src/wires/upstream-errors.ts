@@ -49,11 +49,7 @@ export function readRefusal(text: string, status: number, request?: Pick<Convers
     own.search(wording) !== -1 || (text.match(wording) ?? []).slice(0, MAX_QUOTES).some(isUnquoted);
   const cause = WORDINGS.find(([, wording]) => says(wording))?.[0] ?? "unknown";
   // Under a 400 or 422 the status is the better witness.
-  return {
-    cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause,
-    underSuccess: status < 300,
-    text,
-  };
+  return { cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause, text };
 }
 
 /** The parts of an error that are never a quote. */

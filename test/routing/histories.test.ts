@@ -63,7 +63,7 @@ test("on OpenCode 2 it goes without that thinking instead, and the updates are k
   const messages = [said("user"), said("assistant", { type: "reasoning", text: "Hm." }), said("user")];
   const off = read(messages, { thinking: { type: "disabled" } });
   const first = await router.route(off, defaults);
-  const { step } = await router.refused(first, { cause: "signature", underSuccess: false, text: "" });
+  const { step } = await router.refused(first, { cause: "signature", text: "" });
   expect([first.edit, off.write(step.edit).messages]).toEqual([
     undefined,
     ["user", "assistant", "user"].map((role) => said(role)),

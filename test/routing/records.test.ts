@@ -214,7 +214,7 @@ test("a plainer request whose reply has not begun proves nothing", async () => {
     show: (n) => notices.push(n),
   });
   const first = await router.route(asClaude(hello), defaults);
-  const { step } = await router.refused(first, { cause: "unknown", underSuccess: false, text: "No." });
+  const { step } = await router.refused(first, { cause: "unknown", text: "No." });
   await router.accepted(step, { begun: false });
   expect(notices).toEqual([]);
   await router.accepted(step, { begun: true });

@@ -274,7 +274,7 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.resend()).sent.body)).toEqual(["low", "max"]);
   });
 
-  test.each(["first event", "under a 200"])(
+  test.each([400, "first event", "under a 200"])(
     "nor does one passing error in any words (%s)",
     async (placing) => {
       const { user, upstream, notices } = await withUsers(wire);
