@@ -18,14 +18,16 @@ export function untried(
   return attempts.find((attempt) => !tried.has(fingerprint(plan, attempt)));
 }
 
+/** A request that began without some of our edits, after failures with them, does not go back to them. */
+function mayFollow(first: Attempt | undefined, { kind, lineage }: Attempt): boolean {
+  if (!first || first.kind === "planned") return true;
+  if (first.kind === "original") return kind === "drop_updates_and_thinking";
+  return lineage.updates.length <= first.lineage.updates.length;
+}
+
 /** The wording of a refusal only skips attempts or moves them forward. */
 export function nextAttempt(plan: Plan, refused: readonly RefusedAttempt[]): Attempt | undefined {
-  // A request that began without some updates, after failures with them, does not go back to them.
-  const most = refused[0]?.attempt.lineage.updates.length ?? 0;
-  const startedPlainer = refused[0]?.attempt.kind !== "planned";
-  const attempts = plainerAttempts(plan).filter(
-    ({ lineage }) => !startedPlainer || lineage.updates.length <= most,
-  );
+  const attempts = plainerAttempts(plan).filter((attempt) => mayFollow(refused[0]?.attempt, attempt));
   const cause = refused.at(-1)?.refusal.cause;
   // A passing fault is no reason to give up updates that replies depend on.
   if (cause === "server" && repliesDependOnUpdates(plan))

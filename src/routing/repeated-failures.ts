@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Conversation } from "./conversation.ts";
 import { digest } from "./digest.ts";
 import type { Effort } from "./effort.ts";
-import { repliesDependOnUpdates, stepStart } from "./history.ts";
+import { isUnderWay, repliesDependOnUpdates, stepStart } from "./history.ts";
 import { type Attempt, isOriginal, plainerAttempts } from "./plainer-attempts.ts";
 import type { Plan } from "./step.ts";
 import { isSideRequest } from "./what-is-asked.ts";
@@ -10,12 +10,10 @@ import { isSideRequest } from "./what-is-asked.ts";
 // Some gateways answer an update with a 500, a 403, or an error in a reply that has begun. Such a request is
 // never resent. Its failures are counted, so that the client's own retries can test whether we are the cause.
 
-/** Where no update has worked yet, the client's next retry goes without ours after this many failures. */
-const SUSPICIOUS_FAILURES = 2;
-/** Where updates have worked, an outage is the likelier cause, so only every sixth try goes without the new one. */
-const ROUND = 6;
-/** Answered updates are left out only on this try, because an outage that ends just then costs them for good. */
-const LAST_RESORT = 2 * ROUND;
+/** Every so many tries, one goes without the new update. Where updates have worked, an outage is likelier. */
+const PERIOD = { unproven: 3, proven: 6 };
+/** What earlier replies depend on is left out only on this try, since an outage that ends just then costs it. */
+const LAST_RESORT = 12;
 /** How many items a retry may have added. */
 const MAX_ADDED_ITEMS = 16;
 
@@ -80,25 +78,25 @@ function nameOf({ items, events }: Conversation, index: number): string | undefi
 
 /** What to send in place of the planned request, if that has failed too often. */
 export function afterFailures(plan: Plan, { count }: Failures): Attempt | undefined {
+  if (count === 0) return undefined;
   const { accepted } = plan.support;
-  const hasAnswered = count > 0 && repliesDependOnUpdates(plan);
   const thisTry = count + 1;
-  const isDue = accepted || hasAnswered ? thisTry % ROUND === 0 : count >= SUSPICIOUS_FAILURES;
-  if (!isDue) return undefined;
+  const period = accepted || repliesDependOnUpdates(plan) ? PERIOD.proven : PERIOD.unproven;
+  if (thisTry % period !== 0) return undefined;
 
   const attempts = plainerAttempts(plan);
   const withoutNew = attempts.find(({ kind }) => kind === "without_new_updates");
   const original = attempts.find(({ kind }) => kind === "original");
-  if (!hasAnswered) return withoutNew ?? original;
-  return !accepted && thisTry === LAST_RESORT ? original : withoutNew;
+  if (isUnderWay(plan.conversation.items))
+    return !accepted && thisTry === LAST_RESORT ? original : withoutNew;
+  // The cause may also be a request-level effort that we added.
+  return thisTry >= PERIOD.proven ? original : (withoutNew ?? original);
 }
 
 /** What the failures are once `attempt` has failed too. `first` is the attempt that this try began with. */
 export function withFailure(plan: Plan, earlier: Failures, first: Attempt, attempt: Attempt): Failures {
   if (first.kind === "original" && attempt.kind === "planned") return { ...earlier, outageRuledOut: true };
-  // If it fails without our updates too, they were not the cause, and the count starts again.
-  const hadNoUpdates =
-    isOriginal(plan, attempt) || (attempt.kind !== "planned" && !repliesDependOnUpdates(plan));
-  if (hadNoUpdates) return NONE;
+  // If the client's own request fails too, we were not the cause, and the count starts again.
+  if (isOriginal(plan, attempt)) return NONE;
   return { count: (earlier.count + 1) % LAST_RESORT, effort: attempt.lineage.updates.at(-1)?.effort };
 }

@@ -401,6 +401,19 @@ describe.each(WIRES)("on %s", (wire) => {
     expect((await client.say("more", picked)).sent.effort).toBe("max");
   });
 
+  test("an outage leaves a conversation without updates its request-level effort", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ hasVariants: true });
+    const picked = { pin: "medium" };
+    const before = (await client.say("one", picked)).sent.body;
+    upstream.gateway = failing(() => true, 500);
+    await client.say("two", picked);
+    await client.resend(picked);
+    upstream.gateway = undefined;
+    const { reasoning, output_config } = (await client.resend(picked)).sent.body;
+    expect([reasoning, output_config]).toEqual([before.reasoning, before.output_config]);
+  });
+
   test("a success starts the count of failures again", async () => {
     const { user, upstream } = await withUsers(wire);
     await user().say("low");
@@ -559,3 +572,23 @@ test.each([5, 10, 11, 12])(
     expect(notices.join()).not.toMatch(/thinking|given up/);
   },
 );
+
+test("where a request-level effort that we added gets a 500, the sixth try is the client's own request", async () => {
+  const { user, upstream } = await withUsers("responses");
+  upstream.gateway = failing(({ body }) => body.reasoning !== undefined, 500);
+  const client = user();
+  const statuses = [(await client.say("low")).status];
+  for (const _ of "abcde") statuses.push((await client.resend()).status);
+  expect(statuses).toEqual([500, 500, 500, 500, 500, 200]);
+  expect((await client.say("low")).status).toBe(200);
+});
+
+test("and the client then sees its own error, if it has one", async () => {
+  const { user, upstream } = await withUsers("responses");
+  const [ours, own] = [failing(({ body }) => body.reasoning !== undefined, 500), refusing(() => true)];
+  upstream.gateway = (...args) => ours(...args) || own(...args);
+  const client = user();
+  await client.say("low");
+  for (const _ of "abcd") await client.resend();
+  expect((await client.resend()).status).toBe(400);
+});
