@@ -11,6 +11,7 @@ import { openRedisStore } from "../src/stores/redis.ts";
 import { createOpenCode2Wire } from "../src/wires/opencode-2/index.ts";
 import { HTTP_WIRES } from "../src/wires/registry.ts";
 import { fakeJev } from "../test/fakes/jev.ts";
+import { routeOnce } from "../test/support/bare-router.ts";
 import { dumpRedis, redisServer } from "../test/support/redis.ts";
 
 const FIXTURES = join(import.meta.dirname, "../test/fixtures");
@@ -49,8 +50,7 @@ async function play({ router, bounds, tracer }, name, body, { logged }) {
   for (let length = 1; length <= body[list].length; length += 2) {
     jev.choose = () => (length % 4 === 1 ? "xhigh" : "low");
     const call = { signal: new AbortController().signal, intent: { kind: "route" }, bounds, upstream: "" };
-    const step = await router.route(read(name, { ...body, [list]: body[list].slice(0, length) }), call);
-    await router.accepted(step, { begun: true });
+    const step = await routeOnce(router, read(name, { ...body, [list]: body[list].slice(0, length) }), call);
     if (!logged) continue;
     const trace = tracer.start({ session: `ses_${name}`, turn: `msg_${length}` }, "step");
     trace.sending(step.facts);

@@ -9,11 +9,15 @@ export const agent = new Agent({ keepAlive: true, maxFreeSockets: 100 });
 export async function send(url, step, onLeave) {
   const headers = {
     authorization: `Bearer ${step.user.key}`,
+    "anthropic-version": "2023-06-01",
     "x-soak-id": step.id,
     "x-jev-turn-id": step.id,
     ...(step.session && { "x-session-id": step.session }),
   };
-  const outgoing = request(`${url}/v1/responses`, { method: "POST", agent, headers }).on("error", () => {});
+  const outgoing = request(`${url}/v1/${step.user.wire.path}`, { method: "POST", agent, headers }).on(
+    "error",
+    () => {},
+  );
   let cause;
   const stop = (why) => {
     cause ??= why;

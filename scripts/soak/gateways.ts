@@ -1,5 +1,5 @@
-import { isUpdate } from "../../test/fakes/openai-rules.ts";
 import { json, sse } from "../../test/fakes/server.ts";
+import { effortIn, isFromModel } from "./wires.ts";
 
 /** What the gateway in front of a user does with updates. Users take these in turn. */
 export const GATEWAYS = [
@@ -7,7 +7,7 @@ export const GATEWAYS = [
   { kind: "refuses all updates" },
   { kind: "passes updates" },
   { kind: "refuses one effort", effort: "low" },
-  { kind: "refuses some new updates" },
+  { kind: "refuses some new efforts" },
   { kind: "passes updates" },
   { kind: "refuses one effort", effort: "high" },
   { kind: "strips updates" },
@@ -27,23 +27,26 @@ const errorOf = (message) => ({ type: "error", error: { type: "invalid_request_e
 export const PLACINGS = {
   "a 400": (response, message) => json(response, 400, errorOf(message)),
   "a 422": (response, message) => json(response, 422, { detail: message }),
+  "a 500": (response, message) => json(response, 500, { error: { message } }),
   "an empty body": (response) => response.writeHead(400).end(),
   "an error under a 200": (response, message) => json(response, 200, { error: { message } }),
   "a first event": (response, message) =>
     response.writeHead(200, { "content-type": "text/event-stream" }).end(sse(errorOf(message))),
 };
 
-export const isFromModel = (item) => item.role === "assistant" || item.type === "function_call";
-
 /** `unlucky` is true for the few steps on which a gateway that refuses only now and then does so. */
-export function refuses({ kind, effort }, { input }, unlucky) {
-  if (kind === "refuses all updates") return input.some(isUpdate);
-  if (kind === "refuses one effort")
-    return input.some((item) => isUpdate(item) && item.reasoning.effort === effort);
-  const hasNewUpdate = input.findLastIndex(isUpdate) > input.findLastIndex(isFromModel);
-  return kind === "refuses some new updates" && unlucky && hasNewUpdate;
+export function refuses({ gateway: { kind, effort }, wire }, body, unlucky) {
+  const items = body[wire.list];
+  const effortsIn = (some) => some.filter(wire.isUpdate).map(effortIn);
+  if (kind === "refuses all updates") return items.some(wire.isUpdate);
+  if (kind === "refuses one effort") return effortsIn(items).includes(effort);
+  const answered = effortsIn(items.slice(0, items.findLastIndex(isFromModel) + 1));
+  const hasNewEffort = effortsIn(items).some((each) => each !== "medium" && !answered.includes(each));
+  return kind === "refuses some new efforts" && unlucky && hasNewEffort;
 }
 
 /** The request that the model gets. */
-export const forwarded = ({ kind }, body) =>
-  kind === "strips updates" ? { ...body, input: body.input.filter((item) => !isUpdate(item)) } : body;
+export const forwarded = ({ gateway, wire }, body) =>
+  gateway.kind === "strips updates"
+    ? { ...body, [wire.list]: body[wire.list].filter((item) => !wire.isUpdate(item)) }
+    : body;

@@ -26,8 +26,6 @@ const { values: flags } = parseArgs({
 });
 const REQUESTS = Number(flags.requests);
 const CONVERSATIONS = 200;
-/** Caches fill for about this many requests, so a shorter run cannot show that memory levels off. */
-const WARM_AFTER = 50_000;
 
 const folder = mkdtempSync(join(tmpdir(), "jev-soak-"));
 const oracle = createOracle();
@@ -81,21 +79,27 @@ async function converse(number) {
       conversation = newConversation(user, sendsSession && id);
     const step = nextStep(conversation, id, random);
     const proxy = [proxies[count % 2], proxies[0]].find(({ killed }) => !killed);
-    const from = performance.now();
-    services.open.set(id, step);
-    const result = await send(proxy.url, step, () => oracle.clientLeaves(id));
-    services.open.delete(id);
-    conversation.answered = result.status === 200 && !result.error;
-    const outage = outages.find(({ kind, until }) => kind && until > from)?.kind;
-    const circumstances = [
-      `${step.kind} of ${conversation.input.length} items to proxy ${everStarted.indexOf(proxy)}`,
-      `${seconds(from)} to ${seconds(performance.now())} s`,
-      ...Object.entries({ ...step.faults, outage, error: result.error }).flatMap(([name, value]) =>
-        value ? `${name}: ${value}` : [],
-      ),
-    ].join(", ");
-    oracle.ended(step, result, conversation, { outage, killed: proxy.killed, circumstances });
+    await play(step, conversation, proxy);
   }
+}
+
+async function play(step, conversation, proxy) {
+  const { id } = step;
+  const from = performance.now();
+  services.open.set(id, step);
+  const result = await send(proxy.url, step, () => oracle.clientLeaves(id));
+  services.open.delete(id);
+  conversation.answered = result.status === 200 && !result.error;
+  if (conversation.answered) conversation.signature = step.signature;
+  const outage = outages.find(({ kind, until }) => kind && until > from)?.kind;
+  const circumstances = [
+    `${step.kind} of ${conversation.input.length} items to proxy ${everStarted.indexOf(proxy)}`,
+    `${seconds(from)} to ${seconds(performance.now())} s`,
+    ...Object.entries({ ...step.faults, outage, error: result.error }).flatMap(([name, value]) =>
+      value ? `${name}: ${value}` : [],
+    ),
+  ].join(", ");
+  oracle.ended(step, result, conversation, { outage, proxy, circumstances });
 }
 
 async function outage(kind, begin, end) {
@@ -148,13 +152,33 @@ async function injectFaults() {
   }
 }
 
+const proc = `/proc/${proxies[0].child.pid}`;
+const megabytesInUse = () => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`${proc}/status`, "utf8"))[1]) / 1024;
+
+/** The run's requests are too small to show in memory if they were kept, so large ones follow it. */
+async function checkRequestsAreFreed() {
+  const [count, megabytes] = [400, 2];
+  const before = megabytesInUse();
+  const random = seeded(1);
+  for (let number = 0; number < count; number++) {
+    const conversation = newConversation(USERS[0], `large-${number}`);
+    conversation.input[0].content = "x".repeat(megabytes << 20);
+    await play(
+      { ...nextStep(conversation, `${CONVERSATIONS}-${number}`, random), faults: {} },
+      conversation,
+      proxies[0],
+    );
+  }
+  const grown = Math.round(megabytesInUse() - before);
+  console.error(`${count * megabytes} MB of large requests took ${grown} MB more memory`);
+  oracle.check(grown < (count * megabytes) / 2, "requests stay in memory");
+}
+
 const samples = [];
 const sampler = setInterval(() => {
-  const proc = `/proc/${proxies[0].child.pid}`;
-  const megabytes = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`${proc}/status`, "utf8"))[1]) / 1024;
   samples.push({
     part: Math.min(4, Math.floor((5 * begun) / REQUESTS)),
-    megabytes,
+    megabytes: megabytesInUse(),
     descriptors: readdirSync(`${proc}/fd`).length,
   });
 }, 100);
@@ -164,6 +188,8 @@ try {
     injectFaults(),
     ...Array.from({ length: CONVERSATIONS }, (_, number) => converse(number)),
   ]);
+  clearInterval(sampler);
+  await checkRequestsAreFreed();
 } finally {
   clearInterval(sampler);
   agent.destroy();
@@ -171,7 +197,7 @@ try {
   await Promise.all([services.close(), redis?.close()]);
 }
 
-oracle.finish(everStarted.length);
+oracle.finish();
 for (const { child } of proxies) oracle.check(child.exitCode === 0, "3: a proxy did not stop cleanly");
 for (const { stderr } of everStarted) oracle.scan("stderr", stderr);
 oracle.check(proxies[0].stderr.includes("cannot be written"), "the disk never filled");
@@ -189,7 +215,6 @@ const fifths = (name) =>
 const [memory, descriptors] = [fifths("megabytes"), fifths("descriptors")];
 // At most one connection each to the client, the classifier and the upstream for a conversation.
 oracle.check(descriptors[4] < 3 * CONVERSATIONS + 50, "descriptors leak");
-if (REQUESTS > WARM_AFTER) oracle.check(memory[4] < 1.15 * memory[2], "memory grows");
 table("Counts", [["What", "Times"], ...Object.entries(oracle.counts).sort()]);
 table("The proxy that is never killed, in each fifth of the run", [
   ["", 1, 2, 3, 4, 5],

@@ -1,22 +1,17 @@
 // A failed check starts with the number of the invariant that it breaks: see docs/how-it-works.md.
-import { effortOf, isUpdate, validationError } from "../../test/fakes/openai-rules.ts";
 import { forwarded, GATEWAYS, PLACINGS } from "./gateways.ts";
-import { CLIENT_KEY, JEV_KEY, replyFor, SECRET, TEXT } from "./services.ts";
+import { CLIENT_KEY, JEV_KEY, replyFor, SECRET } from "./services.ts";
+import { outline, showUpdates as show, TEXT, WIRES } from "./wires.ts";
 
-const ROUTERS_UPDATES =
-  /\{"type":"configuration_update","reasoning":\{"effort":"\w+"\}\},|,\{"type":"configuration_update","reasoning":\{"effort":"\w+"\}\}(?=\])/g;
+const DROP_BLOCK = ',"block_binding":{"prefix_mismatch_behavior":"drop_block"}';
 
-const isRoutersUpdate = (item) => isUpdate(item) && Object.keys(item)[0] === "type";
+const withoutRoutersEdits = ({ routersUpdate }, raw) =>
+  raw
+    .replace(new RegExp(`${routersUpdate},|,${routersUpdate}(?=(?:,${routersUpdate})*\\])`, "g"), "")
+    .replace(DROP_BLOCK, "");
 
-/** How many of the client's items a request has, and after how many of them each of the router's updates stands. */
-function outline({ input }) {
-  const updates = [];
-  for (const [index, item] of input.entries())
-    if (isRoutersUpdate(item)) updates.push({ at: index - updates.length, effort: item.reasoning.effort });
-  return { length: input.length - updates.length, updates };
-}
-
-const show = (updates) => updates.map(({ at, effort }) => `${at}:${effort}`).join(" ");
+/** The share of steps that must run at their verdict, where nothing stands in the way. The predictor misses a few. */
+const MIN_SHARE_AT_VERDICT = 0.85;
 
 /** Whether `next` starts with all of `earlier`, apart from updates that may give way. Conversations only grow. */
 function keepsPrefix(next, earlier, mayGiveWay) {
@@ -55,9 +50,10 @@ export function createOracle() {
     check(right, "4: wrong headers upstream", id);
   }
 
-  function checkReply({ id, faults }, { status, text, error }, killed) {
+  function checkReply(step, { status, text, error }, killed) {
+    const { id, faults } = step;
     check(error !== "hung", "3: a request hung", id);
-    const expected = Buffer.from(replyFor(id));
+    const expected = Buffer.from(replyFor(step));
     const injectedError = faults.upstream && status >= 500;
     // No fault excuses a refusal, under whichever status it comes.
     if (status && !injectedError) {
@@ -79,7 +75,9 @@ export function createOracle() {
     const mayGiveWay = ({ at }) =>
       at >= step.replyEnd && (refusedSinceLast || (at === sent.length && sent.updates.at(-1)?.at === at));
 
-    if (last && !keepsPrefix(sent, last, mayGiveWay)) {
+    const keeps = !last || keepsPrefix(sent, last, mayGiveWay);
+    check(!observed(step.id).wasStale || !keeps, "1: Claude lost its thinking", step.id);
+    if (!keeps) {
       const excused =
         outage === "read" || possibleRecords.some((each) => keepsPrefix(sent, each, mayGiveWay));
       const change = `[${show(last.updates)}] became [${show(sent.updates)}]`;
@@ -87,8 +85,7 @@ export function createOracle() {
         count("cache misses where a record could not be read, written or corrected");
     } else if (last && !keepsPrefix(sent, last, () => false)) count("updates with no reply that gave way");
 
-    // A gateway may answer an update with a 500, so the router may take repeated ones for refusals.
-    Object.assign(conversation, { last: sent, refusedSinceLast: step.faults.upstream === "error" });
+    Object.assign(conversation, { last: sent, refusedSinceLast: false });
   }
 
   /** The requests that the conversation's next one may continue. With no fault, that is the last one alone. */
@@ -114,7 +111,16 @@ export function createOracle() {
       check(show(sent.updates) === show(earlier.sent.updates), "1: a repeat went out changed", id);
   }
 
-  function checkLine(id, { line, ran, gateway, sentAfterLeaving }) {
+  /** Where updates pass and the user has typed no effort, the verdict runs, or else a guess at it. */
+  function checkVerdict(id, { line, ran, verdict, wasAsked }) {
+    count("steps that could run at their verdict");
+    if (ran === verdict) count("steps that ran at their verdict");
+    else check(!wasAsked || line?.source === "predicted", `the verdict was ${verdict} and ${ran} ran`, id);
+  }
+
+  function checkLine(id, { line, ran, gateway, sentAfterLeaving, attempts = [] }) {
+    if (!sentAfterLeaving && line.outcome === "completed")
+      check(line.sends === attempts.length, `the log says ${line.sends} sends of ${attempts.length}`, id);
     // While the breaker is open no step waits, so a client cannot leave in time.
     if (sentAfterLeaving)
       check(line.fallback === "jev_circuit_open", "5: a generation began after its client left", id);
@@ -137,35 +143,47 @@ export function createOracle() {
       check(raw.length < 20_000, "4: the classifier got too much");
       check(headers.authorization === `Bearer ${JEV_KEY}`, "4: the classifier got the wrong key");
     },
+    verdictGiven({ id }) {
+      observed(id).wasAsked = true;
+    },
     stripCheckSeen({ raw, headers }, user) {
       count("checks for stripped updates");
-      stripChecks.set(user, (stripChecks.get(user) ?? 0) + 1);
+      stripChecks.set(user.model, (stripChecks.get(user.model) ?? 0) + 1);
       checkHeaders(headers, user);
       check(!raw.includes(TEXT), "4: the check for stripped updates holds a user's text");
     },
     /** `step` is missing if its client has gone. */
-    upstreamSaw(id, step, { raw, headers }, body, refused) {
+    upstreamSaw(id, step, { raw, headers }, body, { refused, isStale }) {
       const seen = observed(id);
       if (seen.left) seen.sentAfterLeaving = true;
-      const invalid = validationError(body);
-      check(!invalid, `2: ${invalid?.message}`, id);
       if (!step) return;
       const { user, statedEffort, refusal } = step;
+      const { wire, gateway } = user;
+      const invalid = wire.validationError(body, headers);
+      check(!invalid, `2: ${invalid}`, id);
       checkHeaders(headers, user, id);
-      check(raw.toString().replace(ROUTERS_UPDATES, "") === step.body, "2: the request changed", id);
+      check(withoutRoutersEdits(wire, raw.toString()) === step.body, "2: the request changed", id);
+      const sent = outline(wire, body);
       seen.attempts = [
         ...(seen.attempts ?? []),
-        `[${show(outline(body).updates)}]${refused ? " refused" : ""}`,
+        `[${show(sent.updates)}]${refused || isStale ? " refused" : ""}`,
       ];
+      check(seen.attempts.length <= 3, "3: a request was sent more than three times", id);
+      if (isStale) seen.wasStale = true;
       if (refused) {
-        seen.refused ??= outline(body);
-        count(`refusals where the gateway ${user.gateway.kind}`);
+        seen.refused ??= sent;
+        count(`refusals where the gateway ${gateway.kind}`);
         count(`refusals as ${refusal.placing}`);
-        return;
       }
-      check(!seen.sent, "3: a request that was not refused was sent again", id);
-      const ran = effortOf(forwarded(user.gateway, body));
-      Object.assign(seen, { sent: outline(body), ran, gateway: user.gateway.kind });
+      if (refused || isStale) return;
+      // After a 500 the record is that of the first request, since no other worked.
+      if (seen.sent)
+        return void check(step.faults.upstream === "error", "3: an answered request was sent again", id);
+      const read = forwarded(user, body);
+      const ran = wire.effortOf(read);
+      Object.assign(seen, { sent, ran, gateway: gateway.kind });
+      step.signature = `[${show(outline(wire, read).updates)}]`;
+      if (wire === WIRES.CLAUDE) count("requests to Claude");
       if (statedEffort && check(ran === statedEffort, `6: ${ran} ran in place of the user's effort`, id))
         count("efforts that users stated");
     },
@@ -174,14 +192,20 @@ export function createOracle() {
       Object.assign(seen, { left: true, sentAfterLeaving: Boolean(seen.sent || seen.refused) });
     },
     logged(line) {
-      const { turn_id: id, source, reason, fallback, effort, outcome } = line;
+      const { turn_id: id, source, reason, fallback, effort, outcome, sends } = line;
       count(`source ${source}`);
-      observed(id).line = { source, reason, fallback, effort, outcome };
+      check(!observed(id).line, "a request has two log lines", id);
+      observed(id).line = { source, reason, fallback, effort, outcome, sends };
     },
     /** `outage` is what the store could not do at some time during the request: "read" or "write". */
-    ended(step, result, conversation, { outage, killed, circumstances }) {
+    ended(step, result, conversation, { outage, proxy, circumstances }) {
+      const { killed } = proxy;
       count("requests");
-      observed(step.id).circumstances = circumstances;
+      const { user, kind, faults, isTyped } = step;
+      const takesVerdict = kind === "prompt" || (kind === "tool result" && user.wire === WIRES.GPT);
+      const isUndisturbed = !outage && !isTyped && !faults.classifier;
+      const verdict = takesVerdict && isUndisturbed && user.gateway.kind === "passes updates" && step.verdict;
+      Object.assign(observed(step.id), { circumstances, verdict, proxy });
       checkReply(step, result, killed);
       checkPrefix(step, conversation, { outage, killed });
       const isCertain = !outage && conversation.possibleRecords.length === 1;
@@ -191,20 +215,31 @@ export function createOracle() {
       conversation.lastAnsweredId = conversation.answered && !outage ? step.id : undefined;
     },
     /** The checks that need every log line. */
-    finish(proxiesStarted) {
+    finish() {
       for (const [id, seen] of observations) {
+        // A proxy that is killed takes its last lines with it.
+        if (seen.attempts && !seen.proxy.killed) check(seen.line, "a request has no log line", id);
         if (seen.line) checkLine(id, seen);
+        if (seen.verdict && seen.ran && (seen.line ? !seen.line.fallback : !seen.proxy.killed))
+          checkVerdict(id, seen);
         if (seen.line && seen.repeats) checkRepeat(id, seen);
       }
-      // Proxies that meet a user at the same moment may each make the check.
-      for (const [{ name }, times] of stripChecks)
-        check(times <= proxiesStarted, `the weekly check for stripped updates was made ${times} times`, name);
+      const share =
+        counts["steps that ran at their verdict"] / counts["steps that could run at their verdict"];
+      check(
+        share >= MIN_SHARE_AT_VERDICT,
+        `only ${Math.round(100 * share)}% of the steps ran at their verdict`,
+      );
+      // Two proxies that meet a model at the same moment may each make the check.
+      for (const [name, times] of stripChecks)
+        check(times <= 2, `the weekly check for stripped updates was made ${times} times`, name);
       const refusing = GATEWAYS.filter(({ kind }) => kind.startsWith("refuses"));
       for (const what of [
         ...refusing.map(({ kind }) => `refusals where the gateway ${kind}`),
         ...Object.keys(PLACINGS).map((placing) => `refusals as ${placing}`),
         "checks for stripped updates",
         "efforts that users stated",
+        "requests to Claude",
       ])
         check(what in counts, `the run was too short to have any ${what}`);
     },

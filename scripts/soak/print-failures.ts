@@ -9,7 +9,7 @@ export function printFailures({ failures, observations }) {
     if (!observations.has(id)) continue;
     const [client, last] = id.split("-").map(Number);
     for (let step = Math.max(0, last - EARLIER_STEPS); step <= last; step++) {
-      const { circumstances, attempts = [], line } = observations.get(`${client}-${step}`);
+      const { circumstances, attempts = [], line } = observations.get(`${client}-${step}`) ?? {};
       console.log(`  ${client}-${step}: ${circumstances}`);
       console.log(`    sent ${attempts.join(", then ") || "nothing"}, logged ${JSON.stringify(line)}`);
     }

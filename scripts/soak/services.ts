@@ -1,31 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fakeJev } from "../../test/fakes/jev.ts";
-import { validationError } from "../../test/fakes/openai-rules.ts";
-import { json, listen, sse } from "../../test/fakes/server.ts";
+import { json, listen } from "../../test/fakes/server.ts";
 import { isStripCheck } from "../../test/fakes/strip-check.ts";
 import { forwarded, GATEWAYS, PLACINGS, refuses } from "./gateways.ts";
+import { hasStaleThinking, TEXT, WIRES } from "./wires.ts";
 
 export const JEV_KEY = "soak-jev-key";
 /** The start of every user's key. */
 export const CLIENT_KEY = "soak-client-key";
 /** Made up. It stands in every tool output, and must never reach the classifier or a file. */
 export const SECRET = `sk-proj-${"Soak5ecret".repeat(4)}`;
-/** Stands in all conversation text. */
-export const TEXT = "quokka";
 
 /** Several conversations share each user's key, and so share what the router learns about that user's gateway. */
-export const USERS = Array.from({ length: 40 }, (_, n) => ({
-  name: `user ${n}`,
-  key: `${CLIENT_KEY}-${n}`,
-  gateway: GATEWAYS[n % GATEWAYS.length],
-}));
-
-const completed = sse({
-  type: "response.completed",
-  response: { usage: { input_tokens: 9, output_tokens: 1 } },
+export const USERS = Array.from({ length: 40 }, (_, n) => {
+  const gateway = GATEWAYS[n % GATEWAYS.length];
+  const wire = n % 5 < 3 ? WIRES.GPT : WIRES.CLAUDE;
+  // The router takes a gateway to treat a model alike for all users.
+  const model = wire.models[gateway.kind === "strips updates" ? "stripped" : "plain"];
+  return { key: `${CLIENT_KEY}-${n}`, gateway, wire, model };
 });
-export const replyFor = (id) =>
-  sse({ type: "response.output_text.delta", delta: `${TEXT} ${id} é😀 `.repeat(40) }).repeat(8) + completed;
+
+export const replyFor = ({ id, user: { wire } }) =>
+  wire.delta(`${TEXT} ${id} é😀 `.repeat(40)).repeat(8) + wire.ending;
 
 /** The classifier and the upstream. Each request names its own faults, so that a seed fixes them. */
 export async function startServices(oracle) {
@@ -38,11 +34,13 @@ export async function startServices(oracle) {
     jev.calls.length = 0;
     oracle.classifierSaw(call);
     const { new_user_message, user_request, tool_calls } = call.state;
-    const step = open.get(/id:(\S+)/.exec(new_user_message ? user_request : tool_calls[0].output)?.[1]);
+    const name = /step (\d+) and (\d+)/.exec(new_user_message ? user_request : tool_calls[0].arguments);
+    const step = open.get(name?.slice(1).join("-"));
     const fault = state.classifierDown ? "hang" : step?.faults.classifier;
     const clientLeaves = step?.faults.client === "leaves early";
     if (clientLeaves) step.leave();
     if (fault === "hang" || clientLeaves) return true;
+    if (step && !fault) oracle.verdictGiven(step);
     if (fault === "error") json(response, 529, { detail: user_request });
     else if (fault === "nonsense") response.end(`<html>${user_request}`);
     else
@@ -55,9 +53,9 @@ export async function startServices(oracle) {
   function answerStripCheck(request, body, response) {
     const user = USERS.find(({ key }) => request.headers.authorization === `Bearer ${key}`);
     oracle.stripCheckSeen(request, user);
-    const error = validationError(forwarded(user.gateway, body));
-    if (error) json(response, 400, { error });
-    else response.writeHead(200, { "content-type": "text/event-stream" }).end(completed);
+    const message = user.wire.validationError(forwarded(user, body), request.headers);
+    if (message) json(response, 400, { error: { message } });
+    else response.writeHead(200, { "content-type": "text/event-stream" }).end(user.wire.ending);
   }
 
   const upstream = await listen(async (request, response) => {
@@ -65,13 +63,19 @@ export async function startServices(oracle) {
     const body = JSON.parse(request.raw);
     if (isStripCheck(request)) return answerStripCheck(request, body, response);
     const step = open.get(id);
-    const refused = step && refuses(step.user.gateway, body, step.faults.unlucky);
-    oracle.upstreamSaw(id, step, request, body, refused);
+    const refused = step && refuses(step.user, body, step.faults.unlucky);
+    const isStale =
+      step &&
+      !refused &&
+      !body.thinking?.block_binding &&
+      hasStaleThinking(step.user.wire, forwarded(step.user, body));
+    oracle.upstreamSaw(id, step, request, body, { refused, isStale });
     if (!step) return response.destroy();
     if (refused) return PLACINGS[step.refusal.placing](response, step.refusal.wording);
+    if (isStale) return PLACINGS["a 400"](response, "The block is bound to a different conversation.");
 
     const fault = step.faults.upstream;
-    const reply = Buffer.from(replyFor(id));
+    const reply = Buffer.from(replyFor(step));
     if (fault === "silent") return;
     if (fault === "error") return json(response, 500, { error: {} });
     response.writeHead(200, { "content-type": "text/event-stream" }).write(reply.subarray(0, 500));

@@ -81,6 +81,23 @@ export function providerAt({ hostname }: URL, { provider, credential }: Upstream
   );
 }
 
+/** How the tokens of Claude's subscriptions and of Copilot begin. */
+const SUBSCRIPTION_TOKEN = /^(?:sk-ant-oat|gh[opu]_|github_pat_|tid=)/;
+
+/** Whether a request goes out under a ChatGPT, Claude or Copilot subscription. `key` replaces its own, if given. */
+export function isSubscription({ hostname }: URL, headers: Headers, key?: string): boolean {
+  const token = key ?? withoutScheme(headers.get("authorization")) ?? "";
+  // ChatGPT's is a JSON Web Token, with a claim of this name.
+  const claims = Buffer.from(token.split(".")[1] ?? "", "base64url");
+  return (
+    SUBSCRIPTION_TOKEN.test(token) ||
+    claims.includes("https://api.openai.com/auth") ||
+    isAmong(hostname, ["githubcopilot.com"]) ||
+    ["chatgpt-account-id", "x-initiator", "copilot-integration-id"].some((name) => headers.has(name)) ||
+    /\boauth-/.test(headers.get("anthropic-beta") ?? "")
+  );
+}
+
 /** AWS's Signature Version 4 covers the body, so any edit would have the request refused. */
 export function isSigned({ credential }: UpstreamHints): boolean {
   return credential?.startsWith("AWS4-HMAC-SHA256") === true;

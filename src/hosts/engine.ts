@@ -16,7 +16,7 @@ import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
 import { createPredictor } from "../routing/prediction/predictor.ts";
 import { createRouter, type Router } from "../routing/router.ts";
-import { createUpstreamSupport, type UpstreamSupport } from "../routing/upstream-support.ts";
+import { createStripChecks, type StripChecks } from "../routing/stripped-updates.ts";
 import type { Settings } from "../settings/settings.ts";
 import { openSqliteStore } from "../stores/sqlite.ts";
 import { withMemoryFallback } from "../stores/with-memory-fallback.ts";
@@ -40,7 +40,7 @@ export interface Engine {
   readonly enabled: boolean;
   /** The bounds of a request that has no narrower ones. */
   readonly bounds: EffortBounds;
-  readonly support: UpstreamSupport;
+  readonly stripChecks: StripChecks;
   readonly tracer: Tracer;
   readonly promptClassifier: PromptClassifier;
   readonly notices: Notices;
@@ -92,7 +92,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     notices,
     { soleWriter: host.soleWriter },
   );
-  const support = createUpstreamSupport(store);
+  const stripChecks = createStripChecks(store);
   const predictor = settings.predict && !classifier.local ? createPredictor(store, classifier.id) : undefined;
   const gather = createGather(redactor);
 
@@ -107,7 +107,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
   process.prependListener("exit", tracer.flush);
 
   return {
-    router: createRouter(settings, { classifier, gather, predictor, store, support, notices }),
+    router: createRouter(settings, { classifier, gather, predictor, store, stripChecks, notices }),
     enabled: settings.enabled,
     bounds: settings.bounds,
     promptClassifier: createPromptClassifier({
@@ -118,7 +118,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
       redactor,
       notices,
     }),
-    support,
+    stripChecks,
     tracer,
     notices,
     store,

@@ -52,6 +52,7 @@ export const decisionRecord = z.object({
   arm: z.enum(ARMS).nullable().optional(),
   compare_with: text.optional(),
   compared_turn: text.optional(),
+  sends: amount.optional(),
 });
 
 export type DecisionRecord = z.infer<typeof decisionRecord>;

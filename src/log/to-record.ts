@@ -106,6 +106,7 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     arm: facts.stripped ? null : (facts.draw?.arm ?? null),
     compare_with: facts.draw?.effort ?? null,
     compared_turn: facts.draw?.turn ?? null,
+    sends: facts.sends ?? 0,
   };
 }
 

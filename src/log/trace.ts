@@ -10,7 +10,7 @@ export interface Trace {
   /** What is being sent. A later attempt replaces it. */
   sending(facts: StepFacts): void;
   /** Holds the line back until it is known whether the upstream strips updates. */
-  awaitStripCheck(strips: Promise<boolean | undefined>): void;
+  awaitStripCheck(strips: Promise<boolean>): void;
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
   /** The request is none of the router's business, and gets no line. */
@@ -67,7 +67,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
         observer.sending?.(line());
       },
       awaitStripCheck(strips) {
-        pending.push(strips.then((stripped = facts.stripped) => (facts = { ...facts, stripped })));
+        pending.push(strips.then((stripped) => (facts = { ...facts, stripped })));
       },
       end,
       fail(error, signal) {

@@ -2,16 +2,24 @@ import { baseEffort, requestedEffort } from "./base-effort.ts";
 import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
 import { effortInForce, isUnderWay } from "./history.ts";
-import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
+import { inherited, isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
 import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
 
-/** The lineage that leaves a request as the client sent it. Updates that a thread holds cannot be taken back. */
-export function clientLineage({ conversation, found }: Situation): Lineage {
+/** The lineage that leaves a request as the client sent it. What a thread holds or has fixed cannot be taken back. */
+export function clientLineage({ conversation, found: { recorded } }: Situation): Lineage {
   const { history, requestEffort = "" } = conversation;
-  const held = history.kind === "thread" ? history.held : 0;
-  const updates = found.recorded?.updates.filter(({ at }) => at < held) ?? [];
-  return { base: requestEffort, requested: requestEffort, updates, verdict: found.recorded?.verdict };
+  const own = { base: requestEffort, requested: requestEffort, updates: [], verdict: recorded?.verdict };
+  if (history.kind !== "thread" || history.held === 0 || !recorded) return own;
+  return { ...inherited(recorded), ...own, updates: recorded.updates.filter(({ at }) => at < history.held) };
+}
+
+/** Where a new update would go, if it can go anywhere. */
+export function slotFor({ conversation, found: { sent, recorded } }: Situation): number | undefined {
+  const { history } = conversation;
+  const updates = recorded?.updates ?? [];
+  const lacksHeader = history.kind === "thread" && history.held > 0 && !recorded?.updateHeader && !updates[0];
+  return lacksHeader ? undefined : conversation.slot(sent, updates);
 }
 
 /** The lineage that this request takes over from earlier ones, with nothing added. */
@@ -19,6 +27,8 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
   const { conversation, call, found, settings, draw } = situation;
   const { recorded } = found;
   const onlyWatched = isOnlyWatched(settings.shadow, recorded);
+  const { history } = conversation;
+  const isThread = history.kind === "thread";
   const summaries = call.wantsSummaries && conversation.lacksSummaries && !onlyWatched ? "asked" : undefined;
   return {
     updates: [],
@@ -27,6 +37,8 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
     requested: requestedEffort(conversation, call),
     onlyWatched: onlyWatched || undefined,
     comparedTurn: draw?.turn,
+    updateHeader:
+      (isThread && (history.held > 0 ? recorded?.updateHeader : updatesWork && !onlyWatched)) || undefined,
     summaries: recorded?.summaries === "refused" ? "refused" : summaries,
   };
 }
@@ -36,11 +48,11 @@ export function applyDecision(
   situation: Situation,
   { action, source, classification, forecast }: Decision,
 ): Lineage {
-  const { conversation, call, found, support } = situation;
+  const { conversation, call, found, strips } = situation;
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
   if (action.kind === "replay") {
-    if (found.sent === 0 || conversation.refusalRepair) return clientLineage(situation);
+    if (found.sent === 0) return clientLineage(situation);
     const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
     const leavesOut = call.hostDropsUpdates || replayed.refusedBy?.includes(conversation.model.id);
     return leavesOut ? { ...replayed, updates: [] } : replayed;
@@ -48,7 +60,7 @@ export function applyDecision(
 
   const verdict = verdictOf(classification);
   // After a failed read nothing is added, so a new conversation has only its request-level effort.
-  const updatesWork = !support.strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
+  const updatesWork = !strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
   const lineage: Lineage = {
     ...continuedLineage(situation, updatesWork),
     ...(verdict && { verdict }),
@@ -61,7 +73,7 @@ export function applyDecision(
   // Where the history is hidden, an earlier update may be in force, so the effort is always stated.
   if (conversation.history.kind !== "hidden" && effort === effortInForce(conversation.items, lineage))
     return lineage;
-  const at = conversation.slot(found.sent, lineage.updates);
+  const at = slotFor(situation);
   if (at === undefined) return lineage;
   const others = lineage.updates.filter((update) => update.at !== at);
   return { ...lineage, updates: [...others, { at, effort }], addedUpdate: true, onlyWatched: undefined };

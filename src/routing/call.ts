@@ -46,8 +46,10 @@ export interface Call {
   readonly steered?: boolean | undefined;
   /** The client's credential, which tells users apart who send no id. Only a digest is kept. */
   readonly credential?: string | undefined;
-  /** Tells upstreams, and accounts at one upstream, apart. Only a digest is kept. */
+  /** Tells upstreams apart. Only a digest is kept. */
   readonly upstream: string;
+  /** The credential that the upstream gets, if that is not the client's. Only a digest is kept. */
+  readonly upstreamCredential?: string | undefined;
   /** The host would leave out any update of ours. */
   readonly hostDropsUpdates?: boolean | undefined;
   /** The request-level effort comes from a variant that the user picked, which is a pin and no new base. */

@@ -4,7 +4,7 @@ import { hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { DAY_MS, type KeyValueStore } from "./lineage/store.ts";
 import type { Draw, Situation } from "./step.ts";
-import { effortChosenByUser, isSideRequest } from "./what-is-asked.ts";
+import { isSideRequest } from "./what-is-asked.ts";
 
 type Request = Omit<Situation, "draw">;
 
@@ -48,10 +48,9 @@ async function findTurn(store: KeyValueStore, request: Request): Promise<string 
 }
 
 /** An effort that is configured on a subagent is the same in both arms, and so spoils nothing. */
-function isLeftOut({ conversation, call, support }: Request): boolean {
-  const picked = effortChosenByUser(conversation, call);
-  const takesNoUpdates = call.hostDropsUpdates || support.refusesAll || support.strips;
-  return Boolean(call.steered || (picked && !call.parentId) || takesNoUpdates);
+function isLeftOut({ call, typedEffort, refused, strips }: Request): boolean {
+  const takesNoUpdates = call.hostDropsUpdates || refused.all || strips;
+  return Boolean(call.steered || (typedEffort && !call.parentId) || takesNoUpdates);
 }
 
 async function runningTurn(store: KeyValueStore, id: string | undefined): Promise<string | undefined> {

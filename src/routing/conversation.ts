@@ -26,6 +26,8 @@ export interface Item extends Statement {
   readonly hash: string;
   /** The same, but leaving out the model's replies, which the client of a thread never sends. */
   readonly threadHash?: string | undefined;
+  /** A digest of something that no other reply has: a tool call's id, or the seal on its reasoning. */
+  readonly mark?: string | undefined;
   /** A reply that summarises what came before it, which ends any effort stated there. */
   readonly compacts?: boolean | undefined;
   /** Of a compaction item: the same as `compactionId` in the end of the reply that it came with. */
@@ -98,11 +100,6 @@ export interface Conversation<Sent = unknown> {
   readonly identity?: string | undefined;
   /** The history holds signed thinking, and the upstream can be asked to drop what no longer matches. */
   readonly canDropThinking?: boolean | undefined;
-  /**
-   * Present where thinking is off. The request then goes out as it is, and changes no record. If its earlier thinking
-   * is refused, it is sent with the updates that this was signed against, or where it can carry none, without it.
-   */
-  readonly refusalRepair?: "replay_updates" | "drop_thinking" | undefined;
   /** The request does not ask for summaries of the model's reasoning, and could. */
   readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */

@@ -1,14 +1,15 @@
+import { slotFor } from "./apply-decision.ts";
 import { isOptedIn, isSide, pickedEffort } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
-import { between, clamp, type Effort, isEffort, nearest, rank, stepsTowards } from "./effort.ts";
+import { between, clamp, type Effort, isEffort, nearest, rank } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
-import { hasAnsweredUpdates, hasNewInput } from "./history.ts";
+import { hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
 import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
-import { effortChosenByUser, isSideRequest } from "./what-is-asked.ts";
+import { isSideRequest } from "./what-is-asked.ts";
 
 export interface Deciders {
   readonly classifier: ClassifierClient;
@@ -27,7 +28,17 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const { conversation, call, settings, found, support, summary, draw, ownEffort: own } = situation;
+  const {
+    conversation,
+    call,
+    settings,
+    found,
+    refused,
+    summary,
+    draw,
+    typedEffort,
+    ownEffort: own,
+  } = situation;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
@@ -45,29 +56,18 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   /** Runs at `wanted`, or as near to it as the bounds and the upstream allow. */
   function runAt(wanted: Effort, range = allowed): Pick<Decision, "kind" | "action" | "reason"> {
     const bounded = clamp(wanted, range);
-    const usable = (each: Effort): boolean => !support.refusedEfforts.includes(each);
-    // Once the whole range is refused it has to be left, but only in the direction of the user's own effort.
-    const effort =
-      nearest(bounded, range.filter(usable), knownOwn) ??
-      stepsTowards(bounded, knownOwn, model.efforts).find(usable);
-    const reason = effort === bounded ? undefined : "update_refused";
-    return { kind: "step", action: effort ? set(effort) : KEEP, reason };
+    const usable = range.filter((each) => each === own || !refused.efforts.includes(each));
+    const effort = nearest(bounded, usable, knownOwn) ?? knownOwn;
+    return { kind: "step", action: set(effort), reason: effort === bounded ? undefined : "update_refused" };
   }
 
-  /** An effort that the client's own request states is always sent, so that the client sees any refusal of it. */
-  const pinAt = (effort: string, range: readonly Effort[]): Decision => ({
-    ...(isEffort(effort) && effort !== own ? runAt(effort, range) : { kind: "step", action: set(effort) }),
-    source: "pinned",
-  });
-
-  if (!isOptedIn(call.intent) && (!mayHaveBeenRouted(situation) || call.hostDropsUpdates)) return undefined;
+  const hostWouldRun = call.hostDropsUpdates && purpose.kind !== "unroutable";
+  if (!isOptedIn(call.intent) && (!mayHaveBeenRouted(situation) || hostWouldRun)) return undefined;
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (isSideRequest(conversation, call)) return { kind: "side", action: REPLAY };
 
-  // An update with no reply in this history may be in the cache too: after an undo, or if another process sent it.
-  const keepsUpdates =
-    recorded && (support.failsOnUpdates ? hasAnsweredUpdates(items, recorded) : recorded.updates.length > 0);
-  if (call.hostDropsUpdates || (support.refusesAll && !keepsUpdates)) {
+  // A conversation's own updates may have worked for another process.
+  if (call.hostDropsUpdates || (refused.all && !recorded?.updates.length)) {
     const source = pickedEffort(call.intent) ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
   }
@@ -75,13 +75,11 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (found.readFailed) return held("store_unavailable");
   if (oncePerTurn && !hasNewInput(items)) return held("tool_loop");
 
-  const pin =
-    effortChosenByUser(conversation, call) ??
-    (isOptedIn(call.intent) ? undefined : own) ??
-    (draw?.arm === "fixed" ? clamp(draw.effort, model.efforts) : undefined);
-  if (pin) return pinAt(pin, model.efforts);
+  const pin = typedEffort ?? (isOptedIn(call.intent) ? undefined : own);
+  if (pin) return { kind: "step", action: set(pin), source: "pinned" };
+  if (draw?.arm === "fixed") return { ...runAt(draw.effort, model.efforts), source: "pinned" };
   const onlyChoice = allowed.length === 1 ? allowed[0] : undefined;
-  if (onlyChoice && !settings.shadow) return pinAt(onlyChoice, allowed);
+  if (onlyChoice && !settings.shadow) return { ...runAt(onlyChoice), source: "pinned" };
 
   const ask = (): EffortQuestion => ({
     ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
@@ -93,7 +91,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
       : classifier.askInBackground(ask(), found.keys.owner);
     return { kind: "step", action: set(own), source: "shadow", pendingClassification };
   }
-  if (conversation.slot(found.sent, recorded?.updates ?? []) === undefined) return held("no_slot");
+  if (slotFor(situation) === undefined) return held("no_slot");
 
   const question = ask();
   const mayGuess = !oncePerTurn && !call.signal.aborted && classifier.canAskInBackground();

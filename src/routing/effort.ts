@@ -27,8 +27,3 @@ export function nearest(effort: Effort, available: readonly Effort[], toward: Ef
     (a, b) => distance(a, effort) - distance(b, effort) || distance(a, toward) - distance(b, toward),
   )[0];
 }
-
-/** The efforts on the way from one to another, both included. From `high` to `low`: high, medium, low. */
-export function stepsTowards(from: Effort, to: Effort, offered: readonly Effort[]): readonly Effort[] {
-  return rank(from) <= rank(to) ? between(from, to, offered) : between(to, from, offered).toReversed();
-}

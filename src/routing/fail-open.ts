@@ -15,5 +15,5 @@ export function failOpen(error: unknown, call: Call, notices: Notices): StepFact
     "router error",
     `The router failed on a request (${errorLabel(error)}), and sent it as it was. Please report this.`,
   );
-  return { kind: "unroutable", model: undefined, reason: "router_error" };
+  return { kind: "unroutable", model: undefined, reason: "router_error", sends: 1 };
 }

@@ -21,17 +21,6 @@ export function answeredUpdates(items: readonly Item[], { updates }: Lineage): r
   return updates.filter(({ at }) => at < start);
 }
 
-export function hasAnsweredUpdates(items: readonly Item[], lineage: Lineage): boolean {
-  return answeredUpdates(items, lineage).length > 0;
-}
-
-export function repliesDependOnUpdates(plan: {
-  readonly conversation: Conversation;
-  readonly lineage: Lineage;
-}): boolean {
-  return hasAnsweredUpdates(plan.conversation.items, plan.lineage);
-}
-
 /** The effort that governs the next reply. After a compaction it is unknown, until one is stated again. */
 export function effortInForce(
   items: readonly Item[],

@@ -1,5 +1,4 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
-import { type Attempts, createAttempts, type Outgoing } from "./attempt.ts";
 import { type Call, isOptedIn, pickedEffort } from "./call.ts";
 import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
@@ -7,45 +6,69 @@ import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
 import { createSummarise } from "./evidence/summarise-step.ts";
 import { findOwnEffort } from "./history.ts";
-import type { Learners } from "./keep-what-worked.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
-import { correctLineage, recordLineage } from "./lineage/record-lineage.ts";
+import { correctionEntries, recordLineage } from "./lineage/record-lineage.ts";
+import type { ResilientStore } from "./lineage/store.ts";
 import { resumeThread } from "./lineage/threads.ts";
 import { withEarlierStatement } from "./lineage/unseen-history.ts";
+import type { Notices } from "./notices.ts";
+import type { ReplyStart } from "./reply.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
+import { createStreaks } from "./send/failure-streaks.ts";
+import { createRefusedEfforts } from "./send/refused-efforts.ts";
+import { type Delivery, type Sender, send } from "./send/send.ts";
 import type { Decision, Plan, Situation } from "./step.ts";
+import type { StripChecks } from "./stripped-updates.ts";
+import { effortChosenByUser } from "./what-is-asked.ts";
 
-/** A host calls `route`, sends the step, and reports how that ended with one of the other methods. */
-export interface Router extends Omit<Attempts, "first"> {
+export interface Router {
   /**
    * Decides what to send for one request. Yields nothing for a request that is none of the router's business.
    * Rejects with a `RejectedRequestError`, or with the abort reason once the client has left.
    */
-  route<Sent>(conversation: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined>;
+  plan<Sent>(conversation: Conversation<Sent>, call: Call): Promise<Plan<Sent> | undefined>;
+  send<Answer extends ReplyStart>(plan: Plan, sender: Sender<Answer>): Promise<Delivery<Answer>>;
 }
 
-export function createRouter(settings: RoutingSettings, parts: Deciders & Learners): Router {
-  const { store, support, classifier } = parts;
-  const { first, ...outcomes } = createAttempts(parts);
+interface RouterParts extends Deciders {
+  readonly store: ResilientStore;
+  readonly stripChecks: StripChecks;
+  readonly notices: Notices;
+}
+
+export function createRouter(settings: RoutingSettings, parts: RouterParts): Router {
+  const { store, stripChecks, classifier, notices } = parts;
+  const memory = { store, notices, refused: createRefusedEfforts(notices), streakOf: createStreaks() };
   const summarise = createSummarise();
 
-  async function route<Sent>(read: Conversation<Sent>, call: Call): Promise<Outgoing<Sent> | undefined> {
+  async function plan<Sent>(read: Conversation<Sent>, call: Call): Promise<Plan<Sent> | undefined> {
     const conversation = await withEarlierStatement(store, await resumeThread(store, read, call.signal));
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);
-    const [found, known] = await Promise.all([
+    const accountKey = digest(upstreamKey, call.upstreamCredential ?? keys.user);
+    const [found, strips] = await Promise.all([
       findLineage(store, conversation, call, { keys, policy: policyOf(call) }),
-      support.get(upstreamKey, keys.owner),
+      stripChecks.strips(upstreamKey),
     ]);
-    const summary = summarise(conversation, call.toolFailed);
-    const ownEffort = findOwnEffort(conversation, call);
-    const request = { conversation, call, settings, found, summary, ownEffort, upstreamKey, support: known };
+    const request = {
+      conversation,
+      call,
+      settings,
+      found,
+      summary: summarise(conversation, call.toolFailed),
+      ownEffort: findOwnEffort(conversation, call),
+      typedEffort: effortChosenByUser(conversation, call),
+      upstreamKey,
+      accountKey,
+      refused: memory.refused.of(accountKey),
+      strips,
+    };
     const situation = { ...request, draw: await drawTurn(store, request) };
 
     const decision = await decide(parts, situation);
     call.signal.throwIfAborted();
-    return decision && first(await record(situation, decision));
+    return decision && record(situation, decision);
   }
 
   /** A request that comes again under the same policy is a retry, and goes out the same. */
@@ -60,7 +83,7 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
     const plan = { ...situation, decision, lineage: applyDecision(situation, decision) };
     if (decision.action.kind === "replay") return plan;
     if (decision.action.kind === "no_updates" && found.sent === conversation.items.length) {
-      await correctLineage(store, conversation, found, plan.lineage);
+      await store.replace(correctionEntries(conversation, found, plan.lineage));
       return plan;
     }
 
@@ -71,9 +94,9 @@ export function createRouter(settings: RoutingSettings, parts: Deciders & Learne
       return { ...plan, decision: { ...kept, source: "repeat" }, lineage: recording.lineage };
     // The write that was given up on may yet land, so it is overwritten with what really goes out.
     const lineage = continuedLineage(situation, true);
-    await correctLineage(store, conversation, found, lineage);
+    await store.replace(correctionEntries(conversation, found, lineage));
     return { ...plan, decision: { ...kept, source: "held", reason: "store_unavailable" }, lineage };
   }
 
-  return { route, ...outcomes };
+  return { plan, send: (planned, sender) => send(memory, planned, sender) };
 }

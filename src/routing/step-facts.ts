@@ -1,32 +1,16 @@
 import { effortInForce, effortOfTurn, statedEffort } from "./history.ts";
-import type { Attempt } from "./plainer-attempts.ts";
+import type { Lineage } from "./lineage/lineage.ts";
 import type { Plan, StepFacts } from "./step.ts";
 
-const REASONS: Record<Attempt["kind"], string | undefined> = {
-  planned: undefined,
-  without_new_updates: "update_refused",
-  without_newest_answered_update: "update_refused",
-  with_updates: undefined,
-  other_record: undefined,
-  without_borrowed_updates: undefined,
-  drop_thinking: "record_lost",
-  keep_thinking: undefined,
-  without_summaries: undefined,
-  original: "update_refused",
-  drop_updates_and_thinking: "update_refused",
-  update_headers: undefined,
-};
-
-/** What the log says about a request that went out as `attempt`: the effort that ran, and not the one decided. */
-export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
-  const { conversation, found, support } = plan;
+/** What the log says about a request that went out with `lineage`: the effort that ran, and not the one decided. */
+export function stepFacts(plan: Plan, lineage: Lineage, sends: number): StepFacts {
+  const { conversation, found } = plan;
   const { action, ...decision } = plan.decision;
-  const { lineage } = attempt;
   const earlier = {
     ...lineage,
     updates: lineage.addedUpdate ? lineage.updates.slice(0, -1) : lineage.updates,
   };
-  const effort = effortThatRuns(plan, attempt);
+  const effort = effortThatRuns(plan, lineage);
   const notApplied = action.kind === "set" && effort !== action.effort;
 
   const facts: StepFacts = {
@@ -37,10 +21,8 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     ownEffort: decision.kind === "step" ? plan.ownEffort : undefined,
     draw: plan.draw,
     source: notApplied ? "held" : decision.source,
-    reason:
-      (conversation.refusalRepair ? undefined : REASONS[attempt.kind]) ??
-      decision.reason ??
-      (notApplied ? "no_slot" : undefined),
+    reason: reasonOfResend(plan, lineage) ?? decision.reason ?? (notApplied ? "no_slot" : undefined),
+    sends,
   };
   if (conversation.items.length === 0 && decision.kind === "unroutable") return facts;
   return {
@@ -49,11 +31,18 @@ export function stepFacts(plan: Plan, attempt: Attempt): StepFacts {
     baseEffort: lineage.base || undefined,
     status: found.status,
     replayed: earlier.updates.length,
-    stripped: support.strips && lineage.updates.length > 0,
+    hasUpdates: lineage.updates.length > 0,
+    stripped: plan.strips && lineage.updates.length > 0,
   };
 }
 
-function effortThatRuns({ conversation, decision }: Plan, { lineage }: Attempt): string | undefined {
+function reasonOfResend({ decision, lineage: planned }: Plan, sent: Lineage): string | undefined {
+  if (decision.kind === "unroutable") return undefined;
+  if (sent.updates.length < planned.updates.length) return "update_refused";
+  return sent.dropsThinking && !planned.dropsThinking ? "record_lost" : undefined;
+}
+
+function effortThatRuns({ conversation, decision }: Plan, lineage: Lineage): string | undefined {
   const { items, history, earlierStatement } = conversation;
   const isRouted = decision.source !== "shadow" && decision.action.kind !== "no_updates";
   // A hidden history may end in an earlier update, so only an effort stated in this request is certain.

@@ -9,7 +9,6 @@ import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
 import type { Forecast } from "./prediction/verdict-history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
-import type { UpdateSupport } from "./upstream-support.ts";
 
 /** Everything that is known about a request before it is decided. */
 export interface Situation<Sent = unknown> {
@@ -20,10 +19,22 @@ export interface Situation<Sent = unknown> {
   readonly summary: StepEvidence;
   /** The effort that would run without the router. */
   readonly ownEffort: string;
-  /** A digest of the upstream, model and credential, and what is known about them. */
+  /** The effort that the user has chosen for this step, if any. */
+  readonly typedEffort: string | undefined;
+  /** A digest of the upstream and model. */
   readonly upstreamKey: string;
-  readonly support: UpdateSupport;
+  /** The same with the credential. */
+  readonly accountKey: string;
+  readonly refused: Refused;
+  /** The upstream accepts updates and then removes them. */
+  readonly strips: boolean;
   readonly draw: Draw | undefined;
+}
+
+/** The updates that the router has stopped offering to an account for now. */
+export interface Refused {
+  readonly all: boolean;
+  readonly efforts: readonly Effort[];
 }
 
 /** A turn's place in the comparison that `compareWith` runs. */
@@ -74,11 +85,14 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */
   readonly baseEffort?: string | undefined;
+  readonly hasUpdates?: boolean | undefined;
   /** The upstream is known to remove the updates that went out. */
   readonly stripped?: boolean | undefined;
   readonly status?: LineageStatus | undefined;
   /** How many earlier updates were put back. */
   readonly replayed?: number | undefined;
+  /** How often the request went to the upstream. */
+  readonly sends?: number | undefined;
 }
 
 /** A request that has been decided and recorded. */

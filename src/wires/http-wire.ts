@@ -1,5 +1,5 @@
 import type { Conversation, Wire } from "../routing/conversation.ts";
-import type { ReplyEnd } from "../routing/reply-end.ts";
+import type { ReplyEnd } from "../routing/reply.ts";
 import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */
@@ -17,8 +17,6 @@ export interface Ending extends ReplyEnd {
   /** `completed`, `incomplete`, `failed`, `cancelled` or a local error's code. */
   readonly outcome: string;
   readonly usage?: Usage | undefined;
-  /** The upstream discarded thinking that was signed against another history. */
-  readonly thinkingDropped?: boolean | undefined;
 }
 
 export interface EditedRequest {

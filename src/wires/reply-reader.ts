@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { type Fields, fields, parseFields } from "../values.ts";
+import { type Fields, parseFields } from "../values.ts";
 import type { Ending, HttpWire } from "./http-wire.ts";
-import { isError, mayBeError, readRefusal } from "./upstream-errors.ts";
+import { isError, mayBeError, readError } from "./upstream-errors.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
 const MAX_HELD_CHARS = 16 << 20;
@@ -74,7 +74,5 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
 }
 
 function failure(value: Fields): Ending {
-  // Beside its error, a failed response repeats the request's instructions and tools.
-  const error = fields(value.response).error ?? value;
-  return { outcome: "failed", errorCause: readRefusal(JSON.stringify(error), 200).cause };
+  return { outcome: "failed", error: readError(JSON.stringify(value), 200) };
 }

@@ -1,4 +1,5 @@
 import type { Event } from "../routing/conversation.ts";
+import { digest } from "../routing/digest.ts";
 import { fields, string } from "../values.ts";
 
 const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);
@@ -61,4 +62,9 @@ export function replySpeaks(content: unknown): "progress" | undefined {
 export function progressEvents(content: unknown): Event[] {
   const text = texts(content).join("\n");
   return text === "" ? [] : [{ type: "progress", text }];
+}
+
+/** A reply's `mark`, from a tool call's id or the seal on its reasoning. The end of a long seal is unique too. */
+export function markOf(unique: unknown): string | undefined {
+  return typeof unique === "string" && unique !== "" ? digest(unique.slice(-64)) : undefined;
 }

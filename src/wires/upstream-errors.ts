@@ -1,5 +1,5 @@
 import type { Conversation } from "../routing/conversation.ts";
-import type { Refusal } from "../routing/refusal.ts";
+import type { UpstreamError } from "../routing/reply.ts";
 import { type Fields, fields, parseFields, string } from "../values.ts";
 
 /** Whether a reply's body, or one of its events, reports an error. A good Responses body has `"error": null`. */
@@ -19,58 +19,65 @@ export function replyIdIn(value: Fields): unknown {
   return fields(value.message).id ?? value.id;
 }
 
-/** Only wordings that leave no doubt. Any other is settled by trying: see `routing/attempt.ts`. */
-const WORDINGS: readonly [Refusal["cause"], RegExp][] = [
-  ["signature", /bound to a different conversation|not created in this conversation/g],
-  [
-    "client",
-    /context_length_exceeded|prompt is too long|exceeds the context window|maximum context length|rate_limit_(?:error|exceeded)|overloaded_error|server_is_overloaded|insufficient_quota|credit balance is too low|"(?:previous_response_not_found|thread_not_found|thread_already_continued|thread_continue_in_flight)"/gi,
-  ],
-  [
-    "updates",
-    /configuration_update[^\n]{0,24} not supported (?:with|for|by|on) (?:this|the|pro)\b|supports per-turn effort|\d\.output_config: Extra inputs/g,
-  ],
-  ["server", /"(?:server_error|api_error|timeout_error)"/g],
-  // Once its stream has begun, OpenRouter gives the status that it would have answered with as a number.
-  ["client", /"code":\s*4(?:0[1238]|29)\b/g],
-  ["server", /"code":\s*5\d\d\b/g],
-];
+/** These are about the account, the service or the request's size. */
+const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 413, 429, 503, 504, 529]);
+
+const anyOf = (...wordings: string[]): RegExp => new RegExp(wordings.join("|"), "gi");
+
+const MISMATCH = anyOf(
+  "bound to a different conversation",
+  "not created in this conversation",
+  "thread_fingerprint_mismatch",
+);
+
+const UNRELATED = anyOf(
+  // A context overflow, as OpenAI, Anthropic, OpenRouter, Copilot and Bedrock word it
+  "context_length_exceeded|exceeds the context window|prompt is too long|maximum context length",
+  "model_max_prompt_tokens_exceeded|prompt token count of \\d+ exceeds|input is too long",
+  // A content filter, which Azure and Anthropic bill
+  'content_filter"|content management policy|content_policy_violation|content filtering policy',
+  // The account or the service, where a stream has no status to say so
+  "rate_limit_(?:error|exceeded)|overloaded_error|server_is_overloaded|insufficient_quota|credit balance is too low",
+  "previous_response_not_found|thread_not_found|thread_already_continued|thread_continue_in_flight",
+);
 
 /** Each costs a search of the whole request. */
 const MAX_QUOTES = 8;
 /** A message that quotes the request first says something of its own. */
 const OWN_MESSAGE_CHARS = 40;
 
-/** `request` is the one that was refused. Some errors quote it, and a user's own words prove nothing. */
-export function readRefusal(text: string, status: number, request?: Pick<Conversation, "contains">): Refusal {
-  const own = ownWords(parseFields(text) ?? {});
-  const isUnquoted = (phrase: string): boolean => !request?.contains(phrase);
+export function isUnrelatedStatus(status: number): boolean {
+  return status < 400 || UNRELATED_STATUSES.has(status);
+}
+
+/**
+ * What an error's body or event says. Only a wording that leaves no doubt counts. Some errors quote the `request`,
+ * and a user's own words prove nothing.
+ */
+export function readError(
+  text: string,
+  given: number,
+  request?: Pick<Conversation, "contains">,
+): UpstreamError {
+  const value = parseFields(text) ?? {};
+  const response = fields(value.response ?? value);
+  const error = fields(response.error ?? value);
+  const { type, code, message } = error;
+  const status = given === 200 ? statusIn(value, error) : given;
+  const own = JSON.stringify({ type, code, message: string(message)?.slice(0, OWN_MESSAGE_CHARS) });
+  // Beside its error, a failed response repeats the request's instructions and tools.
+  const words = value.response ? JSON.stringify(error) : text;
   const says = (wording: RegExp): boolean =>
-    own.search(wording) !== -1 || (text.match(wording) ?? []).slice(0, MAX_QUOTES).some(isUnquoted);
-  const cause = WORDINGS.find(([, wording]) => says(wording))?.[0] ?? "unknown";
-  // Under a 400 or 422 the status is the better witness.
-  return { cause: cause === "server" && isRefusalStatus(status) ? "unknown" : cause, text };
+    own.search(wording) !== -1 ||
+    (words.match(wording) ?? []).slice(0, MAX_QUOTES).some((phrase) => !request?.contains(phrase));
+
+  const wasBilled = Object.values(fields(response.usage)).some((tokens) => Number(tokens) > 0);
+  if (UNRELATED_STATUSES.has(status) || wasBilled || says(UNRELATED)) return { status, cause: "unrelated" };
+  return { status, cause: says(MISMATCH) ? "mismatch" : "unknown" };
 }
 
-/** The parts of an error that are never a quote. */
-function ownWords(value: Fields): string {
-  const { type, code, message } = fields(fields(value.response).error ?? value.error ?? value);
-  return JSON.stringify({ type, code, message: string(message)?.slice(0, OWN_MESSAGE_CHARS) });
-}
-
-/** OpenRouter answers 404 in these words when none of a model's providers takes something that is in the request. */
-export function isRefusingNotFound(text: string): boolean {
-  return /no endpoints found/i.test(text);
-}
-
-export function isRefusalStatus(status: number): boolean {
-  return status === 400 || status === 422;
-}
-
-/** These are about the account, the service or the request's size, and say nothing about an update. */
-const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 413, 429, 503, 504, 529]);
-
-/** Gateways answer an update with all sorts of statuses, such as a 403, a 500 or a 502. */
-export function mayBeFaultOfRequest(status: number): boolean {
-  return status >= 400 && !UNRELATED_STATUSES.has(status);
+/** OpenRouter gives the status as the error's `code`, and OpenAI's WebSockets beside the error. */
+function statusIn({ status }: Fields, { code, type }: Fields): number {
+  const stated = [status, code].map(Number).find((each) => each >= 400 && each < 600);
+  return stated ?? (type === "invalid_request_error" ? 400 : 200);
 }

@@ -39,7 +39,11 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
       return refuse(404, "not_found_error", "Not found");
     const body = withThread(request.body);
     if (!body) return refuse(404, "not_found_error", "thread_not_found");
-    request.error = validationError(body, headers, fake.cap);
+    // A `continue` must repeat what its `create` had of these.
+    const betas = (headers["anthropic-beta"] ?? "").split(",").map((each) => each.trim());
+    const fingerprint = JSON.stringify([body.thinking, body.output_config, betas.filter(Boolean).sort()]);
+    const isMismatch = body.fingerprint !== undefined && body.fingerprint !== fingerprint;
+    request.error = isMismatch ? "thread_fingerprint_mismatch" : validationError(body, headers, fake.cap);
     if (request.error) return refuse(400, "invalid_request_error", request.error);
     if (path.includes("/count_tokens")) return json(response, 200, { input_tokens: 100 });
 
@@ -94,9 +98,15 @@ export async function fakeAnthropic({ model = scripted() } = {}) {
         output_tokens: 30,
       },
     };
+    request.reply = message;
     if (body.thread) {
       const reply = { role: "assistant", content: message.content };
-      threads.set(message.id, { system: body.system, tools: body.tools, messages: [...messages, reply] });
+      threads.set(message.id, {
+        system: body.system,
+        tools: body.tools,
+        fingerprint,
+        messages: [...messages, reply],
+      });
     }
     if (!body.stream) return json(response, 200, message);
     response

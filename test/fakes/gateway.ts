@@ -31,20 +31,36 @@ export const PLACINGS = {
   500: (response, message) => json(response, 500, { error: { message } }),
 };
 
-/** Errors that the router cannot take back or resend after, so that the client gets them. */
-export const FAILURES = {
+/** Faults of a service, which say nothing of their cause. */
+export const FAULTS = {
   ...Object.fromEntries(
-    [403, 404, 424, 500, 502].map((status) => [status, (response) => json(response, status, {})]),
+    [400, 403, 404, 500, 502].map((status) => [status, (response) => json(response, status, {})]),
   ),
-  "second event": (response) =>
-    stream(response, sse({ type: "response.created" }) + sse({ type: "error", error: { message: "No." } })),
+  "server_error event": (response) =>
+    stream(response, sse({ type: "error", error: { type: "server_error" } })),
+};
+
+/** Errors in a reply that has begun, which nothing can follow. */
+const lateError = (error) => (response) =>
+  stream(response, sse({ type: "response.created" }) + sse({ type: "error", error }));
+const ANSWERS = {
+  ...FAULTS,
+  "second event": lateError({ message: "No." }),
+  "late refusal": lateError({ type: "invalid_request_error", message: "No." }),
 };
 
 /** Answers each request for which `when` holds with one of those. */
 export const failing = (when, how) => (request, response) => {
-  if (when(request)) FAILURES[how](response);
-  return when(request);
+  if (!when(request)) return false;
+  ANSWERS[how](response);
+  return true;
 };
+
+/** Answers the next request alone with one of those. */
+export function failingOnce(how) {
+  let seen = 0;
+  return failing(() => seen++ === 0, how);
+}
 
 export const WORDINGS = [
   "Provider returned error",

@@ -71,6 +71,7 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
     const result = answer(request);
     if (result.error)
       return json(response, 400, { error: { type: "invalid_request_error", ...result.error } });
+    request.reply = result.response;
     if (!request.body.stream) return json(response, 200, result.response);
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end([...responseEvents(result.response)].map(sse).join(""));

@@ -2,7 +2,8 @@ import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { createReplyReader } from "../../src/wires/reply-reader.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
-import { json, sse } from "../fakes/server.ts";
+import { anyUpdate } from "../fakes/gateway.ts";
+import { sse } from "../fakes/server.ts";
 import { claude } from "../support/claude.ts";
 import { request, user } from "../support/items.ts";
 import { rig } from "../support/rig.ts";
@@ -50,15 +51,13 @@ describe("a reply", () => {
 
   test("that the client does not get lets go of its connection", async () => {
     const { user, upstream } = await claude();
-    await user.say("low");
     let failure;
-    upstream.gateway = ({ raw }, response) => {
-      if (raw.includes("drop")) failure = response.writeHead(500);
-      else json(response, 400, { error: { message: "No." } });
-      failure?.write("{");
-      return true;
+    upstream.gateway = (request, response) => {
+      if (!anyUpdate(request)) return false;
+      failure = response.writeHead(200);
+      return failure.write(sse({ type: "error", error: { message: "No." } })) || true;
     };
-    expect((await user.say("max")).status).toBe(400);
+    expect((await user.say("max")).line.outcome).toBe("completed");
     await vi.waitFor(() => expect(failure.closed).toBe(true));
   });
 

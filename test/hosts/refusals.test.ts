@@ -64,8 +64,8 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
       const id = await s.host.session();
       await s.host.prompt(id, "max works at first");
       await s.host.prompt(id, "low");
-      s.upstream.gateway = refusing(({ body }) => updatesIn(body).length > 2, placing);
-      await s.host.prompt(id, "max");
+      s.upstream.gateway = refusing(({ body }) => updatesIn(body).includes("high"), placing);
+      await s.host.prompt(id, "high");
       s.upstream.gateway = undefined;
       await s.host.prompt(id, "high");
       expect(efforts()).toEqual(["max", "low", "low", "high"]);
@@ -74,6 +74,7 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
         effort: "low",
         reason: "update_refused",
         outcome: "completed",
+        sends: 2,
       });
     },
   );
@@ -81,11 +82,7 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
   test("the user's own error is shown, and changes nothing", async () => {
     const id = await s.host.session();
     await s.host.prompt(id, "low");
-    const [own, mismatch] = [
-      refusing(anyUpdate, 400, "Bad configuration_update."),
-      refusing(() => true, 400, "Another error."),
-    ];
-    s.upstream.gateway = (...args) => own(...args) || mismatch(...args);
+    s.upstream.gateway = refusing(() => true, 400, "Bad configuration_update.");
     const reply = await s.host.prompt(id, "max");
     expect(JSON.stringify(reply ?? (await s.host.messages(id)))).toContain("Bad configuration_update.");
     expect((await s.logged(id, 2))[1]).toMatchObject({ outcome: "failed", reason: null });
@@ -94,16 +91,30 @@ describe.each(["1.19.5", "2.2.5"])("OpenCode %s", (version) => {
     expect(updatesIn(answered().at(-1).body)).toEqual(["low", "max", "xhigh"]);
   });
 
-  test("where any update gets a 403, the third prompt goes without", async () => {
-    claude.gateway = failing(anyUpdate, 403);
+  test("a task with an outage in it runs to its end, with its cache and its efforts", async () => {
     const id = await s.host.session();
-    for (const text of ["low", "low, go on", "low, please"])
-      await s.host.prompt(id, text, { model: "anthropic/claude-opus-5", variant: "jev" });
-    expect(claude.requests.filter(({ body }) => body.tools).map(({ body }) => updatesIn(body))).toEqual([
-      ["low"],
-      ["low"],
-      [],
-    ]);
+    const outage = { from: 0, until: 0 };
+    s.upstream.gateway = (request, response) => {
+      if (answered().length === 1 && !outage.from)
+        Object.assign(outage, { from: Date.now(), until: Date.now() + 9000 });
+      return failing(() => Date.now() < outage.until, 500)(request, response);
+    };
+    await s.host.prompt(id, "xhigh: break things");
+    expect(efforts()).toEqual(["xhigh", "low", "low"]);
+    expectCacheHits(answered());
+    expect(s.box.log().findLast(({ outcome }) => outcome === "failed")).toMatchObject({
+      session: id,
+      sends: 2,
+    });
+  });
+
+  test("once a gateway answers updates that it took with a 500, the conversation goes on without them", async () => {
+    const id = await s.host.session();
+    const pick = { model: "anthropic/claude-opus-5-5", variant: "jev" };
+    await s.host.prompt(id, "low", pick);
+    claude.gateway = failing(anyUpdate, 500);
+    await s.host.prompt(id, "low", pick);
+    expect(answered(claude).map(({ body }) => updatesIn(body))).toEqual([["low"], []]);
   });
 
   test("a refusal that quotes the request is not judged by the words in it", async () => {
@@ -169,19 +180,17 @@ test("on OpenCode 2, a refusal over a WebSocket is not seen", async ({ onTestFin
   const { code } = await s.host.run(["-m", "openai/gpt-6-astra#jev", "list files"]);
   const answered = s.upstream.steps().filter(({ error }) => !error);
   expect([code, answered]).toMatchObject([0, Array(2).fill({ effort: "high", socket: true })]);
-  expect(s.box.log().at(-1)).toMatchObject({ reason: "update_refused", outcome: "completed" });
+  expect(s.box.log().at(-1)).toMatchObject({ reason: "update_refused", outcome: "completed", sends: 2 });
 });
 
-describe("on OpenCode 2, a compaction whose updates are refused", () => {
+describe("on OpenCode 2, a compaction whose updates are refused three times", () => {
   const native = { compaction: { type: "native" } };
   test.for([
     ["with a 400", "openai", {}, 400],
-    ["in its first event", "openai", {}, "first event"],
-    ["in a compressed request", "openai", { encoding: "zstd" }, 400],
     ["on Claude", "anthropic", {}, 400],
     ["in native compaction", "openai", { ...native, transport: "http" }, 400],
     ["over a WebSocket", "openai", native],
-  ])("%s goes again without them", async ([, provider, settings, placing], { onTestFinished }) => {
+  ])("%s goes without them at the next try", async ([, provider, settings, placing], { onTestFinished }) => {
     const s = await stage("2.2.5");
     const claude = await fakeAnthropic({ model: s.upstream.model });
     onTestFinished(() => Promise.all([s.close(), claude.close()]));
@@ -199,13 +208,13 @@ describe("on OpenCode 2, a compaction whose updates are refused", () => {
     if (placing) upstream.gateway = refusing(anyUpdate, placing);
     else
       upstream.validationError = ({ items }) => updatesIn({ input: items }).length > 0 && { message: "No." };
-    await s.host.compact(id);
+    for (const _ of "abcd") await s.host.compact(id);
 
     expect((await s.host.messages(id)).findLast(({ type }) => type === "compaction").status).toBe(
       "completed",
     );
-    expect(upstream.requests.map(({ usage }) => Boolean(usage))).toEqual([false, true]);
-    const { effort, headers, socket } = upstream.requests[1];
+    expect(upstream.requests.map(({ usage }) => Boolean(usage))).toEqual([false, false, false, true]);
+    const { effort, headers, socket } = upstream.requests[3];
     expect([effort, Boolean(socket)]).toEqual([undefined, !placing]);
     expect(headers["anthropic-beta"] ?? "").not.toContain("mid-conversation-output-config");
     await vi.waitFor(
@@ -216,52 +225,6 @@ describe("on OpenCode 2, a compaction whose updates are refused", () => {
           reason: "update_refused",
           outcome: "completed",
         }),
-      PATIENT,
-    );
-  });
-});
-
-describe("on OpenCode 2, a compaction that is sent again", () => {
-  let s;
-  const compaction = async (id) => (await s.host.messages(id)).findLast(({ type }) => type === "compaction");
-
-  async function compactBehind(gateway) {
-    s.upstream.gateway = undefined;
-    const id = await s.host.session();
-    for (const text of ["max", "low"])
-      await s.host.prompt(id, text, { model: "openai/gpt-6-astra", variant: "jev" });
-    await s.logged(id, 2);
-    s.upstream.gateway = gateway;
-    await s.host.compact(id);
-    return id;
-  }
-
-  beforeAll(async () => {
-    s = await stage("2.2.5");
-    s.jev.choose = byName;
-    s.configure({}, s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine" }));
-    await s.host.serve();
-  });
-  afterAll(() => s.close());
-
-  test("follows the provider's redirect, as it would without the plugin", async () => {
-    const id = await compactBehind((request, response) =>
-      request.path.startsWith("/moved")
-        ? refusing(anyUpdate)(request, response)
-        : response.writeHead(307, { location: `/moved${request.path}` }).end(),
-    );
-    expect((await compaction(id)).status).toBe("completed");
-  });
-
-  test("and refused again shows the first refusal, and blames no update", async () => {
-    const [first, second] = [
-      refusing(anyUpdate, 400, "The first."),
-      refusing(() => true, 400, "The second."),
-    ];
-    const id = await compactBehind((...args) => first(...args) || second(...args));
-    expect(JSON.stringify(await compaction(id))).toContain("The first.");
-    await vi.waitFor(
-      () => expect(s.box.log().at(-1)).toMatchObject({ kind: "side", outcome: "failed", reason: null }),
       PATIENT,
     );
   });

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { ROOT } from "./programs.ts";
 
 /** The commit of each released version whose conversations must go on. */
-export const RELEASES = { "0.1.0": "5d25132" };
+export const RELEASES = { "0.1.0": "5d25132", "0.2.0": "8d1d2a9" };
 
 /** False in a shallow clone or an archive. */
 export const hasHistory = (commit) =>

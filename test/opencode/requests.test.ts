@@ -2,9 +2,9 @@ import { describe, expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { describeRequest } from "../../src/hosts/opencode/v2/describe-request.ts";
 import { followEvents } from "../../src/hosts/opencode/v2/follow-events.ts";
+import { readHostError } from "../../src/hosts/opencode/v2/host-sends.ts";
 import { createHttpRequests } from "../../src/hosts/opencode/v2/http-requests.ts";
 import { createMarkerRequests } from "../../src/hosts/opencode/v2/marker-requests.ts";
-import { readFailure } from "../../src/hosts/opencode/v2/read-failure.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";
@@ -85,23 +85,22 @@ test("a refused update is left out of the host's retry, and stays out once that 
   ]);
 });
 
-test("a recovery that fails changes nothing, and the user's own error comes last", async () => {
+test("the user's own error changes nothing, however often it comes", async () => {
   const h = await host({ providerID: "anthropic", id: "claude-opus-5-5" });
   const jev = { variant: "jev" };
   await h.prompt("low", jev);
   h.answer();
   const planned = await h.prompt("max", jev);
   const sent = [];
-  for (const message of [
-    "Own fault.",
-    "Own fault.",
-    "Own fault.",
-    "bound to a different conversation",
-    "Own fault.",
-  ])
-    if (await h.fail(refusal(message))) sent.push(await h.build(jev));
-  // Without the new update, without summaries, as the user wrote it, and as planned to show their own error.
-  expect(sent).toEqual(["-: user low assistant user", planned, "-: user assistant user", planned]);
+  for (const _ of "abc") {
+    while (await h.fail(refusal("Own fault."))) sent.push(await h.build(jev));
+    await h.build(jev);
+  }
+  expect(sent).toEqual([
+    "-: user low assistant user",
+    "-: user low assistant user",
+    "-: user assistant user",
+  ]);
   expect([await h.build(jev), h.notices, h.jev.calls.length]).toEqual([planned, [], 2]);
 });
 
@@ -121,16 +120,6 @@ test("a prompt that arrives before the retry is decided anew", async () => {
   await h.prompt("max");
   await h.fail(refusal("No."));
   expect(await h.prompt("low")).toBe("medium: max user low user");
-});
-
-test("after two 500s the host's own retry goes without the update", async () => {
-  const h = await host();
-  const sent = [await h.prompt("max")];
-  for (const _ of "ab") {
-    expect(await h.fail(refusal("Oops.", 500))).toBe(false);
-    sent.push(await h.build());
-  }
-  expect(sent).toEqual(["medium: max user", "medium: max user", "medium: user"]);
 });
 
 test("a compaction replays the updates", async () => {
@@ -167,18 +156,18 @@ test("a model that the user has not opted in is left alone, and can join with it
 
 describe("the host's error", () => {
   test.each([
-    [refusal("No."), false, "refused"],
-    [{ status: 422, response: { body: "" } }, false, "refused"],
-    [{ response: { body: '{"type":"error","status":400}' } }, false, "refused"],
-    [{ response: { body: '{"type":"error","status":429}' } }, false, "other"],
-    [{ status: 200, response: { body: '{"type":"error"}' } }, false, "refused"],
-    [{ status: 200, message: "ended unexpectedly" }, true, "refused"],
-    [{ status: 200, message: "ended unexpectedly" }, false, "failed"],
-    [refusal("Down.", 502), false, "failed"],
-    [refusal("Key.", 401), false, "other"],
-    [{ message: "No route to host" }, false, "other"],
+    [refusal("No."), false, "unknown"],
+    [{ status: 422, response: { body: "" } }, false, "unknown"],
+    [{ response: { body: '{"type":"error","status":400}' } }, false, "unknown"],
+    [{ response: { body: '{"type":"error","status":429}' } }, false, "unrelated"],
+    [{ status: 200, response: { body: '{"type":"error"}' } }, false, "unknown"],
+    [{ status: 200, message: "ended unexpectedly" }, true, "unknown"],
+    [{ status: 200, message: "ended unexpectedly" }, false, "unrelated"],
+    [refusal("Down.", 502), false, "unknown"],
+    [refusal("Key.", 401), false, "unrelated"],
+    [{ message: "No route to host" }, false, "unrelated"],
   ])("%j, with a JSON reply: %s, is %s", (error, json, kind) =>
-    expect(readFailure(error, json).kind).toBe(kind),
+    expect(readHostError(error, json).cause).toBe(kind),
   );
 });
 

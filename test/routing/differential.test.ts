@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { anyUpdate, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
+import { anyUpdate, FAULTS, failing, PLACINGS, refusing, updatesIn, WORDINGS } from "../fakes/gateway.ts";
 import { chat, withUsers } from "../support/users.ts";
 
 // Invariant 3: each user plays the same moves twice, directly and through the router, behind a gateway of their own.
@@ -16,7 +16,6 @@ const DISLIKES = {
   nothing: () => false,
   "all updates": anyUpdate,
   "one effort": ({ body }) => updatesIn(body).includes("max"),
-  "a third update": ({ body }) => updatesIn(body).length > 2,
   "any beta": ({ headers }) => headers["anthropic-beta"] !== undefined,
   "a request-level effort": ({ body }) => (body.reasoning ?? body.output_config)?.effort === "medium",
 };
@@ -30,7 +29,7 @@ const move = fc.record({
 const account = fc.record({
   dislikes: fc.constantFrom("nothing", ...Object.keys(DISLIKES)),
   how,
-  ownError: how.filter(([placing]) => placing !== "500"),
+  ownError: how,
   stated: fc.constantFrom(undefined, "high"),
   named: fc.boolean(),
   conversations: fc.array(fc.array(move, { minLength: 1, maxLength: 4 }), { minLength: 1, maxLength: 2 }),
@@ -76,7 +75,7 @@ test.each(CASES)(
   "for %s on %s, whatever works directly works through the router",
   async (_, wire, withSystem) => {
     const { upstream, open, lines } = await withUsers(wire, { classifier: "jev", decisionsLogPath: false });
-    let run = 0;
+    let [run, requests] = [0, 0];
 
     await fc.assert(
       fc.asyncProperty(fc.array(account, { minLength: 2, maxLength: 3 }), async (accounts) => {
@@ -96,7 +95,16 @@ test.each(CASES)(
             headers: { "anthropic-version": "2023-06-01", "x-api-key": key, authorization: `Bearer ${key}` },
             body: JSON.stringify(body),
           }).then(read);
-        const routed = (body, call) => open(body, call).then(read);
+        async function routed(body, call) {
+          const turn = `${++requests}`;
+          const result = await open(body, { ...call, headers: { ...call.headers, "x-try": turn } }).then(
+            read,
+          );
+          expect(
+            upstream.requests.filter(({ headers }) => headers["x-try"] === turn).length,
+          ).toBeLessThanOrEqual(3);
+          return result;
+        }
 
         const conversations = accounts.flatMap((each, n) =>
           each.conversations.map((moves, m) => ({
@@ -127,7 +135,8 @@ test.each(CASES)(
             const actual = await play(start(routed), moves);
 
             expect(actual.map(({ answered }) => answered)).toEqual(expected.map(({ answered }) => answered));
-            for (const [n, { answered, status, text }] of expected.entries())
+            // With two faults in one request, the first error may be the one about our update.
+            for (const [n, { answered, status, text }] of dislikes === "nothing" ? expected.entries() : [])
               if (!answered) expect([actual[n].status, actual[n].text]).toEqual([status, text]);
 
             const sent = upstream.requests.filter(({ headers, usage }) => headers["x-id"] === id && usage);
@@ -168,3 +177,66 @@ test.each(CASES)(
     );
   },
 );
+
+const trouble = fc.oneof(
+  fc.constant(undefined),
+  fc.record({ kind: fc.constant("passing fault"), how: fc.constantFrom(...Object.keys(FAULTS)) }),
+  fc.record({
+    kind: fc.constant("outage, or an error of the client's own"),
+    how: fc.constantFrom("second event", ...Object.keys(FAULTS)),
+    tries: fc.integer({ min: 1, max: 13 }),
+  }),
+);
+const turns = fc.array(fc.record({ effort, trouble }), { minLength: 1, maxLength: 6 });
+
+test.each(CASES)("for %s on %s, trouble that passes leaves no trace", async (_, wire, withSystem) => {
+  const { upstream, open, lines, notices } = await withUsers(wire, {
+    maxEffort: "max",
+    decisionsLogPath: false,
+  });
+  let run = 0;
+
+  await fc.assert(
+    fc.asyncProperty(turns, async (moves) => {
+      const key = `key-${++run}`;
+      const post = async (body, call) => {
+        upstream.requests.length = 0;
+        const response = await open(withSystem(body, "Be careful."), { ...call, key, session: key });
+        return { status: response.status, text: await response.text(), sends: [...upstream.requests] };
+      };
+      const client = chat(wire, post, { effort: "high" });
+      const sendCounts = [];
+      let answered = [];
+
+      for (const { effort, trouble: { kind, how, tries = 1 } = {} } of moves) {
+        const isNothingNew = answered.includes(effort);
+        const results = [];
+        const once = async () =>
+          results.push(await (results.length > 0 ? client.resend() : client.say(effort)));
+        const fails = () => kind !== "passing fault" || upstream.requests.length === 1;
+        upstream.intercept = kind && failing(fails, how);
+        for (let tried = 0; kind && tried < tries; tried++) await once();
+        upstream.intercept = undefined;
+        if (!results.at(-1)?.answered) await once();
+
+        const counts = results.map(({ sends }) => sends.length);
+        expect(Math.max(...counts)).toBeLessThanOrEqual(3);
+        if (isNothingNew) expect(counts.slice(0, 2)).toEqual([1, 1].slice(0, counts.length));
+        // The request that a passing fault met may have gone without its update. The next runs at its verdict.
+        if (kind === "passing fault") results.push(await client.say(effort));
+        const { body, effort: ran, dropped = [] } = results.at(-1).sends.at(-1);
+        expect([updatesIn(body).slice(0, answered.length), ran, dropped, notices]).toEqual([
+          answered,
+          effort,
+          [],
+          [],
+        ]);
+        answered = updatesIn(body);
+        sendCounts.push(...results.map(({ sends }) => sends.length));
+      }
+      const logged = () => lines.filter(({ session }) => session === key).map(({ sends }) => sends);
+      await vi.waitFor(() => expect(logged().toSorted()).toEqual(sendCounts.toSorted()), { interval: 2 });
+    }),
+    { numRuns: Number(process.env.RUNS ?? 25) },
+  );
+});

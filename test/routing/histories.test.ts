@@ -35,26 +35,28 @@ test("a model that takes no updates is refused them once, and they are there for
   expect(updatesIn(sent.body)).toEqual(["max", "low"]);
   // The first reply follows the prompt and its update.
   expect(sent.dropped).not.toContain(2);
-  expect(notices).toEqual([expect.stringContaining("thinking is dropped")]);
+  expect(notices).toEqual([expect.stringContaining("without that thinking")]);
 });
 
-test("a request with thinking off goes untouched, and gets its updates if its earlier thinking needs them", async () => {
+test("a request with thinking off keeps the updates that its earlier thinking needs, and goes without if they are refused", async () => {
   const { user, upstream, notices } = await withUsers("messages");
   const client = user();
   await client.say("high");
   const { answered, line } = await client.say("low", { body: { thinking: { type: "disabled" } } });
   expect([answered, line.reason]).toEqual([true, "thinking_mode"]);
-  expect(upstream.requests.slice(1).map(({ body }) => updatesIn(body))).toEqual([[], ["high"]]);
+  expect(upstream.requests.slice(1).map(({ body }) => updatesIn(body))).toEqual([["high"]]);
   const { sent } = await client.say("low");
   expect([updatesIn(sent.body), sent.dropped, notices]).toEqual([["high", "low"], [], []]);
 
-  upstream.gateway = refusing(anyUpdate, 400, "The client's own mistake.");
-  const { text } = await client.say("low", { body: { thinking: { type: "disabled" } } });
-  expect(text).toContain("own mistake");
+  upstream.gateway = refusing(anyUpdate);
+  const onOpus5 = { body: { model: "claude-opus-5", thinking: { type: "disabled" } } };
+  expect((await client.say("low", onOpus5)).line).toMatchObject({ outcome: "completed", sends: 2 });
+  upstream.gateway = undefined;
+  expect(updatesIn((await client.say("low")).sent.body)).toEqual(["high", "low"]);
 });
 
 test("on OpenCode 2 it goes without that thinking instead, and the updates are kept for later", async () => {
-  const { route, router, defaults } = bareRouter({ answer: () => ({ choice: "high" }) });
+  const { route } = bareRouter({ answer: () => ({ choice: "high" }) });
   const said = (role, ...content) => ({ role, content: [...content, { type: "text", text: role }] });
   const read = (messages, settings = {}) =>
     createOpenCode2Wire().read({ family: FAMILIES.claude, model: "claude-haiku-5-5", messages, settings });
@@ -62,16 +64,13 @@ test("on OpenCode 2 it goes without that thinking instead, and the updates are k
 
   const messages = [said("user"), said("assistant", { type: "reasoning", text: "Hm." }), said("user")];
   const off = read(messages, { thinking: { type: "disabled" } });
-  const first = await router.route(off, defaults);
-  const { step } = await router.refused(first, { cause: "signature", text: "" });
-  expect([first.edit, off.write(step.edit).messages]).toEqual([
-    undefined,
-    ["user", "assistant", "user"].map((role) => said(role)),
+  const repaired = await route(off, { hostDropsUpdates: true }, [
+    { error: { status: 400, cause: "mismatch" } },
   ]);
-  await router.accepted(step, { begun: true });
+  expect(off.write(repaired.edit).messages).toEqual(["user", "assistant", "user"].map((role) => said(role)));
 
   const { edit } = await route(read([...messages, said("assistant"), said("user")]));
-  expect([edit.updates, edit.dropsThinking]).toEqual([[{ at: 1, effort: "high" }], undefined]);
+  expect(edit.updates).toEqual([{ at: 1, effort: "high" }]);
 });
 
 test("count_tokens replays the updates, and asks, records and logs nothing", async () => {

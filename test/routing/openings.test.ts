@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
-import { WIRES, withUsers } from "../support/users.ts";
+import { SPELLINGS, WIRES, withUsers } from "../support/users.ts";
 
 const errors = ({ requests }) => requests.flatMap(({ error, dropped = [] }) => error ?? dropped);
 /** The effort that the first prompt was answered at, as a later request tells it. */
@@ -88,14 +88,58 @@ describe.each(WIRES)("on %s", (wire) => {
   test.each([
     ["a fork", { conversationId: "a" }, { conversationId: "fork" }],
     ["a rotated token", { key: "old" }, { key: "new" }],
-  ])("%s takes the opening that was used last", async (_, before, after) => {
+  ])("%s takes the opening whose reply it holds", async (_, before, after) => {
     const { user, upstream } = await withUsers(wire);
-    await user({ conversationId: "earlier", pin: "low" }).say("max");
     const client = user();
     await client.say("max", before);
+    await user({ conversationId: "later", pin: "low" }).say("max");
     expect(openedAt(await client.say("low", after))).toBe("max");
     expect(errors(upstream)).toEqual([]);
   });
+
+  test.each([
+    ["another key", { key: "stranger" }],
+    ["the same key", { conversationId: "other" }],
+  ])(
+    "an unrouted conversation that is resumed with %s takes nothing from one that began alike",
+    async (_, call) => {
+      const { user, upstream, notices } = await withUsers(wire);
+      const resumed = user(call);
+      await resumed.say("max look", { intent: { kind: "not_routed" }, effort: "low" });
+      await user().say("max look", { effort: "xhigh" });
+      const { sent, line } = await resumed.say("medium", { effort: "low" });
+      expect([updatesIn(sent.body), (sent.body.reasoning ?? sent.body.output_config).effort]).toEqual([
+        ["medium"],
+        "low",
+      ]);
+      expect([errors(upstream), notices, line.sends]).toEqual([[], [], 1]);
+    },
+  );
+
+  test("where the reply has nothing unique, only the same credential takes an opening", async () => {
+    const { user } = await withUsers(wire);
+    const client = user({ conversationId: "a" });
+    await client.say("max");
+    const history = [...client.history, { role: "assistant", content: "Done." }];
+    const goOn = (call) => Object.assign(user(call), { history }).say("low");
+    expect(openedAt(await goOn({ key: "stranger" }))).toBe("low");
+    expect(openedAt(await goOn({ conversationId: "fork" }))).toBe("max");
+  });
+
+  test.each([true, false])(
+    "a fork knows its opening by a streamed reply too (with a tool call: %s)",
+    async (calls) => {
+      const { user, upstream } = await withUsers(wire);
+      const prompt = calls ? "max look" : "max";
+      const client = user();
+      const { text } = await client.say(prompt, { body: { stream: true } });
+      client.reply = SPELLINGS[wire].replyIn(upstream.requests[0].reply);
+      expect([text.slice(0, 6), openedAt(await client.say("low", { key: "new" }))]).toEqual([
+        "event:",
+        "max",
+      ]);
+    },
+  );
 
   test.each([
     ["has not opted in", { intent: { kind: "not_routed" } }],
@@ -125,15 +169,6 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await client.say("low")).sent.body)).toEqual(["low"]);
     expect(errors(upstream)).toEqual([]);
   });
-});
-
-test("a borrowed opening that Claude refuses is given back, and no thinking is lost", async () => {
-  const { user, notices } = await withUsers("messages");
-  await user({ conversationId: "routed" }).say("max");
-  const joining = user({ conversationId: "joining" });
-  await joining.say("max", { intent: { kind: "not_routed" } });
-  const { sent } = await joining.say("low");
-  expect([updatesIn(sent.body), sent.dropped, notices]).toEqual([["low"], [], []]);
 });
 
 test("the cache key names a conversation that has no session id", async () => {

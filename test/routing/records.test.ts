@@ -29,6 +29,7 @@ test("giving up Claude's updates holds for as long as they would have", async ()
   await client.say("max look");
   r.upstream.gateway = refusing(anyUpdate);
   await client.say();
+  for (const _ of "ab") await client.resend();
   r.upstream.gateway = undefined;
   await yearsLater(r);
   expect(updatesIn((await client.say("low")).sent.body)).toEqual(["low"]);
@@ -87,20 +88,6 @@ test("a write that was given up on, and landed all the same, is overwritten", as
   expect(second.edit.updates).toEqual([{ at: 3, effort: "max" }]);
 });
 
-test("a store that is still down after the wait is read again before Claude's thinking is given up", async () => {
-  const r = await withUsers("messages");
-  const client = r.user();
-  await client.say("max");
-  await r.restart();
-  const { store } = r.engine();
-  const unread = { entries: [], complete: false };
-  for (const method of ["find", "findAfterOutage"]) vi.spyOn(store, method).mockResolvedValueOnce(unread);
-  const before = r.upstream.requests.length;
-  const { sent } = await client.say("max");
-  expect([updatesIn(sent.body), sent.dropped, r.upstream.requests.length - before]).toEqual([["max"], [], 2]);
-  expect(r.notices).toEqual([]);
-});
-
 describe("while the store cannot be read, a Claude conversation", () => {
   const read = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
   const turns = (count) =>
@@ -139,23 +126,22 @@ describe("while the store cannot be read, a Claude conversation", () => {
 
   test("waits only at the start of a long one, and again for the next", async () => {
     const step = await replica();
-    expect(await step(2, Infinity)).toEqual({ updates: 0, reads: 11 });
-    expect(await step(3, Infinity)).toEqual({ updates: 0, reads: 2 });
+    expect(await step(2, Infinity)).toEqual({ updates: 0, reads: 10 });
+    expect(await step(3, Infinity)).toEqual({ updates: 0, reads: 1 });
     vi.advanceTimersByTime(3600e3);
     expect(await step(4, 3)).toEqual({ updates: 1, reads: 4 });
   });
 
-  test("does not wait if this process remembers its last request", async () => {
-    const step = await replica();
-    await step(2, 0);
-    expect(await step(3, Infinity)).toEqual({ updates: 1, reads: 1 });
-    expect((await step(5, 2)).reads).toBe(3);
-  });
-
-  test("does wait if what it remembers is another conversation's opening", async () => {
-    const step = await replica();
-    await step(1, 0, { conversationId: "twin" });
-    expect((await step(2, 2)).reads).toBe(3);
+  test("waits although this process remembers it, since its prompt may have been edited on another replica", async () => {
+    const shared = createMemoryStore();
+    const find = vi.fn(shared.find);
+    const one = bareRouter({ answer: () => ({ choice: "max" }), open: () => ({ ...shared, find }) });
+    const two = bareRouter({ answer: () => ({ choice: "low" }), open: () => shared });
+    for (const count of [1, 2]) await one.route(read(turns(count)));
+    const edited = (count) => read(turns(count).with(2, { role: "user", content: "edited" }));
+    await two.route(edited(2));
+    find.mockRejectedValueOnce(new Error("stalled"));
+    expect((await one.route(edited(3))).edit.updates.map(({ at }) => at)).toEqual([1, 3, 5]);
   });
 
   test("stops waiting in time although other conversations can be read", async () => {
@@ -199,28 +185,6 @@ test("a client that leaves while it is decided leaves no record", async () => {
   expect((await route(asClaude(hello))).facts.source).toBe("classifier");
 });
 
-test("a resend is watched for a refusal as closely as an upstream's first update", async () => {
-  const { route } = bareRouter({ answer: () => ({ choice: "max" }) });
-  const other = [{ role: "user", content: "other" }];
-  const risks = [];
-  for (const messages of [hello, other, other]) risks.push((await route(asClaude(messages))).refusalRisk);
-  expect(risks).toEqual(["high", "low", "high"]);
-});
-
-test("a plainer request whose reply has not begun proves nothing", async () => {
-  const notices = [];
-  const { router, defaults } = bareRouter({
-    answer: () => ({ choice: "max" }),
-    show: (n) => notices.push(n),
-  });
-  const first = await router.route(asClaude(hello), defaults);
-  const { step } = await router.refused(first, { cause: "unknown", text: "No." });
-  await router.accepted(step, { begun: false });
-  expect(notices).toEqual([]);
-  await router.accepted(step, { begun: true });
-  expect(notices).toHaveLength(1);
-});
-
 test("after a write outage, another replica's answer to the same request wins", async () => {
   const shared = createMemoryStore();
   let full = true;
@@ -243,8 +207,7 @@ test("a thread's record is read again after the store has stalled", async () => 
   const thread = (given, messages) =>
     createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages, thread: given })));
   const first = bareRouter({ answer: () => ({ choice: "max" }), open: () => shared });
-  const step = await first.router.route(thread({ type: "create" }, hello), first.defaults);
-  await first.router.accepted(step, { begun: true, id: "msg_1" });
+  await first.route(thread({ type: "create" }, hello), {}, [{ replyId: "msg_1" }]);
 
   const find = vi.fn(shared.find).mockRejectedValueOnce(new Error("stalled"));
   const second = bareRouter({ answer: () => ({ choice: "low" }), open: () => ({ ...shared, find }) });
@@ -255,7 +218,7 @@ test("a thread's record is read again after the store has stalled", async () => 
 test("a thread is still routed after a step in which the store could not be read", async () => {
   const shared = createMemoryStore();
   const find = vi.fn(shared.find);
-  const { router, defaults } = bareRouter({
+  const { route } = bareRouter({
     answer: () => ({ choice: "max" }),
     open: () => ({ ...shared, find }),
   });
@@ -264,8 +227,7 @@ test("a thread is still routed after a step in which the store could not be read
   for (const id of ["msg_1", "msg_2", "msg_3"]) {
     find.mockImplementation(id === "msg_2" ? () => Promise.reject(new Error("stalled")) : shared.find);
     const body = Buffer.from(JSON.stringify({ ...BASE, messages: hello, thread }));
-    const step = await router.route(createMessagesWire().read(body), defaults);
-    await router.accepted(step, { begun: true, id });
+    const step = await route(createMessagesWire().read(body), {}, [{ replyId: id }]);
     thread = { type: "continue", previous_message_id: id };
     reasons.push(step.facts.reason);
   }

@@ -4,6 +4,7 @@ import { assistant, developer, request, toolRound, update, user } from "../suppo
 import { rig } from "../support/rig.ts";
 
 const opening = [developer, user("fix it")];
+const named = { conversationId: "one" };
 const looped = [...opening, ...toolRound(1)];
 const answered = [...looped, assistant("Done.")];
 
@@ -92,9 +93,9 @@ describe("the base effort", () => {
 
   test("is fixed by the first record", async () => {
     const { send, restart } = await rig();
-    await send(stating(opening, "low"));
+    await send(stating(opening, "low"), named);
     await restart({ baseEffort: "high" });
-    expect((await send(stating(looped, "max"))).sent.body.reasoning.effort).toBe("low");
+    expect((await send(stating(looped, "max"), named)).sent.body.reasoning.effort).toBe("low");
   });
 
   test("is the client's own, else medium, unless baseEffort is set", async () => {
@@ -186,10 +187,10 @@ describe("settings", () => {
 
   test("shadow replays a routed past, and restates the client's effort once", async () => {
     const { send, restart } = await rig();
-    await send(request(opening));
+    await send(request(opening), named);
     await restart({ shadow: true });
     const stated = { reasoning: { effort: "xhigh" } };
-    await send(request(looped, stated));
+    await send(request(looped, stated), named);
     const { layout, sent } = await send(request([...looped, ...toolRound(2)], stated));
     expect([layout, sent.body.reasoning.effort]).toEqual([
       "developer high user call output xhigh call output",

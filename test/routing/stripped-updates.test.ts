@@ -12,7 +12,7 @@ function later(ms) {
 }
 
 describe.each(WIRES)("on %s", (wire) => {
-  test("a gateway is checked once a week for each model and key, with no text of the user's", async () => {
+  test("a gateway is checked once a week for each model, whatever the key, with no text of the user's", async () => {
     const { user, upstream, restart, notices } = await withUsers(wire);
     const client = user({ viaGateway: true });
     await Promise.all([client.say("max private"), user({ viaGateway: true }).say("low private")]);
@@ -26,7 +26,7 @@ describe.each(WIRES)("on %s", (wire) => {
     await client.say("low", { body: { model: wire === "messages" ? "claude-sonnet-5-6" : "gpt-6-sol" } });
     later(2 * DAY_MS);
     await client.say("max");
-    expect([upstream.checks.length, notices]).toEqual([4, []]);
+    expect([upstream.checks.length, notices]).toEqual([3, []]);
   });
 
   test("the maker's own service is never checked", async () => {
@@ -70,17 +70,41 @@ describe.each(WIRES)("on %s", (wire) => {
     expect([upstream.checks.length, line.effort, line.reason, notices]).toEqual([1, "max", null, []]);
   });
 
-  test("a check that tells nothing is made again after an hour, and no request waits for one", async () => {
-    const { user, upstream, open, lines } = await withUsers(wire);
+  test("a check that tells nothing is not made again that week, also after a restart", async () => {
+    const { user, upstream, restart } = await withUsers(wire);
     upstream.gateway = refusing(isStripCheck, 500);
     const client = user({ viaGateway: true });
-    for (const text of ["max", "low"]) expect((await client.say(text)).line.reason).toBeNull();
-    expect(upstream.checks).toHaveLength(1);
+    await client.say("max");
+    await restart();
+    later(6 * DAY_MS);
+    expect([(await client.say("low")).line.reason, upstream.checks.length]).toEqual([null, 1]);
+  });
 
-    later(2 * 60 * 60 * 1000);
+  test("no request waits for the check", async () => {
+    const { upstream, open, lines } = await withUsers(wire);
     upstream.gateway = isStripCheck;
     const body = SPELLINGS[wire].body([{ role: "user", content: "xhigh" }]);
     expect((await (await open(body, { viaGateway: true })).json()).usage).toBeDefined();
-    await vi.waitFor(() => expect([upstream.checks.length, lines.length]).toEqual([2, 2]));
+    await vi.waitFor(() => expect([upstream.checks.length, lines.length]).toEqual([1, 0]));
+  });
+
+  test("the check has only the headers that it needs", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const headers = { "idempotency-key": "once", "x-session-id": "mine", "anthropic-beta": "their-beta" };
+    await user({ viaGateway: true, headers }).say("max");
+    expect(upstream.checks).toMatchObject([{ error: expect.anything() }]);
+    expect(JSON.stringify(upstream.checks[0].headers)).not.toMatch(/once|mine|their-beta/);
+  });
+
+  const chatGptToken = `e30.${Buffer.from('{"https://api.openai.com/auth":{}}').toString("base64url")}.x`;
+  test.each([
+    ["Claude's subscription", { authorization: "Bearer sk-ant-oat01-dummy" }],
+    ["ChatGPT's, by its token", { authorization: `Bearer ${chatGptToken}` }],
+    ["ChatGPT's, by its header", { "chatgpt-account-id": "account" }],
+    ["Copilot", { "x-initiator": "user" }],
+  ])("no check is made under %s", async (_, headers) => {
+    const { user, upstream } = await withUsers(wire);
+    await user({ viaGateway: true, headers }).say("max");
+    expect(upstream.checks).toEqual([]);
   });
 });

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
-import { updatesIn } from "../fakes/gateway.ts";
+import { describe, expect, test } from "vitest";
+import { refusing, updatesIn } from "../fakes/gateway.ts";
 import { BASE, statement } from "../support/claude.ts";
+import { scratch } from "../support/scratch.ts";
 import { withUsers } from "../support/users.ts";
 
 /** A client that talks in a thread, and can fork it by sending the whole history. */
@@ -27,25 +28,46 @@ function threadOn(send, call) {
   };
 }
 
-test("a thread goes on through a request with thinking off", async () => {
-  const { send } = await withUsers("messages");
-  let thread = { type: "create" };
-  const results = [];
-  for (const [content, type] of [
-    ["low", "adaptive"],
-    ["high", "disabled"],
-    ["max", "adaptive"],
-  ]) {
-    const { text, sent, line } = await send({
-      ...BASE,
-      thread,
-      thinking: { type },
-      messages: [{ role: "user", content }],
+describe("a thread keeps the betas of its first request", () => {
+  test("which can take updates later, though it needed none itself", async () => {
+    const thread = threadOn((await withUsers("messages")).send);
+    const stated = { output_config: { effort: "medium" } };
+    expect(updatesIn((await thread.say("medium", stated)).sent.body)).toEqual([]);
+    expect((await thread.say("low", stated)).line).toMatchObject({
+      effort: "low",
+      outcome: "completed",
+      sends: 1,
     });
-    thread = { type: "continue", previous_message_id: JSON.parse(text).id };
-    results.push(line.reason ?? sent.effort);
-  }
-  expect(results).toEqual(["low", "thinking_mode", "max"]);
+  });
+
+  test("which takes none if it had to go without our beta", async () => {
+    const { send, upstream } = await withUsers("messages");
+    const thread = threadOn(send);
+    upstream.gateway = refusing(({ headers }) => headers["anthropic-beta"] !== undefined);
+    await thread.say("low");
+    upstream.gateway = undefined;
+    expect((await thread.say("high")).line).toMatchObject({
+      reason: "no_slot",
+      outcome: "completed",
+      sends: 1,
+    });
+  });
+
+  test("with thinking off", async () => {
+    const thread = threadOn((await withUsers("messages")).send);
+    for (const text of ["low", "high"]) {
+      const { line } = await thread.say(text, { thinking: { type: "disabled" } });
+      expect(line).toMatchObject({ reason: "thinking_mode", outcome: "completed", sends: 1 });
+    }
+  });
+
+  test("when the router's record of it is lost", async () => {
+    const { send, restart } = await withUsers("messages");
+    const thread = threadOn(send);
+    await thread.say("low");
+    await restart({ stateDir: scratch() });
+    expect((await thread.say("high")).line).toMatchObject({ reason: "unknown_thread", outcome: "completed" });
+  });
 });
 
 test("an effort that a client stated earlier in a thread is still its own", async () => {
@@ -82,9 +104,9 @@ test.each([false, true])(
 );
 
 test.each([
-  ["another user's", { key: "other" }, 1],
-  ["the same user's", {}, 2],
-])("a fork keeps its updates when %s thread has had the same prompts", async (_, call, requests) => {
+  ["another user's", { key: "other" }],
+  ["the same user's", {}],
+])("a fork keeps its updates when %s thread has had the same prompts", async (_, call) => {
   const { send, jev, upstream } = await withUsers("messages");
   const [mine, other] = [threadOn(send), threadOn(send, call)];
   for (const thread of [mine, other]) {
@@ -96,5 +118,5 @@ test.each([
   const before = upstream.requests.length;
   const { sent } = await mine.fork("fix it");
   expect([updatesIn(sent.body), sent.dropped]).toEqual([["high", "max", "low"], []]);
-  expect(upstream.requests.length - before).toBe(requests);
+  expect(upstream.requests.length - before).toBe(1);
 });

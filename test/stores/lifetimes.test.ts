@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createUpstreamSupport } from "../../src/routing/upstream-support.ts";
+import { createStripChecks } from "../../src/routing/stripped-updates.ts";
 import { openRedisStore } from "../../src/stores/redis.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";
@@ -92,7 +92,7 @@ describe("SQLite", () => {
   test("the result of a strip check is removed after 30 days, and other values stay", async () => {
     const { store, useFor, rows } = opened();
     store.write("session", 1);
-    await createUpstreamSupport(store).noteStripCheck("key", true);
+    await createStripChecks(store).runIfDue("key", async () => true);
     useFor(29);
     expect(store.read("strip check key")).toMatchObject({ strips: true });
     useFor(2);

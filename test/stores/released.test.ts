@@ -8,6 +8,7 @@ import { readSettings } from "../../src/settings/settings.ts";
 import { openRedisStore } from "../../src/stores/redis.ts";
 import { createOpenCode2Wire } from "../../src/wires/opencode-2/index.ts";
 import { HTTP_WIRES } from "../../src/wires/registry.ts";
+import { routeOnce } from "../support/bare-router.ts";
 import { loadRedis, redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
@@ -52,7 +53,7 @@ describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
         ? wire.read(Buffer.from(JSON.stringify(body)))
         : createOpenCode2Wire().read({ ...body, family });
       const call = { signal: new AbortController().signal, intent, bounds, upstream: "" };
-      const written = read.write((await router.route(read, call)).edit);
+      const written = read.write((await routeOnce(router, read, call)).edit);
       return effortsIn(wire ? JSON.parse(Buffer.concat(written.pieces)) : written);
     }
 

@@ -3,7 +3,7 @@ import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../src/routing/notices.ts";
 import { createPredictor } from "../../src/routing/prediction/predictor.ts";
 import { createRouter } from "../../src/routing/router.ts";
-import { createUpstreamSupport } from "../../src/routing/upstream-support.ts";
+import { createStripChecks } from "../../src/routing/stripped-updates.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { withMemoryFallback } from "../../src/stores/with-memory-fallback.ts";
@@ -18,7 +18,7 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
     classifier: { name: "jev", id: "jev", ask, askInBackground: ask, canAskInBackground: () => true },
     predictor: settings.predict ? createPredictor(store, "jev") : undefined,
     gather: createGather(UNMASKED),
-    support: createUpstreamSupport(store),
+    stripChecks: createStripChecks(store),
     store,
     notices,
   });
@@ -29,11 +29,17 @@ export function bareRouter({ answer, options = {}, open = createMemoryStore, sho
     upstream: "upstream",
   };
 
-  /** Routes a request, as if the upstream accepted it at once. */
-  async function route(conversation, call) {
-    const step = await router.route(conversation, { ...defaults, ...call });
-    if (step) await router.accepted(step, { begun: true });
-    return step;
-  }
-  return { route, router, defaults, store, close: store.close };
+  const route = (conversation, call, answers) =>
+    routeOnce(router, conversation, { ...defaults, ...call }, answers);
+  return { route, store, close: store.close };
+}
+
+/** Routes a request and gives what was sent last. The upstream gives these `answers`, and then accepts. */
+export async function routeOnce(router, conversation, call, answers = []) {
+  const plan = await router.plan(conversation, call);
+  if (!plan) return undefined;
+  const send = async (outgoing) => ({ ...answers[outgoing.facts.sends - 1], outgoing });
+  const { answer, ended } = await router.send(plan, { send });
+  ended?.({});
+  return { ...answer.outgoing, plan };
 }

@@ -39,7 +39,10 @@ export async function rig(options = {}, route = "responses") {
   await restart();
 
   /** `viaGateway` shows the router the fake's own address. Any other option is part of the host's context. */
-  function open(body, { signal, key = "dummy", headers, path = route, viaGateway, pin, ...context } = {}) {
+  function open(
+    body,
+    { signal, key = "dummy", headers, path = route, viaGateway, pin, effort: _, ...context } = {},
+  ) {
     const access = isChat
       ? { authorization: `Bearer ${key}` }
       : { "anthropic-version": "2023-06-01", "x-api-key": key };

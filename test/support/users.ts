@@ -56,7 +56,7 @@ export function chat(wire, post, always = {}) {
     history: [],
     reply: [],
     /** Sends the history as it is. */
-    async resend({ body, effort, ...call } = {}) {
+    async resend({ body, effort = always.effort, ...call } = {}) {
       const rest = { ...(effort && spelling.effort(effort)), ...body };
       const result = await post({ ...spelling.body(client.history), ...rest }, { ...always, ...call });
       const reply =

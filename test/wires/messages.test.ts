@@ -66,10 +66,11 @@ test("an answered update that is refused later is given up, unless the refusal i
   expect((await user.result({ output_config: { effort: "xhigh" } })).status).toBe(400);
   expect(await user.step([])).toMatchObject({ status: 200, sent: { effort: "max", dropped: [] } });
   upstream.cap = ["low", "high"];
-  expect((await user.say("low")).status).toBe(200);
+  const tries = [await user.say("low"), await user.step([]), await user.step([])];
+  expect(tries.map(({ status }) => status)).toEqual([400, 400, 200]);
   expect([(await user.say("high")).sent.effort, notices.join()]).toEqual([
     "high",
-    expect.stringContaining("no longer allowed"),
+    expect.stringContaining("earlier thinking"),
   ]);
 });
 

@@ -1,21 +1,21 @@
 import { MalformedRequestError, UserFacingError } from "../../errors.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Trace } from "../../log/trace.ts";
-import type { Outgoing, Receipt } from "../../routing/attempt.ts";
-import { mayHaveLostRecord, noteDroppedThinking } from "../../routing/blame.ts";
 import { type Call, isSide, withoutRouting } from "../../routing/call.ts";
 import type { Conversation } from "../../routing/conversation.ts";
 import { failOpen } from "../../routing/fail-open.ts";
+import type { Delivery, Outgoing } from "../../routing/send/send.ts";
+import type { Plan } from "../../routing/step.ts";
 import type { EditedRequest, Ending } from "../../wires/http-wire.ts";
 import { createEndpoints, type Endpoint, type FindEndpoint } from "../../wires/registry.ts";
 import type { Engine } from "../engine.ts";
 import { credentialsIn } from "./credentials.ts";
 import { describeRequest } from "./describe-request.ts";
 import { errorResponse } from "./error-response.ts";
-import { type OpenedReply, type Reply, toResponse } from "./reply.ts";
-import { sendAttempts } from "./send-attempts.ts";
+import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
+import { bodyOf, type OpenedReply, type Reply, toResponse } from "./reply.ts";
 import { steer } from "./steering-headers.ts";
-import { createStripChecker } from "./strip-check.ts";
+import { checkForStripping } from "./strip-check.ts";
 import { type Fetch, fetchTransport, replacementFor, type Transport } from "./transport.ts";
 import { watchReply } from "./watch-reply.ts";
 
@@ -60,11 +60,16 @@ interface ModelRequest<R extends Reply> extends Endpoint {
   readonly context: HostContext;
 }
 
+/**
+ * How long a reply's headers are held back while waiting for its first event, which may be an error. No event
+ * is delayed by this. A thread cannot go on without the id in that event.
+ */
+const WAIT_MS = { forId: 600_000, forResend: 5000, otherwise: 250 };
+
 /** A running engine as a `fetch`. The library, the proxy and the plugin are shells around this. */
 export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
   const { router, notices } = engine;
   const endpointAt = createEndpoints();
-  const checkForStripping = createStripChecker(engine);
 
   async function routerFetch(
     input: string | URL,
@@ -106,7 +111,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
       const call: Call = {
         signal,
         credential: credentials[0],
-        upstream: `${url.origin}${endpoint.basePath} ${credentials[0]}`,
+        upstream: `${url.origin}${endpoint.basePath}`,
         ...described,
         ...(engine.enabled
           ? steer(headers, intent, engine.bounds)
@@ -124,13 +129,13 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
   }
 
   async function route<R extends Reply>(request: ModelRequest<R>, trace: Trace): Promise<OpenedReply<R>> {
-    const { wire, call, transport, headers, url, modelInPath, context } = request;
+    const { wire, call, transport, modelInPath, context } = request;
     const { signal } = call;
     let conversation: Conversation<EditedRequest> | undefined;
-    let first: Outgoing<EditedRequest> | undefined;
+    let plan: Plan<EditedRequest> | undefined;
     try {
       conversation = wire.read(request.body, { modelInPath, knownAs: context.knownAs });
-      first = await router.route(conversation, call);
+      plan = await router.plan(conversation, call);
     } catch (error) {
       const isOtherApi = context.mixedTraffic && error instanceof MalformedRequestError;
       const facts = isOtherApi ? undefined : failOpen(error, call, notices);
@@ -139,24 +144,52 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
         return watchReply({ response: await transport() }, wire, signal, trace.end);
       }
     }
-    if (!first) {
+    if (!plan) {
       trace.discard();
       if (!isSide(call.intent)) context.onLeftAlone?.(conversation);
       return { response: await transport() };
     }
 
-    const send = ({ plan, edit }: Outgoing<EditedRequest>): Promise<R> =>
-      transport(edit && replacementFor(plan.conversation.write(edit), headers, signal));
-    const { reply, step, receipt } = await sendAttempts(router, first, send, trace);
-    const strips =
-      receipt && !request.countsTokens && checkForStripping(step, { url, headers, wire, transport });
-    if (strips) trace.awaitStripCheck(strips);
-    return watchReply(
-      reply,
-      wire,
-      signal,
-      endingReporter(engine, trace, receipt, mayHaveLostRecord(step.plan)),
-    );
+    return deliver(request, plan, trace);
+  }
+
+  async function deliver<R extends Reply>(
+    request: ModelRequest<R>,
+    plan: Plan<EditedRequest>,
+    trace: Trace,
+  ): Promise<OpenedReply<R>> {
+    const { wire, call, transport, headers, url } = request;
+    const { conversation } = plan;
+    const needsId = conversation.history.kind === "thread";
+    const unread = new Set<InspectedReply<R>>();
+
+    async function send({ edit, facts, mayBeResent }: Outgoing): Promise<InspectedReply<R>> {
+      trace.sending(facts);
+      const response = await transport(
+        edit && replacementFor(conversation.write(edit), headers, call.signal),
+      );
+      const waitMs = WAIT_MS[needsId ? "forId" : mayBeResent ? "forResend" : "otherwise"];
+      const reply = await inspectReply(response, { waitMs, needsId, request: conversation });
+      unread.add(reply);
+      // An abort cuts the reply short, which is no failure of the upstream's.
+      if (reply.error) call.signal.throwIfAborted();
+      return reply;
+    }
+
+    try {
+      const { answer, facts, ended } = await router.send(plan, { send });
+      unread.delete(answer);
+      if (answer.error) trace.sending(facts);
+      else if (facts.hasUpdates && !request.countsTokens)
+        checkForStripping(engine, plan, { url, headers, wire, transport }, trace);
+      return watchReply(answer, wire, call.signal, endingReporter(trace, ended));
+    } finally {
+      // An unread body would keep its connection.
+      for (const reply of unread)
+        bodyOf(reply)
+          ?.cancel()
+          .catch(() => {});
+    }
   }
 
   return Object.assign(routerFetch, { exchange, endpointAt });
@@ -167,16 +200,10 @@ function bytesOf(body: RequestInit["body"]): Buffer | undefined {
   return body instanceof Uint8Array ? Buffer.from(body.buffer, body.byteOffset, body.length) : undefined;
 }
 
-/** A function of its own, because a closure in `route` would keep the whole request in memory until the reply ends. */
-function endingReporter(
-  { router, notices }: Engine,
-  trace: Trace,
-  receipt: Receipt | undefined,
-  suspect: string | undefined,
-): (ending: Ending) => void {
+/** A function of its own, because a closure in `deliver` would keep the whole request in memory until the reply ends. */
+function endingReporter(trace: Trace, ended: Delivery<unknown>["ended"]): (ending: Ending) => void {
   return (ending) => {
-    if (receipt) router.ended(receipt, ending);
-    if (suspect && ending.thinkingDropped) noteDroppedThinking(notices, suspect);
+    ended?.(ending);
     trace.end(ending);
   };
 }

@@ -1,36 +1,16 @@
 import { createParser } from "eventsource-parser";
 import type { Conversation } from "../../routing/conversation.ts";
-import type { AcceptedReply } from "../../routing/keep-what-worked.ts";
-import type { Refusal } from "../../routing/refusal.ts";
+import type { ReplyStart } from "../../routing/reply.ts";
 import { type Fields, parseFields, string } from "../../values.ts";
-import {
-  isError,
-  isRefusalStatus,
-  isRefusingNotFound,
-  mayBeError,
-  mayBeFaultOfRequest,
-  readRefusal,
-  replyIdIn,
-} from "../../wires/upstream-errors.ts";
+import { isError, isUnrelatedStatus, mayBeError, readError, replyIdIn } from "../../wires/upstream-errors.ts";
 import { readAhead } from "./read-ahead.ts";
 import type { OpenedReply, Reply } from "./reply.ts";
 
-/** How an upstream answered a request. */
-export type ReplyOutcome =
-  | { readonly kind: "accepted"; readonly reply: AcceptedReply }
-  | { readonly kind: "refused"; readonly refusal: Refusal }
-  /** Another error that the request may have caused, such as a 500, or a success that ended before it began. */
-  | { readonly kind: "failed" }
-  /** Nothing to do with the request's content, such as a 401, a 429 or a 503. */
-  | { readonly kind: "other" };
-
 /** A reply of which the start has been read. `body` still yields all of it. */
-export interface InspectedReply<R extends Reply = Response> extends OpenedReply<R> {
-  readonly outcome: ReplyOutcome;
-}
+export interface InspectedReply<R extends Reply = Response> extends OpenedReply<R>, ReplyStart {}
 
 export interface Inspection {
-  /** How long to wait for the reply to begin. With 0, only its status counts. */
+  /** How long to wait for the reply to begin. After that it counts as begun. */
   readonly waitMs: number;
   /** The reply's id is needed, even if that takes reading all of a JSON reply. */
   readonly needsId?: boolean;
@@ -50,8 +30,7 @@ export async function inspectReply<R extends Reply>(
   { waitMs, needsId, request }: Inspection,
 ): Promise<InspectedReply<R>> {
   const { ok, status } = response;
-  if (!ok && !isRefusalStatus(status) && status !== 404)
-    return { response, body: undefined, outcome: { kind: mayBeFaultOfRequest(status) ? "failed" : "other" } };
+  if (!ok && isUnrelatedStatus(status)) return { response, error: { status, cause: "unrelated" } };
 
   const start = createStartReader(needsId === true);
   const limit = needsId && ok ? MAX_JSON_BYTES : MAX_ERROR_BYTES;
@@ -60,20 +39,14 @@ export async function inspectReply<R extends Reply>(
     return (ok && start.hasFirstEvent()) || start.bytes() >= limit;
   });
 
-  const refused = (text: string): ReplyOutcome => ({
-    kind: "refused",
-    refusal: readRefusal(text, status, request),
-  });
-  function outcome(): ReplyOutcome {
-    if (status === 404 && !isRefusingNotFound(start.text())) return { kind: "failed" };
-    if (!ok) return refused(start.text());
-    if (stoppedBy === "time") return { kind: "accepted", reply: { begun: false } };
-    const first = start.firstValue(stoppedBy === "end");
-    if (first && isError(first)) return refused(JSON.stringify(first));
-    if (!first && stoppedBy !== "enough") return { kind: "failed" };
-    return { kind: "accepted", reply: { begun: true, id: first && string(replyIdIn(first)) } };
-  }
-  return { response, body, outcome: outcome() };
+  if (!ok) return { response, body, error: readError(start.text(), status, request) };
+  const first = start.firstValue(stoppedBy === "end");
+  if (first && isError(first))
+    return { response, body, error: readError(JSON.stringify(first), 200, request) };
+  // A reply that is cut before its first event may have been billed.
+  if (!first && (stoppedBy === "end" || stoppedBy === "error"))
+    return { response, body, error: { status, cause: "unrelated" } };
+  return { response, body, replyId: first && string(replyIdIn(first)) };
 }
 
 interface StartReader {

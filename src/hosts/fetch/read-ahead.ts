@@ -16,7 +16,6 @@ export async function readAhead(
 ): Promise<ReadAhead> {
   const reader = response.body?.getReader();
   if (!reader) return { body: undefined, stoppedBy: "end" };
-  if (waitMs === 0) return { body: reader, stoppedBy: "time" };
 
   const reads: ReturnType<ReplyBody["read"]>[] = [];
   const body: ReplyBody = { read: () => reads.shift() ?? reader.read(), cancel: (why) => reader.cancel(why) };

@@ -7,6 +7,8 @@ export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promi
 export interface Replacement {
   readonly pieces: readonly Buffer[];
   readonly headers: Readonly<Record<string, string>>;
+  /** None of the client's headers go with it. */
+  readonly withoutClientHeaders?: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -33,7 +35,7 @@ export const BODY_HEADERS = ["content-length", "content-encoding"] as const;
 export function fetchTransport(fetch: Fetch, input: string | URL | Request, init: RequestInit): Transport {
   return (replacement) => {
     if (!replacement) return fetch(input, init);
-    const headers = new Headers(init.headers);
+    const headers = new Headers(replacement.withoutClientHeaders ? {} : init.headers);
     for (const name of BODY_HEADERS) headers.delete(name);
     for (const [name, value] of Object.entries(replacement.headers)) headers.set(name, value);
     return fetch(input, {

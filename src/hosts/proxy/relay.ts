@@ -19,7 +19,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
   const admit = createRequestMemory(settings.maxRequestBytes);
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {
-    upstream: `${settings.upstreamBaseURL} ${settings.upstreamApiKey}`,
+    upstreamCredential: settings.upstreamApiKey,
     provider: providerAt(new URL(settings.upstreamBaseURL), { credential: settings.upstreamApiKey })?.id,
   };
 
@@ -75,7 +75,9 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       upstream.open({
         method,
         path,
-        headers: replacement ? { ...plain, ...replacement.headers } : headers,
+        headers: replacement
+          ? { ...(!replacement.withoutClientHeaders && plain), ...replacement.headers }
+          : headers,
         body: replacement?.pieces ?? [raw],
         signal: replacement?.signal ?? signal,
         uncompressed: true,

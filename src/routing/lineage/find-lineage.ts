@@ -2,7 +2,6 @@ import { requestedEffort } from "../base-effort.ts";
 import type { Call } from "../call.ts";
 import type { Conversation, Item } from "../conversation.ts";
 import { hasNewInput, isUnderWay } from "../history.ts";
-import { findOrWait } from "./find-or-wait.ts";
 import { type HistoryKeys, isBorrowed, keysToFind, lengthUnder } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { type FoundEntries, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
@@ -34,10 +33,6 @@ export interface FoundLineage {
   readonly match: Match;
   /** What this request takes over, if anything was found. */
   readonly recorded: Lineage | undefined;
-  /** The other records of the same shorter history. It was answered more than once, and the reply may be to one of these. */
-  readonly alternatives: readonly Lineage[];
-  /** The record that stands in this request's own place, and that a write would replace. */
-  readonly standing: Lineage | undefined;
   /** How many of the items have gone out before, and so cannot take a new update among them. */
   readonly sent: number;
   readonly status: LineageStatus;
@@ -92,8 +87,6 @@ export async function findLineage(
     policy,
     match: entry ? matchOf(entry) : "none",
     recorded: entry && (isRepeat ? entry.lineage : takenOver(entry)),
-    alternatives: resent ? [] : entries.filter((each) => each !== entry).map(takenOver),
-    standing: resent ? samePolicy?.lineage : undefined,
     sent,
     status,
     readFailed: !complete,
@@ -108,17 +101,20 @@ function read(
 ): FoundEntries | Promise<FoundEntries> {
   const { updateRule, items } = conversation;
   const hashes = keysToFind(conversation, call, keys);
-  const isOfLastRequest = ({ hash }: LineageEntry): boolean =>
-    !isBorrowed(hash, items, keys) && countReplies(items.slice(lengthUnder(hash, items))) <= 1;
-
   // Within a turn that this process runs alone, the store can hold nothing newer than its own last request.
   const recalled = hasNewInput(items) ? [] : store.recall(hashes);
-  if (recalled[0] && isOfLastRequest(recalled[0])) return { entries: recalled, complete: true };
+  const [last] = recalled;
+  if (
+    last &&
+    !isBorrowed(last.hash, items, keys) &&
+    countReplies(items.slice(lengthUnder(last.hash, items))) <= 1
+  )
+    return { entries: recalled, complete: true };
 
-  if (updateRule !== "signed_once_a_turn" || !isUnderWay(items)) return store.find(hashes);
-  // Without its updates the conversation would lose its thinking. Some clients have the upstream drop that
-  // without an error, so there is no later chance.
-  return findOrWait(store, hashes, call.signal, isOfLastRequest);
+  // Without its updates the conversation would lose its thinking, and some clients have the upstream drop that
+  // without an error. What this process remembers will not do, since another may have seen an edit since.
+  const needsStore = updateRule === "signed_once_a_turn" && isUnderWay(items);
+  return needsStore ? store.findAfterOutage(hashes, call.signal) : store.find(hashes);
 }
 
 function countReplies(items: readonly Item[]): number {

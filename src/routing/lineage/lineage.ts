@@ -55,6 +55,8 @@ export interface Lineage {
   readonly dropsThinkingBefore?: number | undefined;
   /** Whether the router asks for reasoning summaries. Some accounts are refused them, and are not asked again. */
   readonly summaries?: "asked" | "refused" | undefined;
+  /** Sends the header that updates need, with or without one. A thread's first request fixes its headers. */
+  readonly updateHeader?: boolean | undefined;
   /** The conversation's latest verdict. */
   readonly verdict?: Verdict | undefined;
   readonly verdicts?: VerdictHistory | undefined;

@@ -1,7 +1,6 @@
 import type { Conversation } from "../conversation.ts";
-import { digest } from "../digest.ts";
 import type { FoundLineage } from "./find-lineage.ts";
-import { keysToRecord } from "./history-keys.ts";
+import { forkKey, ownKey } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { type EntryBatch, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";
 
@@ -27,38 +26,20 @@ export async function recordLineage(
   if (!entries || found.match === "same") return { kind: "saved" };
   // Writing a record again makes it the newest, which is the one that the next request takes.
   const overwrites = found.match === "same_but_older" || found.match === "to_replace";
-  if (found.match === "to_replace") await setAside(store, conversation, found);
   const stored = await (overwrites ? store.overwrite(entries) : store.add(entries));
   if (!stored) return { kind: "unsaved" };
   return stored === lineage ? { kind: "saved" } : { kind: "overtaken", lineage: stored };
 }
 
-/** Replaces a request's record with what really went out. */
-export async function correctLineage(
-  store: ResilientStore,
+/** What replaces a request's record if something else went out. */
+export function correctionEntries(
   conversation: Conversation,
   found: FoundLineage,
   lineage: Lineage,
-): Promise<void> {
-  const entries = entriesFor(conversation, found, lineage);
+): LineageEntry[] {
   // What is corrected may be permanent. A correction that expired before it would bring the old updates back.
   const permanent = conversation.updateRule === "signed_once_a_turn";
-  if (!entries) return;
-  await setAside(store, conversation, found);
-  await store.replace(entries.map((entry) => ({ ...entry, permanent })));
-}
-
-/** Keeps a copy of the record that is about to be replaced, since a reply may have been signed against it. */
-async function setAside(
-  store: ResilientStore,
-  conversation: Conversation,
-  found: FoundLineage,
-): Promise<void> {
-  const { standing: lineage, keys } = found;
-  if (!lineage || conversation.updateRule !== "signed_once_a_turn") return;
-  const policy = digest("replaced ", found.policy);
-  const hashes = keysToRecord(conversation, keys, conversation.items.length);
-  await store.replace(hashes.map((hash) => ({ hash, policy, lineage, permanent: lineage.addedUpdate })));
+  return entriesFor(conversation, found, lineage)?.map((entry) => ({ ...entry, permanent })) ?? [];
 }
 
 /** The entries that hold the decision itself. */
@@ -75,13 +56,11 @@ export function decisionEntries(
     (found.match === "borrowed" && lineage.updates.length > 0) ||
     lineage.updates.length < (found.recorded?.updates.length ?? 0);
   const permanent = conversation.updateRule === "signed_once_a_turn" && adds;
-  const keys = keysToRecord(conversation, found.keys, conversation.items.length);
-  // Threads with the same prompts share the keys for their forks. So that none overwrites another, each list of
-  // updates has a place of its own there, and a fork that is refused tries the others.
-  const threadHash = conversation.items.at(-1)?.threadHash;
-  const policyUnder = (key: string): string =>
-    threadHash && key.endsWith(threadHash) ? digest(JSON.stringify(lineage.updates)) : found.policy;
-  return keys.map((hash) => ({ hash, policy: policyUnder(hash), lineage, permanent }));
+  const keys = [
+    ownKey(conversation, found.keys, conversation.items.length),
+    forkKey(conversation, found.keys),
+  ];
+  return keys.flatMap((hash) => (hash ? { hash, policy: found.policy, lineage, permanent } : []));
 }
 
 function entriesFor(
@@ -122,12 +101,9 @@ function branchPoints(
     if (items[length - 1]?.kind === "user" || items[length]?.kind === "user" || length === sent + 1)
       lengths.push(length);
   }
-  return lengths.flatMap((length) => {
-    const prefix = { ...inherited(lineage), updates: lineage.updates.filter(({ at }) => at < length) };
-    return keysToRecord(conversation, keys, length).map((hash) => ({
-      hash,
-      policy: NO_DECISION,
-      lineage: prefix,
-    }));
-  });
+  return lengths.map((length) => ({
+    hash: ownKey(conversation, keys, length),
+    policy: NO_DECISION,
+    lineage: { ...inherited(lineage), updates: lineage.updates.filter(({ at }) => at < length) },
+  }));
 }

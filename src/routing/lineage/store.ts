@@ -56,7 +56,7 @@ export interface ResilientStore extends KeyValueStore {
   find(hashes: readonly string[]): Promise<FoundEntries>;
   /** As `find`, but from memory alone. Yields nothing where another process may share a conversation's turn. */
   recall(hashes: readonly string[]): readonly LineageEntry[];
-  /** After a failed `find`: tries until the store answers, its outage proves long, or `signal` aborts. */
+  /** As `find`, but tries again until the store answers, its outage proves long, or `signal` aborts. */
   findAfterOutage(hashes: readonly string[], signal: AbortSignal): Promise<FoundEntries>;
   /** As a store's, but yields nothing if the first entry is permanent and could not be saved. */
   add(entries: EntryBatch): Promise<Lineage | undefined>;

@@ -1,6 +1,5 @@
 import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
-import { findOrWait } from "./find-or-wait.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
 import { readFacts } from "./unseen-history.ts";
@@ -22,7 +21,9 @@ export async function resumeThread<Sent>(
   if (history.kind !== "after_reply") return conversation;
   const hash = replyHash(history.replyId);
   // Without its record the thread goes untouched for good.
-  const { entries, complete } = await findOrWait(store, [hash], signal, () => true);
+  const found = await store.find([hash]);
+  const { entries, complete } =
+    found.complete || found.entries.length > 0 ? found : await store.findAfterOutage([hash], signal);
   const position = entries.find(({ lineage }) => lineage.thread)?.lineage.thread;
   if (position) {
     // The record was written when the reply began, and so before any compaction in it showed.

@@ -2,7 +2,7 @@ import { fields } from "../../values.ts";
 import type { Conversation, Statement } from "../conversation.ts";
 import { digest } from "../digest.ts";
 import { clientStatement } from "../history.ts";
-import type { ReplyEnd } from "../reply-end.ts";
+import type { ReplyEnd } from "../reply.ts";
 import { DAY_MS, type KeyValueStore, LINEAGE_LIFE_DAYS } from "./store.ts";
 
 // A request may only name its earlier history: by a reply's id, a conversation's id or a compaction item. What

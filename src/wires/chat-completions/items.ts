@@ -2,7 +2,7 @@ import type { Event, Item } from "../../routing/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { valueEnd } from "../json.ts";
 import { blocks, signedDigest } from "../messages/items.ts";
-import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
+import { markOf, progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 
 export interface MessageFacts extends Omit<Item, "hash"> {
   /** A digest of what the model reads in this message, apart from reasoning. */
@@ -18,9 +18,14 @@ export function describe(message: Fields): MessageFacts {
   };
 }
 
-function kindOf({ role, content, configuration_update: update }: Fields): Omit<Item, "hash"> {
+function kindOf({
+  role,
+  content,
+  tool_calls: calls,
+  configuration_update: update,
+}: Fields): Omit<Item, "hash"> {
   if (update != null) return { kind: "update", effort: string(fields(fields(update).reasoning).effort) };
-  if (role === "assistant") return { kind: "model", speaks: replySpeaks(content) };
+  if (role === "assistant") return { kind: "model", speaks: replySpeaks(content), mark: lastMarkIn(calls) };
   if (role === "tool" || role === "function") return { kind: "result" };
   if (role !== "user") return { kind: "other" };
   // A host's reminder, or the image that a tool returned, is no new input.
@@ -65,6 +70,10 @@ function callsIn(message: Fields): Extract<Event, { type: "call" }>[] {
     const text = string(json) ?? string(input) ?? "";
     return { type: "call", id: string(call.id) ?? "", name: string(name) ?? "", text };
   });
+}
+
+export function lastMarkIn(calls: unknown): string | undefined {
+  return markOf(listOf(calls).findLast(({ id }) => id)?.id);
 }
 
 export function listOf(value: unknown): Fields[] {

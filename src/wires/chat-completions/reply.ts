@@ -1,9 +1,9 @@
 import { count, type Fields, fields, isFields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
-import { listOf } from "./items.ts";
+import { lastMarkIn, listOf } from "./items.ts";
 
 /** Chunks have no names, and most say `"finish_reason":null`. */
-const ENDING_MEMBER = /"finish_reason":\s*"|"usage":\s*\{/;
+const ENDING_MEMBER = /"finish_reason":\s*"|"usage":\s*\{|"tool_calls":\s*\[/;
 
 const OUTCOMES: ReadonlyMap<string, Ending["outcome"]> = new Map([
   ["length", "incomplete"],
@@ -19,11 +19,13 @@ export function mayEnd(_: string | undefined, data: string): boolean {
 export function readEvent(chunk: Fields, soFar: Partial<Ending>): Partial<Ending> {
   const outcome = soFar.outcome === "failed" ? undefined : outcomeOf(chunk);
   const isNews = outcome && (soFar.outcome === undefined || outcome !== "completed");
-  return { ...(isNews && { outcome }), ...(isFields(chunk.usage) && { usage: usageOf(chunk.usage) }) };
+  const mark = lastMarkIn(fields(listOf(chunk.choices)[0]?.delta).tool_calls) ?? soFar.mark;
+  return { mark, ...(isNews && { outcome }), ...(isFields(chunk.usage) && { usage: usageOf(chunk.usage) }) };
 }
 
 export function readReply(reply: Fields): Ending {
-  return { outcome: outcomeOf(reply) ?? "completed", usage: usageOf(fields(reply.usage)) };
+  const mark = lastMarkIn(fields(listOf(reply.choices)[0]?.message).tool_calls);
+  return { outcome: outcomeOf(reply) ?? "completed", mark, usage: usageOf(fields(reply.usage)) };
 }
 
 function outcomeOf({ choices }: Fields): Ending["outcome"] | undefined {

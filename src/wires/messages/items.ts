@@ -1,7 +1,7 @@
 import type { Event, Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import { type Fields, fields, isFields, string } from "../../values.ts";
-import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
+import { markOf, progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 
 export interface MessageItem extends Omit<Item, "hash"> {
   /** A digest of what a thinking signature covers in this message. */
@@ -23,6 +23,11 @@ export function blocks(content: unknown): Fields[] {
 
 export function hasCompaction(content: unknown): boolean {
   return blocks(content).some(({ type }) => type === "compaction");
+}
+
+export function lastMarkIn(content: unknown): string | undefined {
+  const unique = blocks(content).map(({ type, id, signature }) => (type === "tool_use" ? id : signature));
+  return markOf(unique.findLast(Boolean));
 }
 
 function isThinking({ type }: Fields): boolean {
@@ -53,8 +58,14 @@ function userEvents({ content }: Fields): Event[] {
 }
 
 function kindOf(message: Fields): Omit<Item, "hash"> {
+  const { content } = message;
   if (message.role === "assistant")
-    return { kind: "model", speaks: replySpeaks(message.content), compacts: hasCompaction(message.content) };
+    return {
+      kind: "model",
+      speaks: replySpeaks(content),
+      compacts: hasCompaction(content),
+      mark: lastMarkIn(content),
+    };
   if (message.role === "user") {
     if (userEvents(message).length > 0) return { kind: "user", speaks: "prompt" };
     return { kind: blocks(message.content).some(({ type }) => type === "tool_result") ? "result" : "other" };

@@ -1,15 +1,15 @@
 import { count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
-import { hasCompaction } from "./items.ts";
+import { hasCompaction, lastMarkIn } from "./items.ts";
 
 const ENDING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
 const ENDING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
-const COMPACTION = /"type":\s*"compaction"/;
+const WANTED_BLOCK = /"type":\s*"(?:compaction|tool_use|signature_delta)"/;
 
 export function mayEnd(name: string | undefined, data: string): boolean {
-  if (name === "content_block_start") return COMPACTION.test(data);
+  if (name?.startsWith("content_block_")) return WANTED_BLOCK.test(data);
   if (name !== undefined && name !== "message") return ENDING_EVENTS.test(name);
-  return ENDING_TYPE.test(data) || COMPACTION.test(data);
+  return ENDING_TYPE.test(data) || WANTED_BLOCK.test(data);
 }
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
@@ -17,7 +17,8 @@ export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending
   if (event.type === "message_stop") return { outcome: soFar.outcome ?? "completed" };
   if (event.type === "message_start") return factsOf(fields(event.message), soFar);
   if (hasCompaction([event.content_block])) return { compacted: true };
-  if (event.type !== "message_delta") return {};
+  if (event.type !== "message_delta")
+    return { mark: lastMarkIn([event.content_block ?? event.delta]) ?? soFar.mark };
   return { ...factsOf(event, soFar), ...(isCut(fields(event.delta)) && { outcome: "incomplete" }) };
 }
 
@@ -41,6 +42,7 @@ function factsOf(message: Fields, soFar: Partial<Ending>): Partial<Ending> {
   return {
     replyId: string(message.id) ?? soFar.replyId,
     compacted: hasCompaction(message.content) || soFar.compacted,
+    mark: lastMarkIn(message.content) ?? soFar.mark,
     usage: usageOf(fields(message.usage), soFar.usage),
     thinkingDropped: drops || soFar.thinkingDropped,
   };

@@ -54,11 +54,14 @@ export function createRequestReader(): HttpWire["read"] {
     }
     if (history.length === 0) return unroutable(body.model, "no_messages");
     const location = thread.type ? ({ kind: "thread", held: 0 } as const) : ({ kind: "request" } as const);
-    if (fields(settings.get("thinking")).type !== "disabled")
-      return conversationIn(bytes, body, history, location);
     // With thinking off some updates are refused, and only earlier thinking could need them.
-    if (!history.some(({ thinks }) => thinks)) return unroutable(body.model, "thinking_mode");
-    return { ...conversationIn(bytes, body, history, location), refusalRepair: "replay_updates" };
+    if (
+      fields(settings.get("thinking")).type === "disabled" &&
+      !thread.type &&
+      !history.some(({ thinks }) => thinks)
+    )
+      return unroutable(body.model, "thinking_mode");
+    return conversationIn(bytes, body, history, location);
   };
 }
 

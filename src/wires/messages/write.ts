@@ -21,7 +21,7 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
 export function writeRequest(
   bytes: Buffer,
   body: Body<object>,
-  { base, updates, dropsThinking, summaries }: Lineage,
+  { base, updates, dropsThinking, summaries, updateHeader }: Lineage,
   location: HistoryLocation<EditedRequest>,
 ): EditedRequest {
   const { top, settings, history } = body;
@@ -42,8 +42,7 @@ export function writeRequest(
     ...(dropsThinking && { block_binding: { prefix_mismatch_behavior: "drop_block" } }),
   };
   if (Object.keys(thinking).length > 0) change("thinking", { type: "adaptive", ...thinking });
-  // An update that a thread holds may need its beta too, also where we have no record of the thread.
-  const hasUpdates = updates.length > 0 || location.kind === "after_reply";
+  const hasUpdates = updates.length > 0 || updateHeader;
   const betas = [...(hasUpdates ? [EFFORT_BETA] : []), ...(dropsThinking ? [BINDING_BETA] : [])];
   return { pieces: splice(bytes, top, edits), listed: { "anthropic-beta": betas } };
 }

@@ -1,6 +1,6 @@
 import type { ModelFamily } from "../../catalogue/families.ts";
 import type { Conversation, Item } from "../../routing/conversation.ts";
-import type { Fields } from "../../values.ts";
+import { type Fields, fields } from "../../values.ts";
 import { claudeRules } from "../messages/rules.ts";
 import { gptRules } from "../responses/rules.ts";
 import { isReasoning } from "./messages.ts";
@@ -31,7 +31,7 @@ export const DIALECTS: Readonly<Record<ModelFamily["name"], Dialect>> = {
   },
   claude: {
     defaultEffort: undefined,
-    dropsMarkers: () => false,
+    dropsMarkers: (settings) => fields(settings.thinking).type === "disabled",
     lacksSummaries: (settings) => settings.thinking === undefined,
     // Updates outlive a change of model, which costs the messages their thinking and provider data.
     seed: () => "opencode-2 claude",

@@ -79,9 +79,11 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
       return {
         ...conversation,
         purpose: { kind: "unroutable", reason: "thinking_mode" },
-        refusalRepair: "drop_thinking",
         canDropThinking: true,
-        write: () => ({ messages: withoutReasoning(messages), options: {} }),
+        write: ({ dropsThinking }) => ({
+          messages: dropsThinking ? withoutReasoning(messages) : [...messages],
+          options: {},
+        }),
       };
     },
   };

@@ -1,7 +1,7 @@
 import type { Event, Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { progressEvents, promptEvents, texts } from "../text.ts";
+import { markOf, progressEvents, promptEvents, texts } from "../text.ts";
 
 export interface InputItem extends Omit<Item, "hash"> {
   readonly triggersCompaction?: boolean;
@@ -29,7 +29,10 @@ export function describe(item: Fields): InputItem {
   if (type === "compaction") return { kind: "compaction", compactionId: compactionIdOf(item) };
   if (type === "compaction_trigger") return { kind: "other", triggersCompaction: true };
   if (isResult(type)) return { kind: "result" };
-  return { kind: isCall(type) || type === "reasoning" || type === "item_reference" ? "model" : "other" };
+  const isReply = isCall(type) || type === "reasoning" || type === "item_reference";
+  return isReply
+    ? { kind: "model", mark: markOf(item.call_id ?? item.encrypted_content) }
+    : { kind: "other" };
 }
 
 /** A client may leave out the item's own id when it sends it back. */

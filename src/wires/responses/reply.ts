@@ -1,6 +1,6 @@
 import { array, count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
-import { compactionIdOf } from "./items.ts";
+import { compactionIdOf, describe } from "./items.ts";
 
 const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["response.completed", "completed"],
@@ -9,22 +9,34 @@ const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
   ["error", "failed"],
 ] as const);
 
-const TERMINAL_TYPE = /"type":\s*"(?:response\.(?:completed|incomplete|failed)|error)"/;
+/** The ChatGPT backend leaves the items out of its terminal event. */
+const ITEM_DONE = "response.output_item.done";
+
+const ENDING_TYPE = /"type":\s*"(?:response\.(?:completed|incomplete|failed|output_item\.done)|error)"/;
 
 /** A test far cheaper than parsing. Some gateways leave events unnamed. */
 export function mayEnd(name: string | undefined, data: string): boolean {
-  return name === undefined || name === "message" ? TERMINAL_TYPE.test(data) : TERMINAL_EVENTS.has(name);
+  if (name === undefined || name === "message") return ENDING_TYPE.test(data);
+  return name === ITEM_DONE || TERMINAL_EVENTS.has(name);
 }
 
-export function readEvent(event: Fields): Partial<Ending> {
+export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
+  if (event.type === ITEM_DONE) return { mark: lastMarkIn([event.item]) ?? soFar.mark };
   const outcome = TERMINAL_EVENTS.get(event.type);
   return outcome ? { outcome, ...factsOf(fields(event.response)) } : {};
+}
+
+function lastMarkIn(output: unknown): string | undefined {
+  return array(output)
+    .flatMap((item) => describe(fields(item)).mark ?? [])
+    .at(-1);
 }
 
 export function readReply(response: Fields): Ending {
   const { status } = response;
   return {
     outcome: status === "incomplete" || status === "failed" ? status : "completed",
+    mark: lastMarkIn(response.output),
     ...factsOf(response),
   };
 }

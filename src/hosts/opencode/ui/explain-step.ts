@@ -30,7 +30,7 @@ const REASON_WORDS: Readonly<Record<string, string>> = {
   no_slot: "kept from the last step",
   updates_unsupported: "! takes no effort updates",
   updates_stripped: "! the gateway drops updates",
-  update_refused: "! an update was refused",
+  update_refused: "! the change of effort failed",
   store_unavailable: "! kept, as storage failed",
 };
 

@@ -1,4 +1,5 @@
 import type { Plugin } from "@opencode/plugin";
+import { LRUCache } from "lru-cache";
 import { SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, merge, string } from "../../../values.ts";
 import { PROVIDER_ID } from "../names.ts";
@@ -13,7 +14,6 @@ import { followEvents } from "./follow-events.ts";
 import { createHttpRequests } from "./http-requests.ts";
 import { createMarkerRequests } from "./marker-requests.ts";
 import { createKeyMasking } from "./mask-keys.ts";
-import { createSideResends } from "./side-resends.ts";
 import { observeTransport } from "./transport-hooks.ts";
 
 const REQUEST_HOOKS = {
@@ -56,7 +56,6 @@ export async function attach(
 ): Promise<void> {
   const { session } = context;
   const requests = createMarkerRequests(runtime);
-  const resends = createSideResends(requests.open);
   const httpRequests = createHttpRequests(runtime);
   const keys = createKeyMasking(context, runtime, catalogue);
   // Before Auto's hook, which classifies a prompt before any request has shown us a key.
@@ -99,10 +98,17 @@ export async function attach(
     });
   }
 
+  // A resend goes at once and takes one of the host's few retries. The pause that it skips is added to the next,
+  // so that the host waits out as long an outage as it does alone.
+  const skippedPauses = new LRUCache<string, number>({ max: 1000 });
   await session.hook("retry", async (event) => {
-    const { sessionID, error } = event;
-    if (resends.retriesOverSocket(sessionID, error) || (await requests.failed(sessionID, error)))
-      event.decision = { retry: true, delay: 0 };
+    const { sessionID, error, attempt, decision } = event;
+    const isFirstRetry = attempt <= 2;
+    const delay =
+      (isFirstRetry ? 0 : (skippedPauses.get(sessionID) ?? 0)) + (decision.retry ? decision.delay : 0);
+    const resends = await requests.failed(sessionID, error);
+    skippedPauses.set(sessionID, resends ? delay : 0);
+    if (resends || decision.retry) event.decision = { retry: true, delay: resends ? 0 : delay };
   });
 
   /** A stored login outranks any key in the settings, so the right one is put in place on the way out. */
@@ -132,7 +138,7 @@ export async function attach(
     OURS,
   );
 
-  await observeTransport(context, runtime, requests, resends);
+  await observeTransport(context, runtime, requests);
   await session.hook("http.request", httpRequests.onRequest);
   await session.hook("http.response", httpRequests.onResponse);
   await session.hook("experimental.ws.handshake", httpRequests.onHandshake);

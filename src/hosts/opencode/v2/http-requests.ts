@@ -116,11 +116,16 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
 function withBody(
   request: Request,
   hostHeaders: Headers,
-  { pieces, signal, headers: added }: Omit<Replacement, "headers"> & Partial<Replacement>,
+  {
+    pieces,
+    signal,
+    headers: added,
+    withoutClientHeaders,
+  }: Omit<Replacement, "headers"> & Partial<Replacement>,
 ): Request {
-  const headers = new Headers(request.headers);
+  const headers = new Headers(withoutClientHeaders ? {} : request.headers);
   headers.delete("anthropic-beta");
-  for (const [name, value] of hostHeaders) headers.set(name, value);
+  for (const [name, value] of withoutClientHeaders ? [] : hostHeaders) headers.set(name, value);
   for (const name of added ? BODY_HEADERS : []) headers.delete(name);
   for (const [name, value] of Object.entries(added ?? {})) headers.set(name, value);
   return new Request(request.url, {

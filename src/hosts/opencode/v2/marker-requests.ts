@@ -1,18 +1,20 @@
 import { FAMILIES } from "../../../catalogue/families.ts";
 import type { Trace } from "../../../log/trace.ts";
-import type { Outgoing } from "../../../routing/attempt.ts";
 import { type Call, isOptedIn } from "../../../routing/call.ts";
 import type { Conversation } from "../../../routing/conversation.ts";
 import { failOpen } from "../../../routing/fail-open.ts";
+import type { Outgoing } from "../../../routing/send/send.ts";
+import type { Plan } from "../../../routing/step.ts";
 import { fields } from "../../../values.ts";
 import { DIALECTS } from "../../../wires/opencode-2/dialects.ts";
 import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/opencode-2/index.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
-import { type CheckTarget, createStripChecker } from "../../fetch/strip-check.ts";
+import { type CheckTarget, checkForStripping } from "../../fetch/strip-check.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
 import type { SteeredRequest } from "../steering/overrides.ts";
 import type { DescribedRequest, RequestEvent } from "./describe-request.ts";
+import { type HostSends, readHostError, sendThroughHost } from "./host-sends.ts";
 import { type HostModel, loginDropsMarkers } from "./models.ts";
 import {
   createOpenRequests,
@@ -20,25 +22,24 @@ import {
   type OpenRequests,
   type RequestKind,
 } from "./open-requests.ts";
-import { readFailure } from "./read-failure.ts";
 
 export interface RoutedRequest extends OpenRequest {
   readonly trace: Trace;
   /** Aborts when the request has ended. */
   readonly signal: AbortSignal;
-  /** The attempts that have gone out, the latest last. */
-  readonly steps: Outgoing<Revision>[];
+  /** Present once it has been decided. */
+  sending?: { readonly plan: Plan<Revision>; readonly sends: HostSends } | undefined;
   state:
-    | { readonly kind: "sent" | "answered" }
-    /** The host is to try again, and then gets this step. After a `last` one, its error stands. */
-    | { readonly kind: "resend"; readonly step: Outgoing<Revision>; readonly last: boolean }
-    | { readonly kind: "sent_last" };
+    | { readonly kind: "deciding" | "answered" }
+    /** With `resend`, the host has yet to ask for it. */
+    | { readonly kind: "sent" | "resend"; readonly outgoing: Outgoing };
   /** What the transport's hooks have seen of it. */
   target?: Omit<CheckTarget, "model"> | undefined;
   reply?: { readonly status: number; readonly isJson: boolean } | undefined;
+  thinkingDropped?: boolean | undefined;
 }
 
-/** Drives the router's attempts with the host's hooks: the host sends, and its retries are our resends. */
+/** Routes requests with the host's hooks: the host sends, and its retries are our resends. */
 export interface MarkerRequests {
   /** Routes the request that the host is about to build, by editing `event`. */
   revise(event: RequestEvent, kind: RequestKind, described: DescribedRequest): Promise<void>;
@@ -52,7 +53,6 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
   const { router } = engine;
   const wire = createOpenCode2Wire();
   const open = createOpenRequests<RoutedRequest>();
-  const checkForStripping = createStripChecker(engine);
 
   function newRequest(described: SteeredRequest, kind: RequestKind): RoutedRequest {
     const ended = new AbortController();
@@ -60,20 +60,23 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
       trace: engine.tracer.start(described, kind === "primary" ? "step" : "side"),
       signal: ended.signal,
       startedAt: Date.now(),
-      steps: [],
-      state: { kind: "sent" },
+      state: { kind: "deciding" },
       answered() {
-        const step = request.steps.at(-1);
-        if (!step || request.state.kind === "answered" || request.state.kind === "resend") return;
+        const { sending, state, target } = request;
+        if (!sending || state.kind !== "sent") return;
         request.state = { kind: "answered" };
-        // The host tells of an answer only once there is output, and retries any later error by itself.
-        void router.accepted(step, { begun: true }).then((receipt) => router.ended(receipt, {}));
-        const strips = request.target && checkForStripping(step, request.target);
-        if (strips) request.trace.awaitStripCheck(strips);
+        void sending.sends.answered({});
+        if (target && state.outgoing.facts.hasUpdates)
+          checkForStripping(engine, sending.plan, target, request.trace);
       },
-      ended(ending) {
-        request.trace.end(ending);
+      ended(ending, hostError) {
+        const { sending, state, thinkingDropped } = request;
+        const error = hostError ? readHostError(hostError, request.reply?.isJson === true) : ending.error;
         ended.abort();
+        if (state.kind !== "answered")
+          void sending?.sends.answered({ error: error ?? { status: 200, cause: "unrelated" } });
+        void sending?.sends.delivery.then((delivery) => delivery?.ended?.({ error, thinkingDropped }));
+        request.trace.end(ending);
       },
     };
     return request;
@@ -81,28 +84,27 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
 
   function send(
     request: RoutedRequest,
-    step: Outgoing<Revision>,
+    outgoing: Outgoing,
     conversation: Conversation<Revision>,
     event: RequestEvent,
   ): void {
-    request.steps.push(step);
+    request.state = { kind: "sent", outgoing };
     request.reply = undefined;
-    request.trace.sending(step.facts);
-    if (!step.edit) return;
-    const { messages, options } = conversation.write(step.edit);
+    request.trace.sending(outgoing.facts);
+    if (!outgoing.edit) return;
+    const { messages, options } = conversation.write(outgoing.edit);
     event.messages = messages;
     Object.assign(event.options, options);
   }
 
-  /** Gives the host the next attempt, if it is trying again for us and the history is still the same. */
+  /** Gives the host the next request, if it is trying again for us and the history is still the same. */
   function resend(draft: Draft, event: RequestEvent): boolean {
     const request = open.get(event.sessionID, "primary");
     if (request?.state.kind !== "resend") return false;
-    const { step, last } = request.state;
     const conversation = wire.read(draft);
-    if (conversation.items.at(-1)?.hash !== step.plan.conversation.items.at(-1)?.hash) return false;
-    request.state = { kind: last ? "sent_last" : "sent" };
-    send(request, step, conversation, event);
+    if (conversation.items.at(-1)?.hash !== request.sending?.plan.conversation.items.at(-1)?.hash)
+      return false;
+    send(request, request.state.outgoing, conversation, event);
     return true;
   }
 
@@ -126,21 +128,32 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
       hostDropsUpdates: dropsMarkers(described.model, draft),
     };
     try {
-      await route(request, draft, call, event);
+      await route(request, draft, call, event, kind);
     } catch (error) {
       request.trace.fail(error, request.signal);
       throw error;
     }
-    if (!isOptedIn(intent) && request.steps.length === 0) open.end(session, kind, { outcome: "completed" });
+    if (!isOptedIn(intent) && !request.sending) open.end(session, kind, { outcome: "completed" });
   }
 
-  async function route(request: RoutedRequest, draft: Draft, call: Call, event: RequestEvent): Promise<void> {
+  async function route(
+    request: RoutedRequest,
+    draft: Draft,
+    call: Call,
+    event: RequestEvent,
+    kind: RequestKind,
+  ): Promise<void> {
     let conversation: Conversation<Revision> | undefined;
     try {
       conversation = wire.read(draft);
-      const step = await router.route(conversation, call);
-      if (step?.facts.reason === "updates_unsupported" && call.hostDropsUpdates) noteNoUpdates(call, draft);
-      if (step) return send(request, step, conversation, event);
+      const plan = await router.plan(conversation, call);
+      if (plan) {
+        if (plan.decision.action.kind === "no_updates" && call.hostDropsUpdates) noteNoUpdates(call, draft);
+        // When the host retries a step, it asks us for the markers again. For a side request it does not.
+        request.sending = { plan, sends: sendThroughHost(router, plan, kind !== "primary") };
+        const first = await request.sending.sends.first;
+        return first && send(request, first, conversation, event);
+      }
     } catch (error) {
       const facts = failOpen(error, call, engine.notices);
       if (facts) return request.trace.sending(facts);
@@ -161,21 +174,18 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     // The hook does not say whose error it is, and a background compaction runs beside the step.
     if (request && open.get(session, "compaction") && !mayBeErrorOf(request, error)) return false;
 
-    const step = request?.state.kind === "sent" ? request.steps.at(-1) : undefined;
-    const outcome = readFailure(error, request?.reply?.isJson === true, step?.plan.conversation);
-    if (step && outcome.kind === "failed") router.failed(step);
-    if (request && step && outcome.kind === "refused") {
-      const next = await router.refused(step, outcome.refusal);
-      // The user sees only the last error, so the one that is about their own request has to come last.
-      const again = next.kind === "resend" ? next.step : request.steps[next.index];
-      const shown = next.kind === "give_up" && (step.refused[next.index]?.refusal ?? outcome.refusal);
-      if (again && (!shown || shown.text !== outcome.refusal.text)) {
-        request.state = { kind: "resend", step: again, last: next.kind === "give_up" };
+    if (request?.sending && request.state.kind === "sent") {
+      const { plan, sends } = request.sending;
+      const read = readHostError(error, request.reply?.isJson === true, plan.conversation);
+      const outgoing = await sends.answered({ error: read });
+      if (outgoing) {
+        request.state = { kind: "resend", outgoing };
         return true;
       }
-      if (again) request.trace.sending(again.facts);
+      const delivery = await sends.delivery;
+      if (delivery) request.trace.sending(delivery.facts);
     }
-    open.end(session, "primary", { outcome: "failed" });
+    open.end(session, "primary", { outcome: "failed" }, error);
     return false;
   }
 
@@ -183,9 +193,9 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
 }
 
 /** Only a request that has gone out can fail, and an error has a status only if an HTTP reply had it. */
-function mayBeErrorOf({ steps, state, reply }: RoutedRequest, error: unknown): boolean {
+function mayBeErrorOf({ state, reply }: RoutedRequest, error: unknown): boolean {
   const { status } = fields(error);
-  if (steps.length === 0 || state.kind === "resend") return false;
+  if (state.kind === "deciding" || state.kind === "resend") return false;
   return status === undefined || status === reply?.status;
 }
 

@@ -17,14 +17,15 @@ export interface OpenRequest {
   readonly startedAt: number;
   /** The model has begun to answer. It may be called more than once. */
   answered(): void;
-  ended(ending: Ending): void;
+  /** `hostError` is the error as the host tells it, if there was one. */
+  ended(ending: Ending, hostError?: unknown): void;
 }
 
 /** The host's hooks show no reply and no interrupt, so requests are followed by its events. */
 export interface OpenRequests<T extends OpenRequest> {
   open(session: string, kind: RequestKind, request: T): Promise<void>;
   get(session: string, kind: RequestKind): T | undefined;
-  end(session: string, kind: RequestKind, ending: Ending): void;
+  end(session: string, kind: RequestKind, ending: Ending, hostError?: unknown): void;
   /** Stops following a request, which goes on by itself. */
   release(session: string, kind: RequestKind): void;
   onEvent(event: HostEvent): void;
@@ -37,11 +38,11 @@ export function createOpenRequests<T extends OpenRequest>(): OpenRequests<T> {
   const requests = new Map<string, T>();
   const get = (session: string, kind: RequestKind): T | undefined => requests.get(`${session} ${kind}`);
 
-  function end(session: string, kind: RequestKind, ending: Ending): void {
+  function end(session: string, kind: RequestKind, ending: Ending, hostError?: unknown): void {
     const request = get(session, kind);
     requests.delete(`${session} ${kind}`);
     if (ending.outcome === "completed" || ending.outcome === "incomplete") request?.answered();
-    request?.ended(ending);
+    request?.ended(ending, hostError);
   }
 
   function onEvent({ type, created, data }: HostEvent): void {
@@ -50,7 +51,8 @@ export function createOpenRequests<T extends OpenRequest>(): OpenRequests<T> {
     // An event that is older than the open request belongs to the one before.
     const isCurrent = (kind: RequestKind): boolean => (get(session, kind)?.startedAt ?? created) < created;
     const endCurrent = (kind: RequestKind, outcome: string): void => {
-      if (isCurrent(kind)) end(session, kind, { outcome, usage: usageOf(tokens) });
+      if (isCurrent(kind))
+        end(session, kind, { outcome, usage: usageOf(tokens) }, outcome === "failed" ? error : undefined);
     };
     const failure = fields(error).type === "aborted" ? "cancelled" : "failed";
     const cut = finish === "length" || finish === "content-filter";

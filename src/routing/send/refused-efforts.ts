@@ -1,0 +1,72 @@
+import { LRUCache } from "lru-cache";
+import type { Effort } from "../effort.ts";
+import type { Notices } from "../notices.ts";
+import type { Refused } from "../step.ts";
+
+/** One upstream, model and credential. */
+export interface Account {
+  readonly key: string;
+  readonly model: string;
+}
+
+/** Which updates the router has stopped offering. One resend that works proves nothing, so that takes two. */
+export interface RefusedEfforts {
+  of(accountKey: string): Refused;
+  /** A request with updates was answered. `added` is the one that it added, if any. */
+  accepted(account: Account, added: Effort | undefined): void;
+  /** The request named `request` failed with an update to `effort`, and worked without it. */
+  workedWithout(account: Account, effort: Effort, request: string): void;
+}
+
+/** Until an update has been accepted, all efforts count as one. */
+type Offer = Effort | "any";
+
+interface Experience {
+  hasAccepted: boolean;
+  /** For each offer that last failed: the request that it failed in, and until when it is not made again. */
+  readonly failed: Map<Offer, { readonly request: string; readonly until: number }>;
+}
+
+const HOUR_MS = 60 * 60 * 1000;
+
+export function createRefusedEfforts(notices: Notices): RefusedEfforts {
+  const known = new LRUCache<string, Experience>({ max: 10_000 });
+
+  function experienceOf(key: string): Experience {
+    const experience = known.get(key) ?? { hasAccepted: false, failed: new Map() };
+    known.set(key, experience);
+    return experience;
+  }
+
+  return {
+    of(key) {
+      const failed = [...(known.get(key)?.failed ?? [])];
+      const offers = failed.flatMap(([offer, { until }]) => (until > Date.now() ? offer : []));
+      return { all: offers.includes("any"), efforts: offers.filter((offer) => offer !== "any") };
+    },
+
+    accepted({ key, model }, added) {
+      const experience = experienceOf(key);
+      experience.hasAccepted = true;
+      if (experience.failed.delete("any"))
+        notices.clear(`refused ${key} any`, `Effort updates reach ${model} again, so its steps are routed.`);
+      if (added && experience.failed.delete(added))
+        notices.clear(`refused ${key} ${added}`, `The upstream accepts ${added} effort for ${model} again.`);
+    },
+
+    workedWithout({ key, model }, effort, request) {
+      const { hasAccepted, failed } = experienceOf(key);
+      const offer = hasAccepted ? effort : "any";
+      const earlier = failed.get(offer);
+      if (earlier?.request === request) return;
+      failed.set(offer, { request, until: earlier ? Date.now() + HOUR_MS : 0 });
+      if (!earlier) return;
+      notices.raise(
+        `refused ${key} ${offer}`,
+        hasAccepted
+          ? `The upstream refused ${effort} effort for ${model} twice in a row. For the next hour the router chooses the nearest other effort, unless ${effort} is your own or you type it.`
+          : `The upstream refused effort updates for ${model} twice in a row. For the next hour it runs at your own effort, or at one that you type.`,
+      );
+    },
+  };
+}
