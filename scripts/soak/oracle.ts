@@ -76,7 +76,8 @@ export function createOracle() {
       at >= step.replyEnd && (refusedSinceLast || (at === sent.length && sent.updates.at(-1)?.at === at));
 
     const keeps = !last || keepsPrefix(sent, last, mayGiveWay);
-    check(!observed(step.id).wasStale || !keeps, "1: Claude lost its thinking", step.id);
+    conversation.metOutage ||= Boolean(outage) || killed;
+    check(!observed(step.id).wasStale || conversation.metOutage, "1: Claude lost its thinking", step.id);
     if (!keeps) {
       const excused =
         outage === "read" || possibleRecords.some((each) => keepsPrefix(sent, each, mayGiveWay));
@@ -220,8 +221,8 @@ export function createOracle() {
         // A proxy that is killed takes its last lines with it.
         if (seen.attempts && !seen.proxy.killed) check(seen.line, "a request has no log line", id);
         if (seen.line) checkLine(id, seen);
-        if (seen.verdict && seen.ran && (seen.line ? !seen.line.fallback : !seen.proxy.killed))
-          checkVerdict(id, seen);
+        const metOutage = /timeout|circuit_open/.test(seen.line?.fallback);
+        if (seen.verdict && seen.ran && !metOutage && !seen.proxy.killed) checkVerdict(id, seen);
         if (seen.line && seen.repeats) checkRepeat(id, seen);
       }
       const share =

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { fields } from "../values.ts";
 import { DAY_MS, type KeyValueStore } from "./lineage/store.ts";
@@ -12,45 +13,46 @@ export interface StripChecks {
 interface StripCheck {
   readonly dueAt: number;
   readonly strips: boolean;
+  /** Some process is making the check, and will have ended it by then. */
+  readonly runningUntil?: number;
 }
 
 const WEEK_MS = 7 * DAY_MS;
-/** How soon this process hears of another's result. */
-const REMEMBERED_MS = 10_000;
+const ASK_AGAIN_MS = 100;
+export const CHECK_TIMEOUT_MS = 15_000;
 
 export function createStripChecks(store: KeyValueStore): StripChecks {
-  const known = new LRUCache<string, Promise<StripCheck>>({ max: 1000, ttl: REMEMBERED_MS });
+  const known = new LRUCache<string, StripCheck>({ max: 1000 });
   const running = new Map<string, Promise<boolean>>();
 
   async function read(key: string): Promise<StripCheck> {
-    const { dueAt, strips } = fields(await store.read(`strip check ${key}`));
-    return { dueAt: Number(dueAt ?? 0), strips: strips === true };
+    const check = { dueAt: 0, strips: false, ...fields(await store.read(`strip check ${key}`)) };
+    known.set(key, check);
+    return check;
   }
 
-  function recall(key: string): Promise<StripCheck> {
-    if (!known.has(key)) known.set(key, read(key));
-    return known.get(key) ?? read(key);
-  }
-
-  async function save(key: string, strips: boolean): Promise<void> {
-    const check = { dueAt: Date.now() + WEEK_MS, strips };
-    known.set(key, Promise.resolve(check));
+  async function save(key: string, check: StripCheck): Promise<void> {
+    known.set(key, check);
     await store.write(`strip check ${key}`, check, 30 * DAY_MS);
   }
 
   async function run(key: string, check: () => Promise<boolean | undefined>): Promise<boolean> {
-    const remembered = await recall(key);
-    const last = remembered.dueAt > Date.now() ? remembered : await read(key);
+    let last = known.get(key);
+    if (!last || last.runningUntil || last.dueAt <= Date.now()) last = await read(key);
+    for (; (last.runningUntil ?? 0) > Date.now(); last = await read(key))
+      await sleep(ASK_AGAIN_MS, 0, { ref: false });
     if (last.dueAt > Date.now()) return last.strips;
+
     // Saved first, so that neither another process nor a restart repeats it.
-    await save(key, last.strips);
+    const dueAt = Date.now() + WEEK_MS;
+    await save(key, { dueAt, strips: last.strips, runningUntil: Date.now() + CHECK_TIMEOUT_MS });
     const strips = (await check()) ?? last.strips;
-    await save(key, strips);
+    await save(key, { dueAt, strips });
     return strips;
   }
 
   return {
-    strips: async (key) => (await recall(key)).strips,
+    strips: async (key) => (known.get(key) ?? (await read(key))).strips,
     runIfDue(key, check) {
       const result = running.get(key) ?? run(key, check).finally(() => running.delete(key));
       running.set(key, result);

@@ -1,6 +1,7 @@
 import { isSubscription, KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import type { Trace } from "../../log/trace.ts";
 import type { Plan } from "../../routing/step.ts";
+import { CHECK_TIMEOUT_MS } from "../../routing/stripped-updates.ts";
 import type { HttpWire } from "../../wires/http-wire.ts";
 import { modelInPath } from "../../wires/messages/vertex.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";
@@ -12,7 +13,6 @@ import { replacementFor, type Transport } from "./transport.ts";
 // A gateway can remove updates in silence. A real path refuses an update to an effort that does not exist, at
 // no cost, so a path that accepts one is stripping them.
 
-const TIMEOUT_MS = 15_000;
 /** Any other of the client's may mean something, as `idempotency-key` does, or Copilot's `x-initiator`. */
 const NEEDED_HEADERS = [...KEY_HEADERS, "anthropic-version", "user-agent"];
 
@@ -28,7 +28,11 @@ export interface CheckTarget {
 /** Whether the upstream strips updates. Yields nothing if its answer does not tell. */
 export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Promise<boolean | undefined> {
   const done = new AbortController();
-  const signal = AbortSignal.any([done.signal, AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]);
+  const signal = AbortSignal.any([
+    done.signal,
+    AbortSignal.timeout(CHECK_TIMEOUT_MS),
+    ...(stop ? [stop] : []),
+  ]);
   try {
     const check = target.wire.stripCheck(target.model, { modelInPath: modelInPath(target.url) });
     const headers = {
@@ -37,7 +41,7 @@ export async function stripsUpdates(target: CheckTarget, stop?: AbortSignal): Pr
       "content-type": "application/json",
     };
     const response = await target.transport({ ...check, headers, signal, withoutClientHeaders: true });
-    const { body, ...start } = await inspectReply(response, { waitMs: TIMEOUT_MS });
+    const { body, ...start } = await inspectReply(response, { waitMs: CHECK_TIMEOUT_MS });
     // Some gateways open the stream by themselves, and pass the provider's refusal on as a later event.
     const reader = createReplyReader(target.wire);
     for (let chunk = await body?.read(); chunk && !chunk.done; chunk = await body?.read())
