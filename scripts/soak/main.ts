@@ -75,7 +75,7 @@ async function converse(number) {
   for (let count = 0; begun < REQUESTS || faultsLeft > 0; count++) {
     begun++;
     const id = `${number}-${count}`;
-    if (!conversation || conversation.input.length > 80)
+    if (!conversation || conversation.isOver || conversation.input.length > 80)
       conversation = newConversation(user, sendsSession && id);
     const step = nextStep(conversation, id, random);
     const proxy = [proxies[count % 2], proxies[0]].find(({ killed }) => !killed);

@@ -207,6 +207,12 @@ export function createOracle() {
       const isUndisturbed = !outage && !isTyped && !faults.classifier;
       const verdict = takesVerdict && isUndisturbed && user.gateway.kind === "passes updates" && step.verdict;
       Object.assign(observed(step.id), { circumstances, verdict, proxy });
+      const { refused } = observed(step.id);
+      // If a correction was never stored, the other proxy replays an update that is refused, and three tries fail.
+      conversation.isOver = conversation.mayBeUncorrected && refused && !observed(step.id).sent;
+      conversation.mayBeUncorrected ||= refused && (outage || killed);
+      if (conversation.isOver)
+        return void count("refusals that reached a client after a correction was lost");
       checkReply(step, result, killed);
       checkPrefix(step, conversation, { outage, killed });
       const isCertain = !outage && conversation.possibleRecords.length === 1;
