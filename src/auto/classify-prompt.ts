@@ -1,10 +1,9 @@
-import type { EffortBounds } from "../routing/call.ts";
 import type { Classification, ClassifierClient } from "../routing/classifier-client.ts";
-import { between, EFFORTS } from "../routing/effort.ts";
 import { effortQuestion } from "../routing/effort-question.ts";
 import { promptOnlyEvidence } from "../routing/evidence/gather-evidence.ts";
 import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { Notices } from "../routing/notices.ts";
+import { type EffortBounds, effortsWithin } from "../routing/which-effort.ts";
 import { type Prompt, promptEvidence, type Tier, tierOf, tierQuestion } from "./tiers.ts";
 
 export interface AutoLimits {
@@ -70,7 +69,11 @@ export function createPromptClassifier({
       }
     },
     effort({ text, earlier }, bounds, wholeTurn) {
-      const allowed = between(bounds.min, bounds.max, EFFORTS);
+      // The own effort comes with the model, so the default ceiling is applied to the verdict later.
+      const allowed = effortsWithin({
+        min: bounds.min ?? (bounds.max === "none" ? "none" : "low"),
+        max: bounds.max,
+      });
       if (!asksAhead || allowed.length === 1 || effortClassifier.local) return undefined;
       const progress = earlier.findLast(({ by }) => by !== "user")?.text ?? "";
       return effortClassifier.askInBackground(

@@ -7,7 +7,6 @@ import { type ModelChoice, toModelRecord } from "../log/to-record.ts";
 import { createTracer, type DecisionObserver, type Tracer } from "../log/trace.ts";
 import { createLogWriter } from "../log/writer.ts";
 import { UNMASKED } from "../redaction/unmasked.ts";
-import type { EffortBounds } from "../routing/call.ts";
 import type { Classifier } from "../routing/classifier.ts";
 import { type ClassifierClient, createClassifierClient } from "../routing/classifier-client.ts";
 import { createGather } from "../routing/evidence/gather-evidence.ts";
@@ -17,6 +16,7 @@ import { createNotices, type Notice, type Notices } from "../routing/notices.ts"
 import { createPredictor } from "../routing/prediction/predictor.ts";
 import { createRouter, type Router } from "../routing/router.ts";
 import { createStripChecks, type StripChecks } from "../routing/stripped-updates.ts";
+import type { EffortBounds } from "../routing/which-effort.ts";
 import type { Settings } from "../settings/settings.ts";
 import { openSqliteStore } from "../stores/sqlite.ts";
 import { withMemoryFallback } from "../stores/with-memory-fallback.ts";
@@ -63,7 +63,11 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
 
   async function connect(name: ClassifierName): Promise<ClassifierClient> {
     const loaded = await loadClassifier(name, settings, host.fetch);
-    const limits = { timeoutMs: settings.jevTimeoutMs, retries: settings.jevRetries };
+    const limits = {
+      timeoutMs: settings.jevTimeoutMs,
+      retries: settings.jevRetries,
+      withoutAnswer: fallbackWords(settings),
+    };
     const announce = settings.keyless && loaded.local;
     return createClassifierClient(announce ? withKeylessNotice(loaded, notices) : loaded, limits, notices);
   }
@@ -135,6 +139,15 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
       await Promise.all([log?.close(), store.close(), host.store?.opened.close()]);
     },
   };
+}
+
+function fallbackWords({ fallback, fallbackEffort }: Settings): string {
+  return {
+    rules: "have their effort chosen by the built-in rules",
+    fixed: `run at ${fallbackEffort}`,
+    previous: `run at their conversation's last verdict, or else at ${fallbackEffort}`,
+    error: "are refused",
+  }[fallback];
 }
 
 /** Says so at first use, because a host shows no notice while it is still starting. */

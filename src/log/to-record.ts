@@ -37,6 +37,12 @@ function label(value: string | undefined): string | null {
   return value && /^[\w.:/@#~+-]{1,128}$/.test(value) ? value : null;
 }
 
+/** Plugins register agents under names such as "Sisyphus - ultraworker". */
+function agentLabel(name: string | undefined): string | null {
+  const visible = name?.replace(/\p{Cf}/gu, "");
+  return visible && /^[\p{L}\p{N} ()._:/@#~+-]{1,64}$/u.test(visible) ? visible : label(visible);
+}
+
 function milliseconds(value: number | undefined): number | null {
   return value === undefined ? null : Math.round(value * 10) / 10;
 }
@@ -101,7 +107,7 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     host_cost_usd: hostCost(facts.model, usage, context.prices),
     trigger: facts.trigger ?? null,
     own_effort: label(facts.ownEffort),
-    agent: label(context.agent),
+    agent: agentLabel(context.agent),
     parent_session: label(context.parentSession),
     arm: facts.stripped ? null : (facts.draw?.arm ?? null),
     compare_with: facts.draw?.effort ?? null,

@@ -25,7 +25,7 @@ export interface Tracer {
 
 export interface DecisionObserver {
   /** A request is going out. Its line has no ending yet. */
-  sending?(record: DecisionRecord): void;
+  sending?(record: DecisionRecord, facts: StepFacts): void;
   ended?(record: DecisionRecord): void;
 }
 
@@ -64,7 +64,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
     return {
       sending(next) {
         facts = next;
-        observer.sending?.(line());
+        observer.sending?.(line(), facts);
       },
       awaitStripCheck(strips) {
         pending.push(strips.then((stripped) => (facts = { ...facts, stripped })));

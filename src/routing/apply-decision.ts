@@ -7,9 +7,15 @@ import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
 
 /** The lineage that leaves a request as the client sent it. What a thread holds or has fixed cannot be taken back. */
-export function clientLineage({ conversation, found: { recorded } }: Situation): Lineage {
+export function clientLineage({ conversation, firstEffort, found: { recorded } }: Situation): Lineage {
   const { history, requestEffort = "" } = conversation;
-  const own = { base: requestEffort, requested: requestEffort, updates: [], verdict: recorded?.verdict };
+  const own = {
+    base: requestEffort,
+    requested: requestEffort,
+    firstEffort,
+    updates: [],
+    verdict: recorded?.verdict,
+  };
   if (history.kind !== "thread" || history.held === 0 || !recorded) return own;
   return { ...inherited(recorded), ...own, updates: recorded.updates.filter(({ at }) => at < history.held) };
 }
@@ -33,8 +39,9 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
   return {
     updates: [],
     ...recorded,
-    base: baseEffort({ ...situation, recorded, updatesWork }),
-    requested: requestedEffort(conversation, call),
+    base: baseEffort(situation, recorded, updatesWork),
+    requested: requestedEffort(situation),
+    firstEffort: situation.firstEffort,
     onlyWatched: onlyWatched || undefined,
     comparedTurn: draw?.turn,
     updateHeader:
@@ -46,13 +53,14 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
 /** The lineage with the decision in it. */
 export function applyDecision(
   situation: Situation,
-  { action, source, classification, forecast }: Decision,
+  { action, source, reason, classification, forecast }: Decision,
 ): Lineage {
   const { conversation, call, found, strips } = situation;
   if (action.kind === "no_updates")
     return { ...continuedLineage(situation, false), updates: [], addedUpdate: false };
   if (action.kind === "replay") {
-    if (found.sent === 0) return clientLineage(situation);
+    // Any update of ours would replace an effort that we do not know.
+    if (found.sent === 0 || reason === "unknown_effort") return clientLineage(situation);
     const replayed = { ...continuedLineage(situation, true), addedUpdate: false };
     const leavesOut = call.hostDropsUpdates || replayed.refusedBy?.includes(conversation.model.id);
     return leavesOut ? { ...replayed, updates: [] } : replayed;
@@ -60,7 +68,7 @@ export function applyDecision(
 
   const verdict = verdictOf(classification);
   // After a failed read nothing is added, so a new conversation has only its request-level effort.
-  const updatesWork = !strips && !(found.readFailed && !found.recorded && call.intent.kind === "pin");
+  const updatesWork = !strips && !(found.readFailed && !found.recorded && situation.efforts.typed);
   const lineage: Lineage = {
     ...continuedLineage(situation, updatesWork),
     ...(verdict && { verdict }),

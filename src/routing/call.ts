@@ -1,29 +1,23 @@
 import type { Classification } from "./classifier-client.ts";
 import type { Effort } from "./effort.ts";
 import type { ToolFailed } from "./evidence/recent-calls.ts";
+import type { EffortBounds } from "./which-effort.ts";
 
 /** What the user wants from the router for one request. */
 export type Intent =
   /** Choose the effort. */
   | { readonly kind: "route" }
-  /** Run at the effort that the user picked. */
+  /** Run at the effort that `/jev` or a header names. */
   | { readonly kind: "pin"; readonly effort: Effort }
   /** A title, summary or compaction of a routed conversation. Its updates are replayed, and none is added. */
   | { readonly kind: "side" }
   /**
    * The user has not asked for routing. The request is left alone, unless its conversation was routed
-   * earlier: then it keeps its updates, and runs at the user's own effort or the one picked.
+   * earlier: then it keeps its updates, and runs at the user's own effort.
    */
-  | { readonly kind: "not_routed"; readonly effort?: Effort | undefined }
+  | { readonly kind: "not_routed" }
   /** A side request where the user has not asked for routing. It is left alone unless it has updates to replay. */
   | { readonly kind: "not_routed_side" };
-
-export interface EffortBounds {
-  readonly min: Effort;
-  readonly max: Effort;
-  /** Nobody has asked for `min`, so it does not hold for a user whose own effort is `none`. `max` may then be `none`. */
-  readonly minIsDefault?: boolean | undefined;
-}
 
 /** What a host remembers of a session. Both fields are stored, and both can be set. */
 export interface SessionHistory {
@@ -52,10 +46,16 @@ export interface Call {
   readonly upstreamCredential?: string | undefined;
   /** The host would leave out any update of ours. */
   readonly hostDropsUpdates?: boolean | undefined;
-  /** The request-level effort comes from a variant that the user picked, which is a pin and no new base. */
+  /** The host knows what the user has picked and configured, so a change in the request is no sign of typing. */
   readonly hasVariants?: boolean | undefined;
-  /** The user's own effort where the request states none, if that is not the model's default. */
-  readonly defaultEffort?: Effort | undefined;
+  /** The effort that the user has picked or configured in such a host. The request may not show it. */
+  readonly hostEffort?: string | undefined;
+  /** The user has typed the client's effort, as a variant or on a command line. */
+  readonly effortIsTyped?: boolean | undefined;
+  /** What `/jev floor` and `/jev cap` have set. It is in `bounds` too. */
+  readonly commandBounds?: EffortBounds | undefined;
+  /** Whoever writes the prompts also pays for them, and so may steer with a tag. */
+  readonly readsTags?: boolean | undefined;
   /** Ask for summaries of the model's reasoning, if the request does not. */
   readonly wantsSummaries?: boolean | undefined;
   readonly sessionHistory?: SessionHistory | undefined;
@@ -72,13 +72,8 @@ export function isSide({ kind }: Intent): boolean {
   return kind === "side" || kind === "not_routed_side";
 }
 
-/** The same request with routing turned off. An effort that the user picked still holds. */
 export function withoutRouting(intent: Intent): Intent {
-  return isSide(intent) ? { kind: "not_routed_side" } : { kind: "not_routed", effort: pickedEffort(intent) };
-}
-
-export function pickedEffort(intent: Intent): Effort | undefined {
-  return "effort" in intent ? intent.effort : undefined;
+  return { kind: isSide(intent) ? "not_routed_side" : "not_routed" };
 }
 
 /** The request-level effort at which this session has been running on `model` without the router. */

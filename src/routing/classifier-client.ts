@@ -41,6 +41,8 @@ export interface ClassifierClient extends Omit<Classifier, "ask"> {
 export interface ClassifierLimits {
   readonly timeoutMs: number;
   readonly retries: number;
+  /** Completes "Until it answers, steps …". */
+  readonly withoutAnswer: string;
 }
 
 const MAX_BACKGROUND_CALLS = 32;
@@ -129,12 +131,12 @@ export function createClassifierClient(
     const trouble = `The ${name} classifier ${TROUBLE[told]}.`;
     if (known?.traits.content) {
       breaker.succeeded(conversation);
-      notices.raise(`${name} refused ${cause}`, `${trouble} Such steps use the fallback.`);
+      notices.raise(`${name} refused ${cause}`, `${trouble} Such steps ${limits.withoutAnswer}.`);
     } else {
       breaker.failed(conversation);
       answersInARow = 0;
       outage = cause === "timeout" || cause === "invalid_output" ? undefined : cause;
-      notices.raise(`${name} down ${told}`, `${trouble} Steps that get no answer use the fallback.`);
+      notices.raise(`${name} down ${told}`, `${trouble} Until it answers, steps ${limits.withoutAnswer}.`);
     }
     if (cause === "timeout") return { by: name, failure: "timeout" };
     if (cause === "invalid_output") return { by: name, failure: "invalid_output" };

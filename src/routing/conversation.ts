@@ -7,6 +7,9 @@ export interface Wire<Body, Sent> {
   read(body: Body): Conversation<Sent>;
 }
 
+/** The effort of a client's update that goes back to the model's default, without naming it. */
+export const MODELS_DEFAULT = "default";
+
 /** What the client says about reasoning, in an update of its own. */
 export interface Statement {
   readonly effort?: string | undefined;

@@ -1,13 +1,14 @@
 import { slotFor } from "./apply-decision.ts";
-import { isOptedIn, isSide, pickedEffort } from "./call.ts";
+import { isOptedIn, isSide } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
-import { between, clamp, type Effort, isEffort, nearest, rank } from "./effort.ts";
+import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
 import type { Gather } from "./evidence/gather-evidence.ts";
 import { hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
+import { effortByRules } from "./rules.ts";
 import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
 import { isSideRequest } from "./what-is-asked.ts";
 
@@ -28,26 +29,12 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const {
-    conversation,
-    call,
-    settings,
-    found,
-    refused,
-    summary,
-    draw,
-    typedEffort,
-    ownEffort: own,
-  } = situation;
+  const { conversation, call, settings, found, refused, summary, draw } = situation;
+  const { own, typed, isTagged, range: allowed } = situation.efforts;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
   const { classifier, gather, predictor } = deciders;
   const oncePerTurn = conversation.updateRule === "signed_once_a_turn";
-  const { min, max, minIsDefault } = call.bounds;
-  // A floor that nobody asked for must not make a user who runs without reasoning pay for it.
-  const floor = own === "none" && minIsDefault ? own : min;
-  const allowed = between(floor, rank(max) < rank(floor) ? floor : max, model.efforts);
-
   const knownOwn = isEffort(own) ? own : model.defaultEffort;
   // Under shadow, a conversation that the router has never edited already runs at the user's own effort.
   const onlyWatched = isOnlyWatched(settings.shadow, recorded);
@@ -62,28 +49,32 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   }
 
   const hostWouldRun = call.hostDropsUpdates && purpose.kind !== "unroutable";
-  if (!isOptedIn(call.intent) && (!mayHaveBeenRouted(situation) || hostWouldRun)) return undefined;
+  if (!isOptedIn(call.intent) && !isTagged && (!mayHaveBeenRouted(situation) || hostWouldRun))
+    return undefined;
   if (purpose.kind === "unroutable") return passOrReject(situation, purpose.reason);
   if (isSideRequest(conversation, call)) return { kind: "side", action: REPLAY };
+  if (!isEffort(own) || !isEffort(conversation.requestEffort ?? own))
+    return passOrReject(situation, "unknown_effort");
 
   // A conversation's own updates may have worked for another process.
   if (call.hostDropsUpdates || (refused.all && !recorded?.updates.length)) {
-    const source = pickedEffort(call.intent) ? "pinned" : "held";
+    const source = typed ? "pinned" : "held";
     return { kind: "step", action: { kind: "no_updates" }, source, reason: "updates_unsupported" };
   }
   if (isRetry(found)) return { kind: "step", action: KEEP, source: "repeat" };
   if (found.readFailed) return held("store_unavailable");
   if (oncePerTurn && !hasNewInput(items)) return held("tool_loop");
 
-  const pin = typedEffort ?? (isOptedIn(call.intent) ? undefined : own);
+  const pin = typed ?? (isOptedIn(call.intent) ? undefined : own);
   if (pin) return { kind: "step", action: set(pin), source: "pinned" };
   if (draw?.arm === "fixed") return { ...runAt(draw.effort, model.efforts), source: "pinned" };
   const onlyChoice = allowed.length === 1 ? allowed[0] : undefined;
   if (onlyChoice && !settings.shadow) return { ...runAt(onlyChoice), source: "pinned" };
 
+  const local = { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn };
   const ask = (): EffortQuestion => ({
     ...effortQuestion(gather(conversation, summary), allowed, oncePerTurn),
-    local: { step: summary, ownEffort: knownOwn, wholeTurn: oncePerTurn },
+    local,
   });
   if (settings.shadow) {
     const pendingClassification = onlyChoice
@@ -118,8 +109,12 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (verdict) return { ...runAt(verdict.effort), source: "classifier", classification, forecast };
 
   if (settings.fallback === "error") throw noVerdictError(model.id, classification);
+  if (settings.fallback === "rules")
+    return { ...runAt(effortByRules(local)), source: "fallback", classification };
   const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;
-  return { ...runAt(previous ?? settings.fallbackEffort), source: "fallback", classification };
+  // The user has asked for this effort, so the default ceiling does not bind it.
+  const range = between(allowed[0] ?? "low", call.bounds.max ?? "max", model.efforts);
+  return { ...runAt(previous ?? settings.fallbackEffort, range), source: "fallback", classification };
 }
 
 /** Whether a conversation may have been routed before routing was turned off for it. */
@@ -148,7 +143,7 @@ function noVerdictError(model: string, classification: Classification): Rejected
   return new RejectedStepError(
     { kind: "step", model, classification },
     "classifier_unavailable",
-    `The classifier gave no verdict (${category ?? failure}), and fallback is "error". Fix the classifier, or set fallback to "fixed".`,
+    `The classifier gave no verdict (${category ?? failure}), and fallback is "error". Fix the classifier, or set fallback to "rules".`,
     retryCannotHelp ? 400 : 503,
   );
 }

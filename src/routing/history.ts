@@ -70,21 +70,3 @@ export function clientStatement(conversation: Conversation): Statement | undefin
 export function statedEffort(conversation: Conversation, before?: number): string | undefined {
   return lastStated(conversation, "effort", before) ?? conversation.requestEffort;
 }
-
-/** The effort that would run without the router. */
-export function findOwnEffort(
-  conversation: Conversation,
-  call: { readonly defaultEffort?: string | undefined },
-): string {
-  return statedEffort(conversation) ?? call.defaultEffort ?? conversation.model.defaultEffort;
-}
-
-/** The effort that the caller changes to in this step. Stating it again, as after a compaction, is no change. */
-export function callerChange(conversation: Conversation): string | undefined {
-  const { items } = conversation;
-  const start = stepStart(items);
-  const index = start + items.slice(start).findLastIndex((item) => item.effort !== undefined);
-  if (index < start || items[index - 1]?.kind === "compaction") return undefined;
-  const effort = items[index]?.effort;
-  return effort === statedEffort(conversation, index) ? undefined : effort;
-}

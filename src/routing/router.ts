@@ -1,11 +1,11 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
-import { type Call, isOptedIn, pickedEffort } from "./call.ts";
+import { type Call, isOptedIn } from "./call.ts";
 import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
 import { digest } from "./digest.ts";
+import { findFirstEffort } from "./effort-change.ts";
 import { createSummarise } from "./evidence/summarise-step.ts";
-import { findOwnEffort } from "./history.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
 import { correctionEntries, recordLineage } from "./lineage/record-lineage.ts";
@@ -20,7 +20,8 @@ import { createRefusedEfforts } from "./send/refused-efforts.ts";
 import { type Delivery, type Sender, send } from "./send/send.ts";
 import type { Decision, Plan, Situation } from "./step.ts";
 import type { StripChecks } from "./stripped-updates.ts";
-import { effortChosenByUser } from "./what-is-asked.ts";
+import { isSideRequest, wishesIn } from "./what-is-asked.ts";
+import { type EffortWishes, whichEffort } from "./which-effort.ts";
 
 export interface Router {
   /**
@@ -47,18 +48,26 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);
     const accountKey = digest(upstreamKey, call.upstreamCredential ?? keys.user);
+    const summary = summarise(conversation, call.toolFailed);
+    const wishes = wishesIn(conversation, call, summary, settings);
     const [found, strips] = await Promise.all([
-      findLineage(store, conversation, call, { keys, policy: policyOf(call) }),
+      findLineage(store, conversation, call, { keys, policy: policyOf(call, wishes) }),
       stripChecks.strips(upstreamKey),
     ]);
+    const tracksChanges =
+      !call.hasVariants && conversation.purpose.kind === "step" && !isSideRequest(conversation, call);
+    const firstEffort = tracksChanges
+      ? await findFirstEffort(store, conversation, call, found.recorded)
+      : found.recorded?.firstEffort;
+    const hasChanged = tracksChanges && firstEffort !== (wishes.stated ?? "");
     const request = {
       conversation,
       call,
       settings,
       found,
-      summary: summarise(conversation, call.toolFailed),
-      ownEffort: findOwnEffort(conversation, call),
-      typedEffort: effortChosenByUser(conversation, call),
+      summary,
+      efforts: whichEffort({ ...wishes, statedIsTyped: wishes.statedIsTyped || hasChanged }),
+      firstEffort,
       upstreamKey,
       accountKey,
       refused: memory.refused.of(accountKey),
@@ -72,10 +81,10 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
   }
 
   /** A request that comes again under the same policy is a retry, and goes out the same. */
-  function policyOf({ intent, bounds }: Call): string {
-    const notRouted = isOptedIn(intent) ? undefined : true;
-    const policy = [classifier.id, pickedEffort(intent), notRouted, bounds.min, bounds.max, settings.shadow];
-    return digest(JSON.stringify(policy), settings.compareWith ?? "");
+  function policyOf({ intent }: Call, wishes: EffortWishes): string {
+    const { stated, statedIsTyped, command, commandBounds, bounds } = wishes;
+    const chosen = [isOptedIn(intent), stated, statedIsTyped, command, commandBounds, bounds];
+    return digest(JSON.stringify([classifier.id, chosen, settings.shadow, settings.compareWith]));
   }
 
   async function record<Sent>(situation: Situation<Sent>, decision: Decision): Promise<Plan<Sent>> {

@@ -4,7 +4,7 @@ import type { Effort } from "./effort.ts";
 export interface RoutingSettings {
   readonly baseEffort: Effort | undefined;
   readonly compareWith: Effort | undefined;
-  readonly fallback: "fixed" | "previous" | "error";
+  readonly fallback: "rules" | "fixed" | "previous" | "error";
   readonly fallbackEffort: Effort;
   readonly shadow: boolean;
   readonly unroutable: "pass" | "reject";

@@ -9,6 +9,7 @@ import type { FoundLineage, LineageStatus } from "./lineage/find-lineage.ts";
 import type { Lineage } from "./lineage/lineage.ts";
 import type { Forecast } from "./prediction/verdict-history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
+import type { EffortChoices } from "./which-effort.ts";
 
 /** Everything that is known about a request before it is decided. */
 export interface Situation<Sent = unknown> {
@@ -17,10 +18,9 @@ export interface Situation<Sent = unknown> {
   readonly settings: RoutingSettings;
   readonly found: FoundLineage;
   readonly summary: StepEvidence;
-  /** The effort that would run without the router. */
-  readonly ownEffort: string;
-  /** The effort that the user has chosen for this step, if any. */
-  readonly typedEffort: string | undefined;
+  readonly efforts: EffortChoices;
+  /** The effort that the client stated in the conversation's first request, or empty for none. */
+  readonly firstEffort: string | undefined;
   /** A digest of the upstream and model. */
   readonly upstreamKey: string;
   /** The same with the credential. */
@@ -81,6 +81,8 @@ export interface StepFacts extends Omit<Decision, "action"> {
   readonly effort?: string | undefined;
   readonly trigger?: Trigger | undefined;
   readonly ownEffort?: string | undefined;
+  /** A tag in the prompt has set the effort. */
+  readonly isTagged?: boolean | undefined;
   readonly draw?: Draw | undefined;
   readonly previousEffort?: string | undefined;
   /** The request-level effort, which is the one that runs if the upstream strips updates. */

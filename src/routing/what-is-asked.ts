@@ -1,7 +1,9 @@
-import { type Call, isSide, pickedEffort } from "./call.ts";
-import type { Conversation } from "./conversation.ts";
-import { clamp } from "./effort.ts";
-import { callerChange } from "./history.ts";
+import { type Call, isOptedIn, isSide } from "./call.ts";
+import { type Conversation, MODELS_DEFAULT } from "./conversation.ts";
+import type { StepEvidence } from "./evidence/summarise-step.ts";
+import { statedEffort } from "./history.ts";
+import type { RoutingSettings } from "./routing-settings.ts";
+import type { EffortWishes } from "./which-effort.ts";
 
 // Each of these can be said by the host or shown by the request's body.
 
@@ -10,10 +12,25 @@ export function isSideRequest({ purpose }: Conversation, { intent }: Call): bool
   return purpose.kind === "side" || isSide(intent);
 }
 
-/** The effort that the user has chosen for this step, in the host or with an update in the request. */
-export function effortChosenByUser(conversation: Conversation, call: Call): string | undefined {
-  const picked = pickedEffort(call.intent);
-  if (picked) return clamp(picked, conversation.model.efforts);
-  // A host with variants leaves an update of its own at each switch, also back to no variant.
-  return call.hasVariants ? undefined : callerChange(conversation);
+/** What this request says of the user's wishes. A change of effort shows only beside the conversation's past. */
+export function wishesIn(
+  conversation: Conversation,
+  call: Call,
+  { asksForThought, tag }: StepEvidence,
+  { baseEffort }: RoutingSettings,
+): EffortWishes {
+  const { intent, bounds, commandBounds } = call;
+  const inRequest = statedEffort(conversation);
+  return {
+    model: conversation.model,
+    stated: call.hostEffort ?? (inRequest === MODELS_DEFAULT ? undefined : inRequest),
+    statedIsTyped: call.effortIsTyped,
+    baseEffort: isOptedIn(intent) ? baseEffort : undefined,
+    // A subagent's prompt is written by the model.
+    tag: call.readsTags && !call.parentId && !isSideRequest(conversation, call) ? tag : undefined,
+    command: intent.kind === "pin" ? intent.effort : undefined,
+    commandBounds,
+    bounds,
+    asksForThought,
+  };
 }

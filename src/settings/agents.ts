@@ -22,6 +22,16 @@ export const agents: Kind<AgentSettings> = {
   ),
 };
 
+/** The key in `settings` that names this agent. `sisyphus` also names "Sisyphus - ultraworker" and "Sisyphus (plan)". */
+export function keyForAgent(settings: AgentSettings, agent: string): string | undefined {
+  // Some plugins put invisible characters before a name, to sort it.
+  const name = agent
+    .replace(/\p{Cf}/gu, "")
+    .trim()
+    .toLowerCase();
+  return [name, name.split(/ [-(]/)[0] ?? ""].find((each) => Object.hasOwn(settings, each));
+}
+
 /** Reads the option one agent at a time, so that an error can say where it is. */
 export function readAgents(given: unknown): AgentSettings {
   const listed = readValue("agents", { ...group, accepts: agents.accepts }, given);

@@ -66,6 +66,8 @@ export interface BorrowedHeader {
 export interface ProxySettings extends Settings, Values<typeof PROXY_SETTINGS> {
   readonly upstreamBaseURL: string;
   readonly borrowedHeader?: BorrowedHeader | undefined;
+  /** Present if the proxy serves only the user who started it, who may then steer with a tag in the prompt. */
+  readonly soleUser?: { readonly effortIsTyped: boolean } | undefined;
 }
 
 export function readProxySettings(variables: Variables): ProxySettings {

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
-import type { EffortBounds } from "../routing/call.ts";
 import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
+import type { EffortBounds } from "../routing/which-effort.ts";
 import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
@@ -60,23 +60,21 @@ export const SETTINGS = {
     about: "Further attempts after a transient failure.",
   },
   fallback: {
-    kind: oneOf(["fixed", "previous", "error"]),
+    kind: oneOf(["rules", "fixed", "previous", "error"]),
     variable: "JEV_FALLBACK",
-    default: "fixed",
     about:
-      "When the classifier gives no answer: use fallbackEffort, use the conversation's last verdict, or refuse the request.",
+      "Without a verdict: let the built-in rules decide, use fallbackEffort, use the conversation's last verdict, or refuse the request. Default: rules, or fixed if fallbackEffort is set.",
   },
   fallbackEffort: {
     kind: effort,
     variable: "JEV_FALLBACK_EFFORT",
-    default: "high",
-    about: "The effort when the classifier gives no answer.",
+    about: "The effort under fallback fixed, and under previous before any verdict. Default: high.",
   },
   baseEffort: {
     kind: effort,
     variable: "BASE_EFFORT",
     about:
-      "The request-level effort, constant for a conversation. Default: the one that the client states in its first request, else medium.",
+      "Your own effort where the client states none, and on GPT a new conversation's request-level effort. Default: the model's default, and the client's effort.",
   },
   minEffort: {
     kind: effort,
@@ -86,8 +84,7 @@ export const SETTINGS = {
   maxEffort: {
     kind: effort,
     variable: "JEV_MAX_EFFORT",
-    default: "max",
-    about: "The highest effort to choose.",
+    about: "The highest effort to choose. Default: one above your own, and past high only if you are.",
   },
   agents: {
     kind: agents,
@@ -143,7 +140,8 @@ export interface Settings extends Omit<Given, "auto"> {
   readonly classifier: NonNullable<Given["classifier"]>;
   /** `rules` runs only because no key was given. */
   readonly keyless: boolean;
-  readonly minEffort: Effort;
+  readonly fallback: NonNullable<Given["fallback"]>;
+  readonly fallbackEffort: Effort;
   /** The bounds of a request that has no narrower ones. */
   readonly bounds: EffortBounds;
   readonly jevBaseUrl: string;
@@ -166,8 +164,8 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     if (service && !service.apiKey && !isLoopback(new URL(service.baseUrl).hostname))
       throw new SettingsError(service.missingKey);
   }
-  const minEffort = given.minEffort ?? "low";
-  if (rank(minEffort) > rank(given.maxEffort)) {
+  const { minEffort: min, maxEffort: max } = given;
+  if (min && max && rank(min) > rank(max)) {
     throw new SettingsError("minEffort (JEV_MIN_EFFORT) must not be above maxEffort (JEV_MAX_EFFORT).");
   }
   return {
@@ -175,8 +173,9 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     classifier,
     auto,
     keyless: classifier === "rules" && !given.classifier,
-    minEffort,
-    bounds: { min: minEffort, max: given.maxEffort, minIsDefault: !given.minEffort },
+    fallback: given.fallback ?? (given.fallbackEffort ? "fixed" : "rules"),
+    fallbackEffort: given.fallbackEffort ?? "high",
+    bounds: { min, max },
     jevBaseUrl,
     stateDir,
     decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),

@@ -42,7 +42,7 @@ test.each([
   ["edits that keep failing", [1, 2, 3].flatMap(() => edit("Could not find oldString")), ABOVE],
   ["a read while stuck", [...stuck(), ...run("cat a")], ABOVE],
   ["a read once the check passes", [...stuck(), ...run("npm test"), ...run("cat a")], OWN],
-  ["a failure in the next turn", [...stuck(), user("thanks"), ...fails()], OWN],
+  ["a failure in the next turn", [...stuck(), user("go on"), ...fails()], OWN],
   ["a read in a turn that asks for thought", [user("Think hard."), ...run("cat a")], ABOVE],
 ])("%s", async (_, items, expected) => {
   const efforts = await Promise.all(OWN.split(" ").map((own) => onGpt(items, own)));
@@ -59,13 +59,41 @@ test.each([
   ["Do you think hard-coding it is fine?", "medium"],
 ])("%j runs at %s", async (prompt, effort) => expect(await onGpt([user(prompt)], "medium")).toBe(effort));
 
+test.each([
+  "commit",
+  "Commit and push.",
+  "Great, please commit these changes and open a PR to main",
+  "Create a pull request",
+  "yes, push it",
+  "Thanks!",
+  "thank you very much",
+])("%j is a chore, which runs at low to its end", async (prompt) => {
+  expect(await onGpt([user(prompt)], "xhigh")).toBe("low");
+  expect(await onGpt([user(prompt), ...run("git diff")], "xhigh")).toBe("low");
+  expect(await onGpt([user(prompt)], "none")).toBe("none");
+});
+
+test.each([
+  "Yes",
+  "go on",
+  "ok",
+  "Thanks, go ahead",
+  "commit it, then find why the import drops a row",
+  "Why did the push fail?",
+  "Review the PR",
+  "Revert that commit",
+  "Make the push work",
+  "commit 然后修复这个错误",
+])("%j is no chore", async (prompt) => expect(await onGpt([user(prompt)], "xhigh")).toBe("xhigh"));
+
 test("stays within the bounds", async () => {
   expect(await onGpt(run("ls"), "high", { minEffort: "medium" })).toBe("medium");
   expect(await onGpt(stuck(), "high", { maxEffort: "high" })).toBe("high");
 });
 
 test.each([
-  ["thanks", "medium"],
+  ["go on", "medium"],
+  ["thanks", "low"],
   ["think harder", "high"],
 ])("on Claude only the prompt counts: %j runs at %s", async (text, effort) => {
   const messages = [

@@ -34,6 +34,7 @@ export async function stage(version) {
   const options = {
     jevApiKey: jev.key,
     jevBaseUrl: jev.url,
+    maxEffort: "max",
     upstreamBaseURL: upstream.baseUrl,
     upstreamApiKey: UPSTREAM_KEY,
   };

@@ -54,6 +54,24 @@ test("the rules always choose medium, and that is said once", async () => {
   expect(show.mock.calls).toMatchObject([[{ message: expect.stringContaining("cannot tell how hard") }]]);
 });
 
+test.each([
+  ["simple", {}, "medium"],
+  ["simple", { minEffort: "low" }, "low"],
+  ["simple", { maxEffort: "low" }, "low"],
+  ["medium", {}, undefined],
+])("on the %s tier with %j, the lowest effort is %s", async (tier, options, min) => {
+  const jev = closing(await fakeJev({ choose: (_, labels) => (labels.includes(tier) ? tier : "low") }));
+  const { route, runtime } = await started({ jevApiKey: jev.key, jevBaseUrl: jev.url, ...options });
+  const { provider, id: model } = await route("rename a");
+  const { bounds } = await runtime.overrides.apply({
+    session: "ses_1",
+    provider,
+    model,
+    intent: { kind: "route" },
+  });
+  expect(bounds.min).toBe(min);
+});
+
 test("a newer prompt supersedes a pending classification, and unloading cancels one", async () => {
   const jev = closing(await fakeJev({ choose: () => new Promise(() => {}) }));
   const { route, runtime } = await started({ jevApiKey: jev.key, jevBaseUrl: jev.url, jevTimeoutMs: 60_000 });

@@ -26,7 +26,7 @@ async function host({ providerID = "jev-router", id = "gpt-6-astra", model = {},
   const notices = [];
   const runtime = closing(
     await startRuntime(
-      { stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url, ...options },
+      { stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url, maxEffort: "max", ...options },
       { show: ({ message }) => notices.push(message), getSession: async () => ({}), setMetadata() {} },
     ),
   );

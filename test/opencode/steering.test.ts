@@ -122,9 +122,9 @@ test("bounds and off reach subagents at any depth, and one turn's effort does no
 test.each([
   ["max", { intent: { kind: "not_routed" } }, { kind: "pin", effort: "max" }],
   ["max", { intent: { kind: "not_routed" }, knownAs: undefined }, { kind: "not_routed" }],
-  ["max", { intent: { kind: "pin", effort: "low" } }, { kind: "pin", effort: "low" }],
+  ["max", { hostEffort: "low", effortIsTyped: true }, { kind: "pin", effort: "max" }],
   ["max", { intent: { kind: "side" } }, { kind: "side" }],
-  ["off", { intent: { kind: "pin", effort: "low" } }, { kind: "not_routed", effort: "low" }],
+  ["off", { hostEffort: "low" }, { kind: "not_routed" }],
   ["off", { intent: { kind: "side" } }, { kind: "not_routed_side" }],
   ["off", { provider: "jev-router" }, { kind: "pin", effort: "medium" }],
 ])("after /jev %s, %j becomes %j", async (text, request, intent) => {
@@ -165,7 +165,7 @@ test("what is set on the home screen goes to the next new conversation alone", a
   await overrides.command(undefined, "cap low");
   const caps = [];
   for (const id of ["old", "child", "first", "second"]) caps.push((await call(id)).bounds.max);
-  expect([caps, overrides.waiting()]).toEqual([["max", "max", "low", "max"], {}]);
+  expect([caps, overrides.waiting()]).toEqual([[undefined, undefined, "low", undefined], {}]);
   expect(homeSteeringTaken).toHaveBeenCalledOnce();
 });
 
@@ -185,8 +185,6 @@ test("the reply says what stands in a command's way", async () => {
   expect(await say("louder")).toBe(USAGE);
   await call("old", { knownAs: "claude-opus-5-5" });
   expect(await say("cap low")).toContain("On Claude, a change waits for your next prompt.");
-  await call("old", { intent: { kind: "pin", effort: "high" } });
-  expect(await say("max")).toContain("(high) comes first");
   await call("old", { intent: { kind: "not_routed" } });
   expect(await say("cap low")).toContain("only routed steps");
   await say("off");
@@ -194,12 +192,21 @@ test("the reply says what stands in a command's way", async () => {
   expect(await (await started({ enabled: false })).say("on")).toContain("enabled (JEV_ENABLED) is false");
 });
 
-test("an effort that a variant overrules is withdrawn, and the user is told", async () => {
-  const { overrides, call, show, say } = await started();
-  await say("max");
-  await call("old", { intent: { kind: "pin", effort: "low" } });
-  overrides.sending("old", { effort: "low" });
-  await vi.waitFor(() => expect(show.mock.lastCall[0].message).toContain("/jev max was not applied"));
+test.each(["Sisyphus - ultraworker", "\u200bSisyphus (Ultraworker)", "SISYPHUS"])(
+  "a bound for sisyphus finds the agent %j",
+  async (agent) => {
+    const { call } = await started({ agents: { sisyphus: { maxEffort: "low" } } });
+    expect((await call("old", { agent })).bounds.max).toBe("low");
+    expect((await call("old", { agent: "Sisyphus-Junior" })).bounds.max).toBeUndefined();
+  },
+);
+
+test("the user is told once how to have a variant's effort routed", async () => {
+  const { call, show } = await started();
+  for (const id of ["old", "first"]) await call(id, { hostEffort: "high", effortIsTyped: true });
+  expect(show.mock.calls).toEqual([
+    [{ level: "info", message: expect.stringContaining("clear the variant") }],
+  ]);
 });
 
 test("an effort that is typed during a turn's last step ends with that turn", async () => {

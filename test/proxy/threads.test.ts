@@ -64,6 +64,7 @@ test.each([
   const { claude, proxy, messages, efforts } = await sdk();
   const thread = messages.thread(PARAMS);
   await turn(thread, `max ${cue}`, options);
+  await vi.waitFor(() => expect(proxy.decisions()).not.toEqual([]));
   await proxy.restart();
   await turn(thread, `low ${cue}`, options);
   await turn(thread, `low again ${cue}`, options);

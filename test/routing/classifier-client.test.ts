@@ -45,8 +45,8 @@ test.each([
 ])("%s falls back", async (_, intercept, fallback, category, attempts) => {
   const { send, jev, notices } = await rig();
   jev.intercept = intercept;
-  const { sent, line } = await send(prompt("hello"));
-  expect(sent.effort).toBe("high");
+  const { sent, line } = await send(prompt("think hard"));
+  expect([sent.effort, notices[0]]).toEqual(["high", expect.stringContaining("built-in rules")]);
   expect(line).toMatchObject({ source: "fallback", fallback, jev_error_category: category, verdict: null });
   expect([jev.calls.length, notices.length]).toEqual([attempts, 1]);
 });

@@ -191,7 +191,6 @@ const turns = fc.array(fc.record({ effort, trouble }), { minLength: 1, maxLength
 
 test.each(CASES)("for %s on %s, trouble that passes leaves no trace", async (_, wire, withSystem) => {
   const { upstream, open, lines, notices } = await withUsers(wire, {
-    maxEffort: "max",
     decisionsLogPath: false,
   });
   let run = 0;

@@ -130,7 +130,7 @@ test.each([
   for (const text of ["two", "three"])
     expect(await step(user(text))).toEqual([[], "persistent_reasoning", null]);
   await step(update("max"), user("four"));
-  expect(await step(user("five"))).toEqual([["high"], null, "max"]);
+  expect(await step(user("five"))).toEqual([["max"], null, "max"]);
   await restart({ enabled: false });
   expect((await step(user("six")))[0]).toEqual(["max"]);
 });

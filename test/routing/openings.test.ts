@@ -74,7 +74,7 @@ describe.each(WIRES)("on %s", (wire) => {
   });
 
   test("a classifier's failure is repeated for a retry, and does not decide a later conversation", async () => {
-    const { user, jev, upstream } = await withUsers(wire);
+    const { user, jev, upstream } = await withUsers(wire, { fallbackEffort: "high" });
     jev.intercept = (_, response) => json(response, 422, {}) ?? true;
     upstream.intercept = (_, response) => json(response, 429, {}) ?? true;
     const first = user();

@@ -67,7 +67,7 @@ test("and after a second try that was refused its update, even years later", asy
 });
 
 test("an opening that ran at the fallback keeps its update when its twin is decided anew", async () => {
-  const { user, jev } = await withUsers("messages");
+  const { user, jev } = await withUsers("messages", { fallbackEffort: "high" });
   const client = user();
   jev.intercept = (_, response) => json(response, 400, {}) ?? true;
   await client.say("low");

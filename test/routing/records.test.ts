@@ -278,7 +278,7 @@ test.each(["responses", "messages"])("on %s a resend at another own effort is de
   const { user } = await withUsers(wire, { classifier: "rules" });
   const client = user({ conversationId: "one" });
   await client.say("Fix it.", { effort: "low" });
-  expect((await client.resend({ effort: "xhigh" })).line).toMatchObject({ effort: "xhigh", source: "rules" });
+  expect((await client.resend({ effort: "xhigh" })).line).toMatchObject({ effort: "xhigh" });
 });
 
 test("with routing off, a history that the upstream holds returns to the user's own effort", async () => {

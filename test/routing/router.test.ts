@@ -236,7 +236,7 @@ test.each([
   [{}, "none", { "x-jev-max-effort": "none" }, "none"],
   [{}, "none", { "x-jev-max-effort": "high" }, "none"],
   [{}, "none", { "x-jev-min-effort": "low" }, "low"],
-  [{}, "high", { "x-jev-effort": "none" }, "low"],
+  [{}, "high", { "x-jev-effort": "none" }, "none"],
   [{ minEffort: "low" }, "none", {}, "low"],
   [{ minEffort: "low" }, "none", { "x-jev-effort": "none" }, "low"],
 ])(

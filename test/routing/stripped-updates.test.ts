@@ -59,7 +59,7 @@ describe.each(WIRES)("on %s", (wire) => {
 
     upstream.gateway = undefined;
     later(8 * DAY_MS);
-    expect((await client.say("xhigh", { effort: "low" })).line.effort).toBe("xhigh");
+    expect((await client.say("medium", { effort: "xhigh" })).line.effort).toBe("medium");
     expect(notices.join()).toContain("again");
   });
 

@@ -49,7 +49,7 @@ test("takes values as people type them", () => {
 
 test.each([
   [{ upstreamBaseUrl: "x" }, {}, 'Did you mean "upstreamBaseURL"?'],
-  [{ fallback: "s3cret" }, {}, "fallback must be one of fixed, previous, error."],
+  [{ fallback: "s3cret" }, {}, "fallback must be one of rules, fixed, previous, error."],
   [{}, { JEV_TIMEOUT_MS: "4s" }, "JEV_TIMEOUT_MS must be a whole number"],
   [{ upstreamApiKey: "" }, {}, "upstreamApiKey is empty"],
   [{ jevApiKey: "s3cret\nmore" }, {}, "jevApiKey must be a key on one line."],

@@ -10,7 +10,7 @@ import { withMemoryFallback } from "../../src/stores/with-memory-fallback.ts";
 
 /** The router alone, with no network. `answer` plays the classifier, and `open` gives the store. */
 export function bareRouter({ answer, options = {}, open = createMemoryStore, show = () => {}, soleWriter }) {
-  const settings = readSettings(options, {});
+  const settings = readSettings({ maxEffort: "max", ...options }, {});
   const notices = createNotices(show);
   const store = withMemoryFallback(open, "the store", notices, { soleWriter });
   const ask = async (question) => ({ by: "jev", answer: await answer(question) });

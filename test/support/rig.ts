@@ -14,6 +14,9 @@ const MAKER = "https://api.openai.com";
 const OPENROUTER = "https://openrouter.ai";
 const FAKES = { responses: fakeOpenAI, messages: fakeAnthropic, "chat/completions": fakeOpenRouter };
 
+/** Most tests follow an update by its effort, and need more of them than the default ceiling leaves. */
+const WHOLE_SCALE = { maxEffort: "max" };
+
 /** The whole engine in this process, between a fake Jev and a fake upstream. */
 export async function rig(options = {}, route = "responses") {
   const jev = closing(await fakeJev());
@@ -29,7 +32,7 @@ export async function rig(options = {}, route = "responses") {
   async function restart(changed = {}) {
     await engine?.close();
     const settings = readSettings(
-      { jevApiKey: jev.key, jevBaseUrl: jev.url, stateDir, ...options, ...changed },
+      { jevApiKey: jev.key, jevBaseUrl: jev.url, stateDir, ...WHOLE_SCALE, ...options, ...changed },
       {},
     );
     const show = ({ message }) => notices.push(message);

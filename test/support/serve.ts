@@ -38,6 +38,7 @@ export async function served(variables = {}, upstream = undefined) {
     await proxy.process?.stop();
     const base = {
       JEV_PORT: "0",
+      JEV_MAX_EFFORT: "max",
       JEV_API_KEY: jev.key,
       JEV_BASE_URL: jev.url,
       UPSTREAM_BASE_URL: upstream.baseUrl,

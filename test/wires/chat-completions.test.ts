@@ -72,10 +72,27 @@ test.each([
   ]);
 });
 
+test("on Claude, verbosity is the client's effort, and a change of it keeps the cache", async () => {
+  const { user } = await withUsers("chat/completions", { maxEffort: undefined });
+  const client = user();
+  const at = (verbosity) => ({ body: { model: CLAUDE, verbosity, reasoning: { effort: "high" } } });
+  expect((await client.say("medium", at("low"))).line).toMatchObject({ own_effort: "low", effort: "medium" });
+  const { sent, line } = await client.say("low", at("xhigh"));
+  expect([sent.body.verbosity, line.effort]).toEqual(["low", "xhigh"]);
+});
+
+test.each([
+  [{ id: "context-compression" }, "auto_truncation"],
+  [{ id: "context-compression", enabled: false }, null],
+])("the plugin %j gives the reason %s", async (plugin, reason) => {
+  const { user } = await withUsers("chat/completions");
+  expect((await user().say("low", { body: { plugins: [plugin] } })).line.reason).toBe(reason);
+});
+
 test("on Claude, no update goes beside the client's own", async () => {
   const { user } = await openRouter(CLAUDE);
   expect((await user.say("low", [updateMessage("max")])).line).toMatchObject({
-    source: "pinned",
+    reason: "no_slot",
     effort: "max",
   });
   expect(await user.say("low", [updateMessage("max")])).toMatchObject({

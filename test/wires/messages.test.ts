@@ -63,7 +63,7 @@ test("an answered update that is refused later is given up, unless the refusal i
   const { user, upstream, notices } = await claude();
   await user.say("look max");
   upstream.cap = ["low", "high", "max"];
-  expect((await user.result({ output_config: { effort: "xhigh" } })).status).toBe(400);
+  expect((await user.result({ thinking: { type: "adaptive", block_binding: {} } })).status).toBe(400);
   expect(await user.step([])).toMatchObject({ status: 200, sent: { effort: "max", dropped: [] } });
   upstream.cap = ["low", "high"];
   const tries = [await user.say("low"), await user.step([]), await user.step([])];

@@ -29,7 +29,7 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
   const client = createClassifierClient(
     await loadClassifier(name, settings, lightFetch(pool)),
     // One call: a retry would hide a failure, and add its wait to the latency that is shown.
-    { timeoutMs: settings.jevTimeoutMs, retries: 0 },
+    { timeoutMs: settings.jevTimeoutMs, retries: 0, withoutAnswer: "" },
     notices,
   );
   const question = effortQuestion(promptOnlyEvidence("Rename a variable.", "", UNMASKED), [

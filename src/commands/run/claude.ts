@@ -57,6 +57,7 @@ export function readClaudeSetup(command: ClientCommand, cwd: string): ClientSetu
     upstream: `${baseUrl}/v1`,
     // Claude Code takes the proxy for HTTP where none is set for HTTPS.
     variables: { ...variables, HTTPS_PROXY: HTTPS_PROXY || http_proxy || HTTP_PROXY },
+    effortIsTyped: findFlag(args, ["--effort"]) !== undefined,
     authorityFiles: [variables.NODE_EXTRA_CA_CERTS],
     redirect({ url, token, noProxy }, scratch) {
       const preamble = join(scratch, "env.sh");

@@ -27,6 +27,8 @@ export interface ClientSetup {
   readonly variables: Variables;
   /** Files of certificate authorities that the client was told to trust. */
   readonly authorityFiles: readonly (string | undefined)[];
+  /** The command line names an effort, which then holds for the whole run. */
+  readonly effortIsTyped: boolean;
   readonly borrowedHeader?: BorrowedHeader | undefined;
   /** `scratch` is a folder that only this user can read, and that is removed afterwards. */
   redirect(proxy: PrivateProxy, scratch: string): ClientCommand;

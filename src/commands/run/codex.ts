@@ -22,6 +22,8 @@ const UNROUTED_COMMANDS =
 /** Codex recognises Azure by these in the address, or else by the provider's name, and changes its requests. */
 const AZURE_ADDRESS = /\.azure\.|azure-api\.|azurefd\.|windows\.net\/openai/i;
 
+const EFFORT_SETTING = /^\s*(?:[\w.-]+\.)?model_reasoning_effort\s*=/;
+
 /** The `-c` settings and the variables that send one provider's requests to the proxy. */
 interface Redirection {
   readonly settings: Readonly<Record<string, string | boolean>>;
@@ -46,6 +48,7 @@ export async function readCodexSetup(command: ClientCommand, cwd: string): Promi
   return {
     upstream: baseUrl || (await upstreamOfLogin(command, config, home)),
     variables,
+    effortIsTyped: findOptions(args, "--config", "-c").some(({ value }) => EFFORT_SETTING.test(value)),
     authorityFiles: [env.CODEX_CA_CERTIFICATE || variables.SSL_CERT_FILE],
     borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,
     redirect(proxy) {

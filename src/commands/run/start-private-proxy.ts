@@ -20,7 +20,7 @@ export interface ClientRun {
 
 /** `.env`, `UPSTREAM_*` and the address to listen on are meant for `serve` or another program, and are not read. */
 function privateSettings(
-  { upstream, borrowedHeader }: ClientSetup,
+  { upstream, borrowedHeader, effortIsTyped }: ClientSetup,
   env: Variables,
   token: string,
 ): ProxySettings {
@@ -35,6 +35,7 @@ function privateSettings(
     upstreamBaseURL: checked.data,
     token,
     borrowedHeader,
+    soleUser: { effortIsTyped },
   };
 }
 

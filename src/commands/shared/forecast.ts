@@ -1,5 +1,5 @@
 import type { Tier } from "../../auto/tiers.ts";
-import { effortIn, intentOf } from "../../hosts/opencode/intent.ts";
+import { effortIn, whatIsWanted } from "../../hosts/opencode/intent.ts";
 import { formatName, isAuto, isRouted, type ModelName, tierModel } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
 import { routabilityOf } from "../../hosts/opencode/routability.ts";
@@ -87,17 +87,17 @@ export function forecast(situation: UserSituation, name: ModelName, agent?: Agen
   if (obstacle) return { kind: "not_routed", asked, ...obstacle };
 
   const variantOptions = model.variants[`${variant}`];
-  const effort = effortIn(variantOptions, agent?.options, model.ownOptions);
-  const intent = intentOf({ provider, variant, effort, side: false }, inRoute);
-  if (intent.kind === "pin") {
-    const byVariant = effortIn(variantOptions) ?? [variant].find(isEffort);
-    const byAgent = agent && (byVariant ? agent.model?.variant === variant : effortIn(agent.options));
-    const by = byAgent
-      ? `agent.${agent.name}`
-      : byVariant
-        ? "its variant"
-        : `provider.${provider}.models.${model.id}`;
-    return { kind: "pinned", model, effort: intent.effort, by };
+  const selection = {
+    provider,
+    variant,
+    side: false,
+    variantEffort: effortIn(variantOptions),
+    configured: effortIn(agent?.options, model.ownOptions),
+  };
+  const { intent, hostEffort, effortIsTyped } = whatIsWanted(selection, inRoute);
+  if (intent.kind === "route" && effortIsTyped && isEffort(hostEffort)) {
+    const by = agent && agent.model?.variant === variant ? `agent.${agent.name}` : "its variant";
+    return { kind: "pinned", model, effort: hostEffort, by };
   }
   if (intent.kind !== "route")
     return {

@@ -1,6 +1,7 @@
 import { RejectedRequestError } from "../../errors.ts";
-import type { Call, EffortBounds, Intent } from "../../routing/call.ts";
-import { between, clamp, EFFORTS, type Effort, isEffort, rank } from "../../routing/effort.ts";
+import type { Call, Intent } from "../../routing/call.ts";
+import { clamp, EFFORTS, type Effort, isEffort, rank } from "../../routing/effort.ts";
+import { type EffortBounds, effortsWithin } from "../../routing/which-effort.ts";
 
 /** Applies a request's `x-jev-effort`, `x-jev-min-effort` and `x-jev-max-effort`, within the operator's bounds. */
 export function steer(
@@ -14,16 +15,11 @@ export function steer(
   if (min && max && rank(min) > rank(max))
     throw new RejectedRequestError("invalid_header", "x-jev-min-effort must not be above x-jev-max-effort.");
 
-  const allowed = between(bounds.min, bounds.max, EFFORTS);
-  const steered = Boolean(effort ?? min ?? max);
-  const minIsDefault = bounds.minIsDefault && !min;
-  // Whether `none` is within the bounds then depends on the client's own effort, which only the body shows.
-  if (minIsDefault && (effort ?? max) === "none")
-    return { intent, bounds: { ...bounds, max: "none" }, steered };
+  const allowed = effortsWithin(bounds);
   return {
     intent: effort && intent.kind === "route" ? { kind: "pin", effort: clamp(effort, allowed) } : intent,
-    bounds: { min: clamp(min ?? bounds.min, allowed), max: clamp(max ?? bounds.max, allowed), minIsDefault },
-    steered,
+    bounds: { min: min ? clamp(min, allowed) : bounds.min, max: max ? clamp(max, allowed) : bounds.max },
+    steered: Boolean(effort ?? min ?? max),
   };
 }
 

@@ -31,17 +31,17 @@ export interface RouterFetchOptions {
   /** Further attempts at a classifier call after a transient failure. Default: 1. */
   jevRetries?: number | undefined;
   /**
-   * When the classifier gives no answer: use `fallbackEffort` (`fixed`, the default), use its last answer in
-   * this conversation (`previous`), or refuse the request (`error`).
+   * Without a verdict: let the built-in `rules` decide, use `fallbackEffort` (`fixed`), use the last verdict in this
+   * conversation (`previous`), or refuse the request (`error`). Default: `rules`, or `fixed` if `fallbackEffort` is set.
    */
-  fallback?: "fixed" | "previous" | "error" | undefined;
-  /** The effort when the classifier gives no answer. Default: `high`. */
+  fallback?: "rules" | "fixed" | "previous" | "error" | undefined;
+  /** The effort under `fixed`. Default: `high`. */
   fallbackEffort?: ReasoningEffort | undefined;
-  /** The request-level effort of a conversation. Default: the one in its first request, else `medium`. */
+  /** Your own effort where a request states none, and on GPT a new conversation's request-level effort. */
   baseEffort?: ReasoningEffort | undefined;
   /** The lowest effort to choose. Default: `low`, or `none` where the request states that. */
   minEffort?: ReasoningEffort | undefined;
-  /** The highest effort to choose. Default: `max`. */
+  /** The highest effort to choose. Default: one above your own, and past `high` only if you are. */
   maxEffort?: ReasoningEffort | undefined;
   /** Routine steps do not wait for the classifier, where guessing has proved reliable. Default: `true`. */
   predict?: boolean | undefined;

@@ -94,14 +94,14 @@ export function createAuto({ settings, engine, sessions, status, overrides, show
   async function trySwitch(
     { session, selected, agent, switchTo }: IncomingPrompt,
     model: ModelName,
-    pin: string | undefined,
+    { pin, smallModel }: Pick<AutoState, "pin" | "smallModel">,
     before: AutoState | undefined,
   ): Promise<boolean> {
     const chosen = formatName(model);
     const shown = isAuto(selected) ? undefined : formatName(selected);
     const pickers = { ...before?.pickers, [agent]: shown ? [shown, chosen] : [chosen] };
     // Saved first, or a prompt that comes right after the switch would take it for the user's own choice.
-    await sessions.change(session, { auto: { model: chosen, pin, shown, pickers } });
+    await sessions.change(session, { auto: { model: chosen, pin, smallModel, shown, pickers } });
     try {
       await switchTo(model);
       return true;
@@ -153,7 +153,9 @@ export function createAuto({ settings, engine, sessions, status, overrides, show
       pin !== before?.pin &&
       (Object.values(candidates).find((each) => isSameModel(each, current)) ?? pinned(models, current, pin));
     const model = next.model ?? (repinned || current);
-    if (model && !(await trySwitch(incoming, model, pin, before))) {
+    const { simple, medium } = candidates;
+    const smallModel = simple && !isSameModel(medium, simple) ? `${simple.provider}/${simple.id}` : undefined;
+    if (model && !(await trySwitch(incoming, model, { pin, smallModel }, before))) {
       engine.logModelChoice({
         session,
         turn,

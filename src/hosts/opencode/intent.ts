@@ -1,5 +1,5 @@
-import type { Intent } from "../../routing/call.ts";
-import { type Effort, isEffort } from "../../routing/effort.ts";
+import type { Call } from "../../routing/call.ts";
+import { isEffort } from "../../routing/effort.ts";
 import { fields } from "../../values.ts";
 import { PROVIDER_ID, VARIANT } from "./names.ts";
 
@@ -7,14 +7,16 @@ import { PROVIDER_ID, VARIANT } from "./names.ts";
 export interface Selection {
   readonly provider: string;
   readonly variant: string | undefined;
-  /** The effort that the variant, else the agent, else the model is configured with. */
-  readonly effort: Effort | undefined;
+  /** The effort that the variant sets. */
+  readonly variantEffort?: string | undefined;
+  /** The effort that the agent, else the model is configured with. */
+  readonly configured?: string | undefined;
   /** The request is for a title, a summary or a compaction. */
   readonly side: boolean;
 }
 
 /** The effort in the first of these sets of options that has one. Each provider package has its own name for it. */
-export function effortIn(...layers: readonly unknown[]): Effort | undefined {
+export function effortIn(...layers: readonly unknown[]): string | undefined {
   return layers
     .map(fields)
     .flatMap((each) => [
@@ -23,15 +25,22 @@ export function effortIn(...layers: readonly unknown[]): Effort | undefined {
       fields(each.reasoning).effort,
       fields(each.output_config).effort,
     ])
-    .find(isEffort);
+    .find((each) => typeof each === "string");
 }
 
+export type Wanted = Pick<Call, "intent" | "hostEffort" | "effortIsTyped">;
+
 /** `inRoute`: the option `route` covers the model, and the model can be routed. */
-export function intentOf({ provider, variant, effort, side }: Selection, inRoute: boolean): Intent {
+export function whatIsWanted(
+  { provider, variant, variantEffort, configured, side }: Selection,
+  inRoute: boolean,
+): Wanted {
   const optedIn = inRoute || provider === PROVIDER_ID || variant === VARIANT;
-  if (side) return { kind: optedIn ? "side" : "not_routed_side" };
-  // Picking the `jev` variant is a narrower choice than any configured effort.
-  const picked = variant === VARIANT ? undefined : (effort ?? [variant].find(isEffort));
-  if (!optedIn) return { kind: "not_routed", effort: picked };
-  return picked ? { kind: "pin", effort: picked } : { kind: "route" };
+  if (side) return { intent: { kind: optedIn ? "side" : "not_routed_side" } };
+  const picked = variant === VARIANT ? undefined : (variantEffort ?? [variant].find(isEffort));
+  return {
+    intent: { kind: optedIn ? "route" : "not_routed" },
+    hostEffort: picked ?? configured,
+    effortIsTyped: picked !== undefined,
+  };
 }

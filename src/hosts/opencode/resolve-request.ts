@@ -1,14 +1,13 @@
 import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
 import type { RequestContext } from "../../log/to-record.ts";
-import { type Intent, isOptedIn } from "../../routing/call.ts";
+import { isOptedIn } from "../../routing/call.ts";
 import type { Notices } from "../../routing/notices.ts";
 import { matchesRoute, type Route } from "../../settings/route.ts";
-import { intentOf, type Selection } from "./intent.ts";
+import { type Selection, type Wanted, whatIsWanted } from "./intent.ts";
 import { PROVIDER_ID, VARIANT } from "./names.ts";
 import { type ModelDescription, routabilityOf } from "./routability.ts";
 
-export interface ResolvedRequest {
-  readonly intent: Intent;
+export interface ResolvedRequest extends Wanted {
   /** The id by which the model is recognised, if it is. */
   readonly knownAs?: string | undefined;
 }
@@ -33,9 +32,9 @@ export function resolveRequest(
 ): ResolvedRequest | undefined {
   const inRoute = matchesRoute(route, model.provider, model.id);
   const routability = routabilityOf(model);
-  if (routability.routable) return { intent: intentOf(selection, inRoute), knownAs: routability.knownAs };
+  if (routability.routable) return { ...whatIsWanted(selection, inRoute), knownAs: routability.knownAs };
   // Our own provider's requests always pass through, and the log says why one is unroutable.
-  if (model.provider === PROVIDER_ID) return { intent: intentOf(selection, false) };
+  if (model.provider === PROVIDER_ID) return whatIsWanted(selection, false);
 
   if (notices && (inRoute || selection.variant === VARIANT) && !selection.side)
     noteNotRouted(notices, `${model.provider}/${model.id}`, routability.why);
@@ -50,7 +49,7 @@ export function isRoutedModel(
   variant: string | undefined,
   route: Route | undefined,
 ): boolean {
-  const selection = { provider: model.provider, variant, effort: undefined, side: false };
+  const selection = { provider: model.provider, variant, side: false };
   const resolved = resolveRequest(model, selection, route, undefined);
   return resolved !== undefined && isOptedIn(resolved.intent);
 }

@@ -50,9 +50,12 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     secrets: keysIn(process.env),
     soleWriter: true,
     show: host.show,
-    sending(record) {
+    sending(record, { isTagged = false }) {
       const { session, kind } = record;
-      status.sending(record, session && kind !== "side" ? overrides.sending(session, record) : undefined);
+      status.sending(
+        record,
+        session && kind !== "side" ? overrides.sending(session, record, isTagged) : undefined,
+      );
       // From here on the lineage knows the request-level effort.
       if (session && kind === "step" && record.lineage_status !== "untracked")
         void sessions.change(session, { unrouted: undefined, routed: true });
@@ -67,6 +70,7 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
     status,
     ancestry,
     onTaken: host.homeSteeringTaken,
+    notices: engine.notices,
     show: host.show,
   });
   const auto = createAuto({ settings, engine, sessions, status, overrides, show: host.show });

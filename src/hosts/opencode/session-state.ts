@@ -14,6 +14,8 @@ export interface SessionState extends SessionHistory {
 export interface AutoState {
   /** Auto's latest choice. */
   readonly model: string;
+  /** The model of the `simple` tier, without its variant, if the other tiers have others. */
+  readonly smallModel?: string | undefined;
   /** An earlier choice that the host has put in its picker, and so sends in Auto's stead. */
   readonly shown?: string | undefined;
   /** The effort variant that the user picked with Auto. */

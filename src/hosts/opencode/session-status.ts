@@ -4,7 +4,7 @@ import { PROVIDER_ID } from "./names.ts";
 import type { Steering } from "./steering/command.ts";
 
 /** The choice of the user's that set a step's effort, or the bound that it ran at. The log does not hold this. */
-export type StepCause = "picked" | "command" | "off" | "cap" | "floor" | "agent_cap" | "agent_floor";
+export type StepCause = "picked" | "tag" | "command" | "off" | "cap" | "floor" | "agent_cap" | "agent_floor";
 
 export type AutoStatus =
   | {

@@ -17,6 +17,7 @@ export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) =>
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
   const routerFetch = createEngineFetch(engine, fetch);
   const admit = createRequestMemory(settings.maxRequestBytes);
+  const soleUser = settings.soleUser && { ...settings.soleUser, readsTags: settings.enabled };
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {
     upstreamCredential: settings.upstreamApiKey,
@@ -84,7 +85,12 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       });
     const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };
-    return routerFetch.exchange(settings.upstreamBaseURL + path, init, { ...sharedAccount }, transport);
+    return routerFetch.exchange(
+      settings.upstreamBaseURL + path,
+      init,
+      { ...sharedAccount, ...soleUser },
+      transport,
+    );
   }
 
   return relay;

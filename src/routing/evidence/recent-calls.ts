@@ -1,6 +1,5 @@
 import type { Conversation, Event } from "../conversation.ts";
 import { stepStart } from "../history.ts";
-import { asksForThought } from "./asks-for-thought.ts";
 import { type CallFacts, describeCall } from "./describe-call.ts";
 import {
   describeOutput,
@@ -9,11 +8,12 @@ import {
   isViewer,
   type OutputFacts,
 } from "./detect-failure.ts";
+import { type PromptFacts, readPrompt } from "./read-prompt.ts";
 import { type EventsAt, rememberItems } from "./remember-items.ts";
 
 /** What the router reads from an event's full, unmasked text. */
 export type EventFacts =
-  | { readonly type: "prompt"; readonly asksForThought: boolean }
+  | ({ readonly type: "prompt" } & PromptFacts)
   | { readonly type: "progress" }
   | { readonly type: "call"; readonly id: string; readonly call: CallFacts }
   | { readonly type: "result"; readonly id: string; readonly output: OutputFacts };
@@ -44,9 +44,7 @@ export function describeEvent(event: Event): EventFacts {
     return { type: "call", id: event.id, call: describeCall(event.name, event.text) };
   if (event.type === "result")
     return { type: "result", id: event.id, output: describeShownText(event.text, event.failed) };
-  return event.type === "prompt"
-    ? { type: "prompt", asksForThought: asksForThought(event.text) }
-    : { type: "progress" };
+  return event.type === "prompt" ? { type: "prompt", ...readPrompt(event.text) } : { type: "progress" };
 }
 
 /** Newest first. All of this step's calls are among them, since any may be the failure. */

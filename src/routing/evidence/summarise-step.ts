@@ -1,18 +1,17 @@
 import type { Conversation, Item } from "../conversation.ts";
 import { stepStart } from "../history.ts";
+import type { PromptFacts } from "./read-prompt.ts";
 import { createRecentCalls, describeEvent, type FinishedCall, type ToolFailed } from "./recent-calls.ts";
 import { rememberItems } from "./remember-items.ts";
 import { dominant, type Trigger } from "./trigger.ts";
 
 /** What is known of a step at once, for the rules, the predictor and the log. No remote classifier gets it. */
-export interface StepEvidence {
+export interface StepEvidence extends Partial<PromptFacts> {
   readonly trigger: Trigger;
   /** The length of the tool output that the step answers. */
   readonly outputChars: number;
   /** Checks or edits keep failing in this turn. */
   readonly stuck: boolean;
-  /** This turn's prompt asks for more thought. */
-  readonly asksForThought: boolean;
   /** The index of the latest prompt that the user typed, or -1. */
   readonly promptAt: number;
   /** Newest first. */
@@ -42,13 +41,13 @@ export function createSummarise(): Summarise {
       (call) => call.kind === "edit" || (call.kinds.includes("check") && !call.failed),
     );
     return {
+      ...(promptAt !== -1 && promptIn(promptAt)),
       trigger:
         promptAt >= stepStart(items)
           ? "prompt"
           : dominant(latest.map((call) => (call.failed ? "failure" : call.kind))),
       outputChars: latest.reduce((sum, call) => sum + call.outputChars, 0),
       stuck: keepsFailing(checks, items) || keepsFailing(edits, items),
-      asksForThought: promptAt !== -1 && promptIn(promptAt)?.asksForThought === true,
       promptAt,
       calls,
     };

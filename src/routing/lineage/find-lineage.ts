@@ -1,4 +1,3 @@
-import { requestedEffort } from "../base-effort.ts";
 import type { Call } from "../call.ts";
 import type { Conversation, Item } from "../conversation.ts";
 import { hasNewInput, isUnderWay } from "../history.ts";
@@ -64,10 +63,7 @@ export async function findLineage(
   // though, several conversations may be using this opening at once, and only their settings tell them apart.
   const sharedOpening = call.conversationId === undefined && sent <= keys.openingLength;
   const resent = sent === items.length;
-  const requested = requestedEffort(conversation, call);
-  const stillHolds = ({ lineage }: LineageEntry): boolean =>
-    lineage.fallback !== "answered" && (lineage.requested ?? requested) === requested;
-  const isRepeat = resent && samePolicy && stillHolds(samePolicy);
+  const isRepeat = resent && samePolicy && samePolicy.lineage.fallback !== "answered";
   const entry = (isRepeat || (sharedOpening && !resent) ? samePolicy : undefined) ?? newest;
 
   function matchOf({ hash }: LineageEntry): Match {

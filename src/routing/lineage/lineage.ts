@@ -46,6 +46,8 @@ export interface Lineage {
   readonly base: string;
   /** The request-level effort that the user asked for then. Records of 0.1.0 lack it. */
   readonly requested?: string | undefined;
+  /** The effort that the client stated in its first request, or empty for none. Records before 0.3.0 lack it. */
+  readonly firstEffort?: string | undefined;
   readonly updates: readonly Update[];
   /** The last update was added by the request that ends with this history. */
   readonly addedUpdate?: boolean | undefined;

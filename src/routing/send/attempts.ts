@@ -13,12 +13,15 @@ export function withoutWhatIsNew(plan: Plan, sent: Lineage): Lineage {
   const addedUpdate = sent.addedUpdate && updates.at(-1) === sent.updates.at(-1);
   if (updates.length > 0) return { ...sent, updates, addedUpdate, summaries };
   // With no update left, the request-level effort is the one that runs.
-  const base = baseEffort({ ...plan, recorded: earlier, updatesWork: false });
+  const base = baseEffort(plan, earlier, false);
   const updateHeader = history.kind === "thread" && history.held > 0 ? sent.updateHeader : undefined;
   return { ...sent, base, updates, addedUpdate: false, summaries, updateHeader };
 }
 
-function acceptedUpdates({ conversation, decision, typedEffort }: Plan, sent: Lineage): readonly Update[] {
+function acceptedUpdates(
+  { conversation, decision, efforts: { typed } }: Plan,
+  sent: Lineage,
+): readonly Update[] {
   const { items, model, history } = conversation;
   const answered = answeredUpdates(items, sent);
   if (answered.length === 0) return [];
@@ -27,7 +30,7 @@ function acceptedUpdates({ conversation, decision, typedEffort }: Plan, sent: Li
     return model.efforts.length > 0 && answered.length < sent.updates.length ? answered : [];
   }
   // An effort that the user has typed stays too, since no other may run in its place.
-  const efforts = [sent.base || model.defaultEffort, typedEffort, ...answered.map(({ effort }) => effort)];
+  const efforts = [sent.base || model.defaultEffort, typed, ...answered.map(({ effort }) => effort)];
   return sent.updates.filter(({ effort }) => efforts.includes(effort));
 }
 

@@ -108,25 +108,26 @@ function whenEnded(
   };
 }
 
-/** What went out. If it could not be routed and went without its updates, they stay for the model that has them. */
-function recordOf({ conversation: { model }, found, decision }: Plan, sent: Lineage): Lineage {
-  const { recorded } = found;
-  if (decision.kind !== "unroutable" || !recorded?.updates.length || sent.updates.length > 0) return sent;
+/** What went out. But a request that cannot be routed leaves the efforts of those that can as they were. */
+function recordOf({ conversation: { model }, found: { recorded }, decision }: Plan, sent: Lineage): Lineage {
+  if (decision.kind !== "unroutable" || !recorded) return sent;
+  const kept = { ...sent, base: recorded.base, requested: recorded.requested };
+  if (sent.updates.length > 0 || recorded.updates.length === 0) return kept;
   const refusedBy = new Set(recorded.refusedBy);
   if (model.efforts.length === 0) refusedBy.add(model.id);
-  return { ...sent, updates: recorded.updates, refusedBy: [...refusedBy] };
+  return { ...kept, updates: recorded.updates, refusedBy: [...refusedBy] };
 }
 
 /** What to tell the user, if the request that worked has cost the conversation something. */
 function lossIn(plan: Plan, sent: Lineage): Lesson["notice"] {
-  const { conversation, found, decision, lineage, ownEffort } = plan;
+  const { conversation, found, decision, lineage, efforts } = plan;
   if (decision.kind === "unroutable" || !givesUpUpdates(plan, sent))
     return sent.dropsThinking && !lineage.dropsThinking ? droppedThinking(found.keys.owner) : undefined;
   const thinking =
     conversation.updateRule === "signed_once_a_turn" ? ", and the model's earlier thinking" : "";
   return [
     `updates given up ${found.keys.owner}`,
-    `This conversation failed three times in a row, and works without its effort updates, so they were given up. That costs the prompt cache once${thinking}. ${conversation.model.id} runs at your own effort (${ownEffort}) until the upstream accepts an update again.`,
+    `This conversation failed three times in a row, and works without its effort updates, so they were given up. That costs the prompt cache once${thinking}. ${conversation.model.id} runs at your own effort (${efforts.own}) until the upstream accepts an update again.`,
   ];
 }
 

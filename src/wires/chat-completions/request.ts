@@ -7,7 +7,7 @@ import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
 import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
 import { texts } from "../text.ts";
-import { describe, events, type MessageFacts } from "./items.ts";
+import { describe, events, listOf, type MessageFacts } from "./items.ts";
 import { claudeChatRules } from "./rules.ts";
 import { requestEffortIn, writeRequest } from "./write.ts";
 
@@ -38,7 +38,7 @@ function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints):
   // OpenRouter refuses any update for another model, so not even the earlier ones are put back.
   if (!model) return unroutable(body.model, "unsupported_model");
   if (items.length === 0) return unroutable(body.model, "no_messages");
-  const requestEffort = requestEffortIn(body);
+  const requestEffort = requestEffortIn(body, Boolean(claude));
   const reasoning = fields(settings.get("reasoning"));
   if (reasoning.enabled === false || (claude && requestEffort === "none"))
     return unroutable(body.model, "thinking_mode");
@@ -62,7 +62,12 @@ function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints):
     contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index) ?? {}),
     write: (lineage) =>
-      writeRequest(bytes, body, { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking }),
+      writeRequest(
+        bytes,
+        body,
+        { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking },
+        Boolean(claude),
+      ),
   };
 }
 
@@ -70,5 +75,10 @@ function whyNoNewUpdates(settings: Body<object>["settings"]): string | undefined
   // A budget of thinking tokens stands in place of an effort.
   if (fields(settings.get("reasoning")).max_tokens != null) return "thinking_mode";
   // This cuts messages out of a long history, and with them any update.
-  return [settings.get("transforms")].flat().includes("middle-out") ? "auto_truncation" : undefined;
+  const compresses = listOf(settings.get("plugins")).some(
+    ({ id, enabled }) => id === "context-compression" && enabled !== false,
+  );
+  return compresses || [settings.get("transforms")].flat().includes("middle-out")
+    ? "auto_truncation"
+    : undefined;
 }

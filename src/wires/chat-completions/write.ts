@@ -9,14 +9,19 @@ function updateMessage(effort: string): object {
   return { role: "system", content: "", configuration_update: { reasoning: { effort } } };
 }
 
-export function requestEffortIn({ settings }: Body<object>): string | undefined {
-  return string(fields(settings.get("reasoning")).effort) ?? string(settings.get("reasoning_effort"));
+/** On Claude `verbosity` sets the effort, and wins over the other two. On GPT it sets the length of answers. */
+export function requestEffortIn({ settings }: Body<object>, isClaude: boolean): string | undefined {
+  const verbosity = isClaude ? string(settings.get("verbosity")) : undefined;
+  return (
+    verbosity ?? string(fields(settings.get("reasoning")).effort) ?? string(settings.get("reasoning_effort"))
+  );
 }
 
 export function writeRequest(
   bytes: Buffer,
   body: Body<MessageFacts>,
   { base, updates, dropsThinking, dropsThinkingBefore }: Lineage,
+  isClaude: boolean,
 ): EditedRequest {
   const { top, history } = body;
   const messages = top.values.get("messages") ?? top;
@@ -26,13 +31,24 @@ export function writeRequest(
       insertElement(messages, history, at, JSON.stringify(updateMessage(effort))),
     ),
     ...thinking.map((message) => removeThinking(bytes, message)),
-    ...(base === (requestEffortIn(body) ?? "") ? [] : setEffort(bytes, body, base || undefined)),
+    ...(base === (requestEffortIn(body, isClaude) ?? "")
+      ? []
+      : setEffort(bytes, body, base || undefined, isClaude)),
   ];
   return { pieces: splice(bytes, top, edits) };
 }
 
 /** Sets the effort wherever the client states one, since OpenRouter refuses two that differ. */
-function setEffort(bytes: Buffer, { top, settings }: Body<object>, effort: string | undefined): Edit[] {
+function setEffort(
+  bytes: Buffer,
+  { top, settings }: Body<object>,
+  effort: string | undefined,
+  isClaude: boolean,
+): Edit[] {
+  if (isClaude && typeof settings.get("verbosity") === "string")
+    return effort
+      ? [setMember(top, "verbosity", JSON.stringify(effort))]
+      : removeMember(bytes, top, "verbosity");
   const { effort: nested, ...rest } = fields(settings.get("reasoning"));
   const hasShorthand = typeof settings.get("reasoning_effort") === "string";
   const edits = hasShorthand ? [setMember(top, "reasoning_effort", JSON.stringify(effort ?? null))] : [];

@@ -1,4 +1,4 @@
-import type { Item } from "../../routing/conversation.ts";
+import { type Item, MODELS_DEFAULT } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
 import type { Fields } from "../../values.ts";
 import type { Dialect } from "./dialects.ts";
@@ -31,7 +31,7 @@ export function chain(
     const [role, content] = JSON.parse(json) as [string, Fields[]];
     const hash = digest(before?.hash ?? seed, json);
     chained.push({
-      ...describe(message, dialect.defaultEffort ?? "default"),
+      ...describe(message, dialect.defaultEffort ?? MODELS_DEFAULT),
       hash,
       role,
       content,

@@ -1,11 +1,8 @@
-import type { Effort } from "../../../routing/effort.ts";
 import type { Steering, SteeringCommand } from "./command.ts";
 
 /** What a conversation's latest step shows about how a command will work out. */
 export interface Outlook {
   readonly claude: boolean;
-  /** The effort of a variant or of the configuration. */
-  readonly picked: Effort | undefined;
   readonly routed: boolean;
 }
 
@@ -31,8 +28,6 @@ function caveat(
 ): string | undefined {
   const bound = kind === "cap" || kind === "floor";
   if (bound && off) return "But routing is off: use /jev on, then set it again.";
-  if (outlook?.picked && kind !== "on")
-    return `But your variant or configured effort (${outlook.picked}) comes first.`;
   if (bound && outlook?.routed === false) return "But it binds only routed steps, and the last one was not.";
   return outlook?.claude ? "On Claude, a change waits for your next prompt." : undefined;
 }

@@ -2,33 +2,34 @@ import { LRUCache } from "lru-cache";
 import { claudeModel } from "../../../catalogue/models.ts";
 import type { DecisionRecord } from "../../../log/record.ts";
 import {
-  type EffortBounds,
+  type Intent,
   isOptedIn,
   isSide,
-  pickedEffort,
   type SessionHistory,
+  withoutRouting,
 } from "../../../routing/call.ts";
-import type { Effort } from "../../../routing/effort.ts";
-import type { Notice } from "../../../routing/notices.ts";
+import { isEffort } from "../../../routing/effort.ts";
+import type { Notice, Notices } from "../../../routing/notices.ts";
+import type { EffortBounds } from "../../../routing/which-effort.ts";
+import { keyForAgent } from "../../../settings/agents.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { StatusPublisher } from "../publish-status.ts";
 import type { HostRequest } from "../resolve-request.ts";
-import type { SessionStates } from "../session-state.ts";
+import type { SessionState, SessionStates } from "../session-state.ts";
 import type { StepCause } from "../session-status.ts";
 import type { Ancestry } from "../session-tree.ts";
 import { acknowledge, type Outlook } from "./acknowledge.ts";
 import { applyCommand, isSteered, parseCommand, type Steering, USAGE } from "./command.ts";
-import { resolveBounds } from "./resolve-bounds.ts";
-import { resolveIntent } from "./resolve-intent.ts";
+import { resolveBounds, withAutosFloor } from "./resolve-bounds.ts";
 
 /** A request with the user's overrides applied to its intent. */
 export interface SteeredRequest extends HostRequest {
   readonly bounds: EffortBounds;
   readonly steered: boolean;
   readonly sessionHistory: SessionHistory;
-  /** The own effort of a `jev-router` model. */
-  readonly defaultEffort: Effort | undefined;
+  readonly commandBounds: EffortBounds;
+  readonly readsTags: boolean;
 }
 
 /** What holds for one agent in one session. */
@@ -39,7 +40,7 @@ export interface OverridesInForce {
   readonly bounds: EffortBounds;
   readonly parentSession: string | undefined;
   /** It is stored beside the steering, and so comes with the same read. */
-  readonly sessionHistory: SessionHistory;
+  readonly sessionHistory: SessionState;
 }
 
 /** The user's ways to overrule the router: `/jev`, and the options `agents` and `enabled`. */
@@ -51,7 +52,7 @@ export interface Overrides {
   inForce(session: string, agent: string | undefined): Promise<OverridesInForce>;
   apply(request: HostRequest): Promise<SteeredRequest>;
   /** Notes that the session's latest step is going out, and tells which override, if any, set its effort. */
-  sending(session: string, record: DecisionRecord): StepCause | undefined;
+  sending(session: string, record: DecisionRecord, isTagged: boolean): StepCause | undefined;
   /** A step has gone out untouched, so an effort that was asked for must not be shown as if it ran. */
   cancelTurnEffort(session: string): Promise<void>;
   /** Follows the host's word on whether a session is at work. */
@@ -68,11 +69,14 @@ interface OverridesParts {
   ancestry(session: string): Promise<Ancestry>;
   /** What waited on the home screen has gone to a session. */
   onTaken(): void;
+  readonly notices: Notices;
   show(notice: Notice): void;
 }
 
 interface LatestStep extends Outlook, OverridesInForce {
   readonly agent: string | undefined;
+  /** The effort of the variant that the user has picked. */
+  readonly picked: string | undefined;
 }
 
 export function createOverrides({
@@ -81,10 +85,11 @@ export function createOverrides({
   status,
   ancestry,
   onTaken,
+  notices,
   show,
 }: OverridesParts): Overrides {
-  const agents = new Map(Object.entries(settings.agents ?? {}));
-  const boundsOf = (agent: string | undefined) => agents.get(agent?.toLowerCase() ?? "") ?? {};
+  const { agents = {} } = settings;
+  const boundsOf = (agent = "") => agents[keyForAgent(agents, agent) ?? ""] ?? {};
   const latest = new LRUCache<string, LatestStep>({ max: 1000 });
   const busy = new Set<string>();
   let home: { readonly steering: Steering; readonly since: number } | undefined;
@@ -126,16 +131,18 @@ export function createOverrides({
     const { effort } = (await inForce(session, undefined)).steering;
     if (!effort) return;
     await change(session, (steering) => ({ ...steering, effort: undefined, begun: undefined }));
-    const why = "you have picked an effort in OpenCode, or this model takes no effort updates";
-    show({ level: "warning", message: `/jev ${effort} was not applied: ${why}.` });
+    show({
+      level: "warning",
+      message: `/jev ${effort} was not applied: this model takes no effort updates.`,
+    });
   }
 
   function causeOf(
     { steering, bounds, picked, agent }: LatestStep,
     effort: string | null,
   ): StepCause | undefined {
-    if (picked) return "picked";
     if (steering.effort) return "command";
+    if (picked && picked === effort) return "picked";
     if (steering.off) return "off";
     if (effort === steering.cap) return "cap";
     if (effort === steering.floor) return "floor";
@@ -170,36 +177,46 @@ export function createOverrides({
     waiting: () => home?.steering ?? {},
     inForce,
     async apply(request) {
-      const { session, agent, intent, provider, knownAs } = request;
+      const { session, agent, intent, provider, model, knownAs, effortIsTyped } = request;
       const current = await inForce(session, agent);
       const { steering, ...forTheCall } = current;
-      const defaultEffort = provider === PROVIDER_ID ? (settings.baseEffort ?? "medium") : undefined;
+      const picked = effortIsTyped ? request.hostEffort : undefined;
       if (!isSide(intent)) {
         const claude = claudeModel(knownAs ?? "") !== undefined;
-        latest.set(session, {
-          ...current,
-          agent,
-          claude,
-          picked: pickedEffort(intent),
-          routed: isOptedIn(intent),
-        });
+        latest.set(session, { ...current, agent, claude, picked, routed: isOptedIn(intent) });
       }
+      if (picked && intent.kind === "route" && !current.parentSession && !isSteered(steering))
+        noteVariantHolds(notices, picked);
+
+      // Nothing but the router states this effort, so it runs even while routing is off.
+      const isOurs = provider === PROVIDER_ID;
+      const unstated = isOurs || (isOptedIn(intent) && settings.enabled) ? settings.baseEffort : undefined;
+      const hostEffort = request.hostEffort ?? unstated ?? (isOurs ? "medium" : undefined);
+      const ownWhileOff = (isOurs || !request.hostEffort) && isEffort(hostEffort) ? hostEffort : undefined;
+      // A model that takes updates can be given an effort for one turn even if it is not otherwise routed.
+      const pin = isSide(intent)
+        ? undefined
+        : ((knownAs && steering.effort) ?? (steering.off && ownWhileOff));
+      const unpinned: Intent = steering.off && !isOurs ? withoutRouting(intent) : intent;
+      const isSmallModel = current.sessionHistory.auto?.smallModel === `${provider}/${model}`;
       return {
         ...request,
         ...forTheCall,
-        defaultEffort,
-        intent: resolveIntent(request, steering, defaultEffort),
+        hostEffort,
+        intent: pin ? { kind: "pin", effort: pin } : unpinned,
+        bounds: isSmallModel ? withAutosFloor(current.bounds) : current.bounds,
+        commandBounds: { min: steering.floor, max: steering.cap },
+        readsTags: settings.enabled,
       };
     },
-    sending(session, record) {
+    sending(session, record, isTagged) {
       const step = latest.get(session);
       if (!step) return undefined;
       const { effort, begun } = step.steering;
-      if (effort && step.picked) void cancelTurnEffort(session);
       // Claude takes no change between its tool calls, so there the effort is kept for the next prompt.
-      else if (effort && !begun && record.reason !== "tool_loop")
+      if (effort && !begun && record.reason !== "tool_loop")
         void change(session, (now) => (now.effort === effort ? { ...now, begun: true } : now));
-      return causeOf(step, record.effort);
+      return isTagged ? "tag" : causeOf(step, record.effort);
     },
     cancelTurnEffort,
     setBusy(session, isBusy) {
@@ -211,4 +228,13 @@ export function createOverrides({
     isBusy: (session) => busy.has(session),
     prompted: async (session) => (busy.has(session) ? undefined : endTurn(session)),
   };
+}
+
+/** OpenCode remembers a variant, so a user who picked one long ago may wonder why nothing is routed. */
+function noteVariantHolds(notices: Notices, effort: string): void {
+  notices.raise(
+    "variant",
+    `Your variant holds every step at ${effort}. To have steps routed from ${effort} instead, set baseEffort to "${effort}" and clear the variant.`,
+    "info",
+  );
 }

@@ -1,15 +1,14 @@
-import type { EffortBounds } from "../../../routing/call.ts";
 import { between, clamp, EFFORTS, type Effort } from "../../../routing/effort.ts";
+import { type EffortBounds, effortsWithin } from "../../../routing/which-effort.ts";
 import type { AgentSettings } from "../../../settings/agents.ts";
 import type { Steering } from "./command.ts";
 
 /** `bounds` with either end replaced. An end that is not replaced moves only if the two would cross. */
 function override(bounds: EffortBounds, min: Effort | undefined, max: Effort | undefined): EffortBounds {
-  const within = between(min ?? "none", max ?? "max", EFFORTS);
+  const within = effortsWithin({ min, max });
   return {
-    min: min ?? clamp(bounds.min, within),
-    max: max ?? clamp(bounds.max, within),
-    minIsDefault: bounds.minIsDefault && !min,
+    min: min ?? (bounds.min && clamp(bounds.min, within)),
+    max: max ?? (bounds.max && clamp(bounds.max, within)),
   };
 }
 
@@ -29,4 +28,9 @@ export function resolveBounds(
     floor && subagent && minEffort ? clamp(minEffort, between(floor, cap ?? "max", EFFORTS)) : floor,
     cap && subagent && maxEffort ? clamp(maxEffort, between(floor ?? "none", cap, EFFORTS)) : cap,
   );
+}
+
+/** A small model at a low effort is the worst pairing, so Auto does not lower both. The user's own bound wins. */
+export function withAutosFloor(bounds: EffortBounds): EffortBounds {
+  return { ...bounds, min: bounds.min ?? clamp("medium", effortsWithin(bounds)) };
 }

@@ -15,7 +15,8 @@ const TRIGGER_WORDS: Record<Trigger, string> = {
 };
 
 const CAUSE_WORDS: Record<StepCause, string> = {
-  picked: "your variant or setting",
+  picked: "your variant",
+  tag: "your tag",
   command: "your /jev",
   off: "your own effort",
   cap: "your cap",

@@ -1,6 +1,5 @@
 import type { Hooks } from "@opencode-ai/plugin";
 import { isOptedIn } from "../../../routing/call.ts";
-import type { Effort } from "../../../routing/effort.ts";
 import type { Notices } from "../../../routing/notices.ts";
 import type { Route } from "../../../settings/route.ts";
 import { fields, string } from "../../../values.ts";
@@ -29,7 +28,7 @@ const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summar
 export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "chat.headers"> {
   const { instance, state, route, notices } = tagging;
   /** Only `chat.params` sees the agent's options, and only `chat.headers`, which follows it, can tag. */
-  const efforts = new Map<string, Effort | undefined>();
+  const efforts = new Map<string, string | undefined>();
 
   return {
     async "chat.params"({ sessionID, agent }, { options }) {
@@ -38,7 +37,7 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
     async "chat.headers"(input, { headers }) {
       if (state.retired) return;
       const { sessionID: session, agent, message } = input;
-      const effort = efforts.get(`${session} ${agent}`);
+      const configured = efforts.get(`${session} ${agent}`);
       efforts.delete(`${session} ${agent}`);
       const model = describeModel(input.model, input.provider);
       const { provider } = model;
@@ -46,7 +45,13 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
       const side = SIDE_AGENTS.has(agent);
       const variant = string(fields(message.model).variant);
 
-      const resolved = resolveRequest(model, { provider, variant, effort, side }, route, notices);
+      const variantEffort = effortIn(fields(fields(input.model).variants)[variant ?? ""]);
+      const resolved = resolveRequest(
+        model,
+        { provider, variant, variantEffort, configured, side },
+        route,
+        notices,
+      );
       const optedIn = resolved !== undefined && isOptedIn(resolved.intent);
       // Where the wrapper cannot take a tag off, it would reach the upstream.
       const goesAround = provider === "openai" && usesWebSockets(state);

@@ -50,18 +50,18 @@ export async function describeRequest(
   const resolve = (...options: unknown[]) =>
     resolveRequest(
       description,
-      { provider, variant, side, effort: effortIn(...options) },
+      { provider, variant, side, variantEffort: effortIn(variantSettings), configured: effortIn(...options) },
       route,
       engine.notices,
     );
 
-  let resolved = resolve(variantSettings, model.settings, model.body);
+  let resolved = resolve(model.settings, model.body);
   if (!resolved) return undefined;
   // The host never sends an agent's effort, so it counts only where the router is in charge.
-  if (event.agent && (resolved.intent.kind === "route" || resolved.intent.kind === "pin")) {
+  if (event.agent && resolved.intent.kind === "route") {
     const agent = await context.agent.get({ agentID: event.agent } as never).catch(() => undefined);
     const { body, settings } = fields(fields(agent?.data).request);
-    resolved = resolve(variantSettings, body, settings, model.settings, model.body) ?? resolved;
+    resolved = resolve(body, settings, model.settings, model.body) ?? resolved;
   }
 
   const turn = (event.messages as Message[]).findLast((each) => each.role === "user" && each.metadata)?.id;
