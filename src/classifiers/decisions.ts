@@ -1,11 +1,16 @@
 import { type Classifier, ClassifierError } from "../routing/classifier.ts";
-import { fields } from "../values.ts";
-import { post, readAnswer, type Service } from "./service.ts";
+import { fields, parseFields } from "../values.ts";
+import { readAnswer, type Service, send } from "./service.ts";
 
 const MODEL = "gpt-6-luna";
 
 /** OpenAI's Decisions API. */
 export function createDecisions(service: Service): Classifier {
+  const headers = {
+    "content-type": "application/json",
+    "user-agent": "opencode-jev-router",
+    ...(service.apiKey && { authorization: `Bearer ${service.apiKey}` }),
+  };
   return {
     name: "openai",
     id: `openai ${MODEL}`,
@@ -18,7 +23,10 @@ export function createDecisions(service: Service): Classifier {
         // No two inputs are alike, so a cache write, which is charged, would never be read. This turns them off.
         prompt_cache_options: { mode: "explicit" },
       };
-      const [answer] = [(await post(service, "/decisions", body, signal)).answers].flat();
+      const init = { method: "POST", headers, body: JSON.stringify(body), signal };
+      const [answer] = [
+        parseFields(await send(service, `${service.baseUrl}/decisions`, init))?.answers,
+      ].flat();
       if (fields(answer).type === "refusal") throw new ClassifierError("blocked", { content: true });
       return readAnswer(answer);
     },

@@ -1,5 +1,5 @@
 import { type Answer, ClassifierError } from "../routing/classifier.ts";
-import { type Fields, fields, parseFields } from "../values.ts";
+import { fields } from "../values.ts";
 
 /** Where a classifier runs, and how to reach it. */
 export interface Service {
@@ -18,23 +18,11 @@ export interface ServiceReply {
 const MAX_REPLY_BYTES = 1 << 20;
 const RETRY_IN_MS = 100;
 
-/** Posts JSON to a classifier, and returns its reply. Rejects with a `ClassifierError`. */
-export async function post(
-  service: Service,
-  path: string,
-  body: object,
-  signal: AbortSignal,
-): Promise<Fields> {
-  const headers = {
-    accept: "application/json",
-    "content-type": "application/json",
-    "user-agent": "opencode-jev-router",
-    ...(service.apiKey && { authorization: `Bearer ${service.apiKey}` }),
-  };
-  // A redirect would carry the key away.
-  const init = { method: "POST", headers, body: JSON.stringify(body), signal, redirect: "manual" } as const;
+/** Sends a request to a classifier, and returns the text of its reply. Rejects with a `ClassifierError`. */
+export async function send(service: Service, url: string, init: RequestInit): Promise<string> {
   try {
-    return parseFields(await readReply(await service.fetch(service.baseUrl + path, init))) ?? {};
+    // A redirect would carry the key away.
+    return await readReply(await service.fetch(url, { ...init, redirect: "manual" }));
   } catch (error) {
     throw error instanceof ClassifierError
       ? error

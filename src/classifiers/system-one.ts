@@ -1,6 +1,8 @@
-import type { Classifier } from "../routing/classifier.ts";
+import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
+import { type Classifier, ClassifierError } from "../routing/classifier.ts";
+import { DAY_MS } from "../routing/lineage/store.ts";
 import { fields } from "../values.ts";
-import { post, readAnswer, type Service } from "./service.ts";
+import { readAnswer, type Service, send } from "./service.ts";
 
 const MODEL_BY_HOST: Readonly<Record<string, string>> = {
   "ai-gateway.vercel.sh": "typesafe-ai/jev",
@@ -11,15 +13,38 @@ const MODEL_BY_HOST: Readonly<Record<string, string>> = {
 /** Jev, or any other server that speaks System One. */
 export function createSystemOne(service: Service, chosenModel: string | undefined): Classifier {
   const model = chosenModel ?? MODEL_BY_HOST[new URL(service.baseUrl).hostname] ?? "jev-latest";
-  // A server that checks no key may still expect the header.
-  const withKey = { ...service, apiKey: service.apiKey ?? "none" };
+  // Every option is given, since the SDK would otherwise read `TYPESAFE_*` variables.
+  const client = new TypeSafeClient({
+    baseURL: service.baseUrl,
+    // A server that checks no key may still expect the header.
+    apiKey: service.apiKey ?? "none",
+    defaultModel: model,
+    logLevel: "off",
+    // Gateways and servers of one's own are not known to take zstd.
+    compression: false,
+    // The router has one deadline over all its attempts.
+    retry: { maxRetries: 0 },
+    timeout: DAY_MS,
+    // The SDK takes a program with a simulated DOM for a web page.
+    dangerouslyAllowBrowser: true,
+    // On OpenCode's Bun the SDK fails with "Body already used", unless a reply shows no `body`.
+    fetch: async (url, init = {}) =>
+      Object.defineProperty(new Response(await send(service, url, init)), "body", { value: null }),
+  });
+
   return {
     name: "jev",
     id: `jev ${model}`,
     async ask({ name, instructions, choices, state }, signal) {
-      const questions = { [name]: { type: "choice", instructions, criteria: choices } };
-      const reply = await post(withKey, "/v1/systemone", { state, questions, model }, signal);
-      return readAnswer(fields(reply.answers)[name]);
+      // The SDK would take `<image:…>` for a reference to an attachment, and throw.
+      const plain = JSON.parse(JSON.stringify(state).replaceAll("<image:", "<image "));
+      const reply = await client
+        .systemOne({ state: plain, questions: { [name]: choice(instructions, choices) } }, { signal })
+        .catch((error: unknown) => {
+          const { cause } = fields(error);
+          throw cause instanceof ClassifierError ? cause : error;
+        });
+      return readAnswer(fields(fields(reply).answers)[name]);
     },
   };
 }

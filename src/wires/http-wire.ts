@@ -39,8 +39,8 @@ export interface HttpWire extends Wire<Buffer, EditedRequest> {
   read(body: Buffer, hints?: ModelHints): Conversation<EditedRequest>;
   /** The status for rejecting a well-formed request that no retry would help. */
   readonly rejectionStatus: number;
-  /** Whether a stream event can bear on the ending. No other is parsed. A reply is a stream unless it opens with `{`. */
-  mayEnd(name: string | undefined, data: string): boolean;
+  /** Words that stand in every stream event which `readEvent` needs. No other is parsed, except an error. */
+  readonly eventWords: readonly string[];
   /** The fields of the ending that an event sets. A stream that never sets `outcome` has failed. */
   readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending>;
   /** The ending of a reply that was not streamed. */

@@ -1,10 +1,12 @@
 import { createParser } from "eventsource-parser";
 import { type Fields, parseFields } from "../values.ts";
 import type { Ending, HttpWire } from "./http-wire.ts";
-import { isError, mayBeError, readError } from "./upstream-errors.ts";
+import { isError, readError } from "./upstream-errors.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
-const MAX_HELD_CHARS = 16 << 20;
+const MAX_HELD_BYTES = 16 << 20;
+const ERROR_WORDS = ['"error"', "response.failed"];
+const decoder = new TextDecoder();
 
 /** Reads a reply's ending from its bytes as they pass. */
 export interface ReplyReader {
@@ -14,65 +16,75 @@ export interface ReplyReader {
 }
 
 export function createReplyReader(wire: HttpWire): ReplyReader {
-  const decoder = new TextDecoder();
+  const words = [...wire.eventWords, ...ERROR_WORDS].map((word) => Buffer.from(word));
   let ending: Partial<Ending> = {};
-  let overflowed = false;
-  /** The reply so far, if it is JSON. The first character tells, since `content-type` may be missing. */
-  let json: string | undefined;
+  /** The first character tells, since `content-type` may be missing. */
   let format: "json" | "events" | undefined;
+  /** The JSON reply so far, or the event that has not ended yet. */
+  let held: Buffer[] = [];
+  let heldBytes = 0;
+  let overflowed = false;
 
   const parser = createParser({
-    maxBufferSize: MAX_HELD_CHARS,
-    onEvent({ event, data }) {
-      const parsed = (wire.mayEnd(event, data) || mayBeError(event, data)) && parseFields(data);
-      if (!parsed) return;
-      ending = {
-        ...ending,
-        ...wire.readEvent(parsed, ending),
-        ...(isError(parsed) && failure(parsed)),
-      };
-    },
-    onError({ type }) {
-      if (type === "max-buffer-size-exceeded") overflowed = true;
+    onEvent({ data }) {
+      const event = parseFields(data);
+      if (event) ending = { ...ending, ...wire.readEvent(event, ending), ...failureIn(event) };
     },
   });
-  let skipped = false;
 
-  function feedEvents(text: string): void {
-    parser.feed(text);
-    if (!overflowed) return;
-    parser.reset();
-    overflowed = false;
-    skipped = true;
+  /** A stream has thousands of events, and a search of its bytes finds the few that count without decoding the rest. */
+  function readEvents(events: Buffer, blankLine: string): void {
+    const ends = new Map<number, number>();
+    for (const word of words) {
+      for (let at = events.indexOf(word); at !== -1; at = events.indexOf(word, at)) {
+        const start = events.lastIndexOf(blankLine, at) + 1;
+        const end = events.indexOf(blankLine, at);
+        at = end === -1 ? events.length : end;
+        ends.set(start, at);
+      }
+    }
+    for (const [start, end] of [...ends].sort(([a], [b]) => a - b))
+      parser.feed(`${decoder.decode(events.subarray(start, end))}\n\n`);
+  }
+
+  function hold(bytes: Buffer): void {
+    heldBytes += bytes.length;
+    if (heldBytes <= MAX_HELD_BYTES) held.push(bytes);
+    else [held, overflowed] = [[], true];
+  }
+
+  function takeHeld(): Buffer {
+    const bytes = Buffer.concat(held);
+    [held, heldBytes] = [[], 0];
+    return bytes;
   }
 
   return {
     feed(chunk) {
-      const text = decoder.decode(chunk, { stream: true });
-      if (!format) {
-        const first = text.trimStart()[0];
-        if (first === undefined) return;
-        format = first === "{" ? "json" : "events";
-        json = "";
-      }
-      if (format === "events") feedEvents(text);
-      else if (json !== undefined)
-        json = json.length + text.length > MAX_HELD_CHARS ? undefined : json + text;
+      const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+      const first = format ? undefined : bytes.toString().trimStart()[0];
+      if (first) format = first === "{" ? "json" : "events";
+      const blankLine = format === "events" && ["\n\n", "\r\n\r\n"].find((each) => bytes.includes(each));
+      if (!blankLine) return hold(bytes);
+
+      const [firstEnd, lastEnd] = [bytes.indexOf(blankLine), bytes.lastIndexOf(blankLine)];
+      hold(bytes.subarray(0, firstEnd));
+      readEvents(takeHeld(), blankLine);
+      readEvents(bytes.subarray(firstEnd, lastEnd), blankLine);
+      hold(bytes.subarray(lastEnd));
     },
     end() {
-      if (format === "events") {
-        // The last event may lack its closing blank line.
-        feedEvents("\n\n");
-        return skipped ? { outcome: "completed", ...ending } : ending;
+      if (format === "json") {
+        const reply = parseFields(decoder.decode(takeHeld()));
+        if (reply) ending = { ...wire.readReply(reply), ...failureIn(reply) };
       }
-      if (format && json === undefined) return { outcome: "completed" };
-      const reply = json === undefined ? undefined : parseFields(json);
-      if (!reply) return {};
-      return { ...wire.readReply(reply), ...(isError(reply) && failure(reply)) };
+      // The last event may lack its closing blank line.
+      else readEvents(takeHeld(), "\n\n");
+      return overflowed ? { outcome: "completed", ...ending } : ending;
     },
   };
 }
 
-function failure(value: Fields): Ending {
-  return { outcome: "failed", error: readError(JSON.stringify(value), 200) };
+function failureIn(value: Fields): Ending | undefined {
+  return isError(value) ? { outcome: "failed", error: readError(JSON.stringify(value), 200) } : undefined;
 }

@@ -1,4 +1,3 @@
-import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { TIERS, tierQuestion } from "../../src/auto/tiers.ts";
 import { createDecisions } from "../../src/classifiers/decisions.ts";
@@ -74,6 +73,16 @@ describe("jev", () => {
     expect([line.source, jev.calls.length]).toEqual(["jev", 1]);
   });
 
+  test("prints nothing, although the SDK's variable asks for a debug log", async () => {
+    vi.stubEnv("TYPESAFE_LOG_LEVEL", "debug");
+    const spies = ["debug", "info", "warn", "error", "log"].map((name) => vi.spyOn(console, name));
+    onTestFinished(() => void [vi.unstubAllEnvs(), vi.restoreAllMocks()]);
+    const { send, jev } = await rig();
+    await send(request([user("hello")]));
+    expect(jev.calls[0].headers["x-typesafe-sdk"]).toMatch(/^typesafe-sdk/);
+    expect(spies.flatMap(({ mock }) => mock.calls)).toEqual([]);
+  });
+
   test("never sees the router's own keys", async () => {
     const { send, jev } = await rig({ upstreamApiKey: "upstream-dummy" });
     await send(request([user(`${jev.key} and upstream-dummy`)]));
@@ -137,20 +146,4 @@ describe("openai", () => {
       "jev_circuit_open",
     ]);
   });
-});
-
-test("a request to Jev has the address and body that TypeSafe's own SDK gives it", async () => {
-  const sent = [];
-  async function fetch(url, { body, headers }) {
-    sent.push([url, body, new Headers(headers).get("authorization")]);
-    return Response.json({ answers: { effort: { type: "choice", choice: "low" } } });
-  }
-  const question = { name: "effort", instructions: "Choose.", choices: { low: "Easy." }, state: { a: "é" } };
-  const [baseUrl, apiKey] = ["http://127.0.0.1:1", "dummy"];
-  await createSystemOne({ baseUrl, apiKey, fetch }).ask(question, new AbortController().signal);
-  await new TypeSafeClient({ baseURL: baseUrl, apiKey, fetch, compression: false }).systemOne({
-    state: question.state,
-    questions: { effort: choice(question.instructions, question.choices) },
-  });
-  expect(sent[0]).toEqual(sent[1]);
 });

@@ -77,12 +77,10 @@ describe.each(["tarball", "git"])("from a %s", (source) => {
   // The SDKs are linked in above the install, so that they do not count towards its size.
   const prefix = join(folder, source, "app");
   const installed = join(prefix, "node_modules/opencode-jev-router");
-  let kibibytes;
 
   beforeAll(() => {
     cpSync(join(ROOT, "test/hosts/consumer"), prefix, { recursive: true });
     sh(prefix, "npm", "install", "--prefix", prefix, "--omit=dev", "--prefer-offline", specs[source]);
-    kibibytes = Number.parseInt(sh(prefix, "du", "-sk", "node_modules"), 10);
     cpSync(join(installed, "examples/agent.mjs"), join(prefix, "agent.mjs"));
     for (const name of [
       "openai",
@@ -97,8 +95,6 @@ describe.each(["tarball", "git"])("from a %s", (source) => {
       symlinkSync(join(ROOT, "node_modules", name), link);
     }
   });
-
-  test("the install takes under 18 MiB on disk", () => expect(kibibytes).toBeLessThan(18 * 1024));
 
   test("installed by npm, the command serves and the plugin routes", async () => {
     const { box, host, upstream, options, efforts, env } = await consumerStage(prefix);

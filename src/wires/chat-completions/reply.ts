@@ -2,18 +2,14 @@ import { count, type Fields, fields, isFields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
 import { lastMarkIn, listOf } from "./items.ts";
 
-/** Chunks have no names, and most say `"finish_reason":null`. */
-const ENDING_MEMBER = /"finish_reason":\s*"|"usage":\s*\{|"tool_calls":\s*\[/;
+/** Most chunks say `"finish_reason":null`. */
+export const eventWords: readonly string[] = ['_reason":"', '_reason": "', "prompt_tokens", "tool_calls"];
 
 const OUTCOMES: ReadonlyMap<string, Ending["outcome"]> = new Map([
   ["length", "incomplete"],
   ["content_filter", "incomplete"],
   ["error", "failed"],
 ]);
-
-export function mayEnd(_: string | undefined, data: string): boolean {
-  return ENDING_MEMBER.test(data);
-}
 
 /** The usage comes in the chunk that ends the choice, or in a later one that may give another reason. */
 export function readEvent(chunk: Fields, soFar: Partial<Ending>): Partial<Ending> {

@@ -1,5 +1,5 @@
 import type { HttpWire } from "../http-wire.ts";
-import { mayEnd, readEvent, readReply } from "./reply.ts";
+import { eventWords, readEvent, readReply } from "./reply.ts";
 import { createRequestReader } from "./request.ts";
 import { stripCheck } from "./write.ts";
 
@@ -9,7 +9,7 @@ export function createMessagesWire(): HttpWire {
     read: createRequestReader(),
     // On a 400, Claude Code strips features from its request and then silently moves to an older model.
     rejectionStatus: 403,
-    mayEnd,
+    eventWords,
     readEvent,
     readReply,
     stripCheck,

@@ -2,15 +2,7 @@ import { count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
 import { hasCompaction, lastMarkIn } from "./items.ts";
 
-const ENDING_EVENTS = /^(?:message_(?:start|delta|stop)|error)$/;
-const ENDING_TYPE = /"type":\s*"(?:message_(?:start|delta|stop)|error)"/;
-const WANTED_BLOCK = /"type":\s*"(?:compaction|tool_use|signature_delta)"/;
-
-export function mayEnd(name: string | undefined, data: string): boolean {
-  if (name?.startsWith("content_block_")) return WANTED_BLOCK.test(data);
-  if (name !== undefined && name !== "message") return ENDING_EVENTS.test(name);
-  return ENDING_TYPE.test(data) || WANTED_BLOCK.test(data);
-}
+export const eventWords: readonly string[] = ["message_", '"compaction"', '"tool_use"', "signature_delta"];
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
   if (event.type === "error") return { outcome: "failed" };

@@ -12,13 +12,7 @@ const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
 /** The ChatGPT backend leaves the items out of its terminal event. */
 const ITEM_DONE = "response.output_item.done";
 
-const ENDING_TYPE = /"type":\s*"(?:response\.(?:completed|incomplete|failed|output_item\.done)|error)"/;
-
-/** A test far cheaper than parsing. Some gateways leave events unnamed. */
-export function mayEnd(name: string | undefined, data: string): boolean {
-  if (name === undefined || name === "message") return ENDING_TYPE.test(data);
-  return name === ITEM_DONE || TERMINAL_EVENTS.has(name);
-}
+export const eventWords: readonly string[] = ["response.completed", "response.incomplete", ITEM_DONE];
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
   if (event.type === ITEM_DONE) return { mark: lastMarkIn([event.item]) ?? soFar.mark };
