@@ -20,8 +20,8 @@ describe.each(["1.19.5", "1.18.29"])("setting up OpenCode %s", (version) => {
       "maxEffort must be one of none, low, medium, high, xhigh, max",
     ],
     ["an empty key", { jevApiKey: "{env:UNSET}" }, {}, "jevApiKey is empty"],
-    // Unless it is broken up, the number makes OpenCode try again for a minute.
-    ["an option that looks like a status", { retry503: true }, {}, 'Unknown option "retry5\u206003"'],
+    // The number makes OpenCode try again, whatever the status.
+    ["an option that looks like a status", { retry503: true }, {}, 'Unknown option "retry503"'],
     [
       "another SDK",
       {},
