@@ -1,6 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { constants, createSecureServer } from "node:http2";
 import { connect, createServer } from "node:net";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createConnectionPool } from "../../src/hosts/proxy/connection-pool.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { listen } from "../fakes/server.ts";
@@ -85,6 +91,73 @@ test("a request on a new connection is not sent again", async () => {
   const { bodies, send } = await pooled(reset);
   await expect(send()).rejects.toThrow();
   expect(bodies).toHaveLength(1);
+});
+
+const PATHS = { routed: "/v1/responses", relayed: "/v1/embeddings" };
+
+test.each(Object.entries(PATHS))(
+  "a %s request whose reused connection is cut while the model works is not sent again",
+  async (_, path) => {
+    const { post, upstream, decisions } = await served();
+    await post(request([user("one")]));
+    await vi.waitFor(() => expect(decisions()).toHaveLength(1));
+    const sends = [];
+    upstream.server.removeAllListeners("request").on("request", async (_, response) => {
+      sends.push(response.socket.bytesWritten > 0 ? "reused" : "new");
+      await sleep(1500);
+      reset(response);
+    });
+    const { status } = await post(request([user("two")]), { path });
+    expect([status, sends]).toEqual([502, ["reused"]]);
+  },
+);
+
+/** A proxy before an HTTP/2 upstream, which leaves its second stream to `refuse` and answers the others. */
+async function beforeHttp2(refuse) {
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
+  const args = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test";
+  execFileSync(
+    "openssl",
+    [...args.split(" "), "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", cert],
+    { stdio: "ignore" },
+  );
+  const bodies = [];
+  let streams = 0;
+  const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) });
+  server.on("stream", async (stream) => {
+    stream.on("error", () => {});
+    if (++streams === 2) return refuse(stream);
+    bodies.push(await buffer(stream.iterator({ destroyOnReturn: false })));
+    stream.respond({ ":status": 200 });
+    stream.end("{}");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const UPSTREAM_BASE_URL = `https://127.0.0.1:${server.address().port}/v1`;
+  const { post } = await served({ UPSTREAM_BASE_URL, NODE_EXTRA_CA_CERTS: cert });
+  await post("{}", { path: PATHS.relayed });
+  return { post, bodies };
+}
+
+describe.each(Object.entries(PATHS))("over HTTP/2, a large %s request", (_, path) => {
+  const text = "word ".repeat(400_000);
+
+  test.each([
+    ["REFUSED_STREAM", (stream) => stream.close(constants.NGHTTP2_REFUSED_STREAM)],
+    ["a GOAWAY that leaves it out", (stream) => stream.session.goaway(0, stream.id - 2)],
+  ])("is sent again after %s", async (_, refuse) => {
+    const { post, bodies } = await beforeHttp2(refuse);
+    expect((await post(request([user(text)]), { path })).status).toBe(200);
+    expect(bodies.filter((body) => body.includes(text))).toHaveLength(1);
+  });
+
+  test("is not sent again after a GOAWAY that counts it as begun", async () => {
+    const { post, bodies } = await beforeHttp2(({ session, id }) => {
+      session.goaway(constants.NGHTTP2_INTERNAL_ERROR, id);
+      session.destroy();
+    });
+    expect([(await post(request([user(text)]), { path })).status, bodies.length]).toEqual([502, 1]);
+  });
 });
 
 const REMOTE = {

@@ -3,11 +3,9 @@ import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { RejectedRequestError } from "../../errors.ts";
 import { decoderFor } from "./content-encoding.ts";
+import type { Allowance } from "./held-bytes.ts";
 import { join } from "./pieces.ts";
-import type { Allowance } from "./request-memory.ts";
 
-const UNDECLARED_BYTES = 1 << 20;
-const USUAL_COMPRESSION_RATIO = 4;
 /** Memory for a declared length is set aside only once this share of it has come. */
 const SHARE_BEFORE_ALLOCATING = 1 / 32;
 
@@ -17,18 +15,6 @@ function tooLarge(limit: number): RejectedRequestError {
     `The request is larger than MAX_REQUEST_BYTES (${limit}).`,
     413,
   );
-}
-
-function declaredLength({ headers }: IncomingMessage): number | undefined {
-  return headers["transfer-encoding"] ? undefined : Number(headers["content-length"] ?? 0);
-}
-
-/** A guess at the memory that a request will take, from its headers. Refuses one that says it is too large. */
-export function expectedBytes(request: IncomingMessage, limit: number): number {
-  const length = declaredLength(request);
-  if (length === undefined) return UNDECLARED_BYTES;
-  if (length > limit) throw tooLarge(limit);
-  return request.headers["content-encoding"] ? length * (1 + USUAL_COMPRESSION_RATIO) : length;
 }
 
 /** Leaves the stream alive when it refuses: destroying a request would take the answer's socket with it. */
@@ -73,8 +59,15 @@ async function collect(
 }
 
 /** The body as it was sent. */
-export function receive(request: IncomingMessage, limit: number, allowance: Allowance): Promise<Buffer> {
-  return collect(request, limit, allowance, declaredLength(request));
+export async function receive(
+  request: IncomingMessage,
+  limit: number,
+  allowance: Allowance,
+): Promise<Buffer> {
+  const { headers } = request;
+  const length = headers["transfer-encoding"] ? undefined : Number(headers["content-length"] ?? 0);
+  if (length && length > limit) throw tooLarge(limit);
+  return collect(request, limit, allowance, length);
 }
 
 /** The body without its `content-encoding`. A bomb is stopped at `limit`, not measured afterwards. */

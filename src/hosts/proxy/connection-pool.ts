@@ -1,11 +1,10 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
-import { Readable } from "node:stream";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Service } from "../../classifiers/service.ts";
 import { errorLabel } from "../../errors.ts";
 import { KEEP_ALIVE_MS, proxyFor } from "./network.ts";
-import { join, totalLength } from "./pieces.ts";
+import { join } from "./pieces.ts";
 
 export interface PoolRequest extends Omit<Dispatcher.RequestOptions, "body"> {
   readonly body: readonly Buffer[];
@@ -13,13 +12,13 @@ export interface PoolRequest extends Omit<Dispatcher.RequestOptions, "body"> {
 
 /** Kept-alive connections to one service. */
 export interface ConnectionPool {
-  /** Sends once more if a reused connection is reset before any byte of the reply. */
+  /** Sends once more if a reused connection is reset at once, or if HTTP/2 says that the request was not begun. */
   request(request: PoolRequest): Promise<Dispatcher.ResponseData>;
   destroy(): Promise<void>;
 }
 
-/** Below this size, copying pieces together is quicker than writing each by itself. */
-const SMALL_WRITE_BYTES = 64 << 10;
+/** A dead connection is reset within a round trip. After longer, the model may have been at work, and billed. */
+const STALE_RESET_MS = 1000;
 const RESET_CODES: ReadonlySet<string> = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
 
 export function createConnectionPool(url: string): ConnectionPool {
@@ -38,13 +37,15 @@ export function createConnectionPool(url: string): ConnectionPool {
 
   return {
     async request({ body, ...rest }) {
+      // After HTTP/2's REFUSED_STREAM or GOAWAY undici resends a buffer by itself, but never a stream.
+      const request = { ...rest, body: join(body) };
       const used = current;
       try {
-        return await used.request({ ...rest, body: toBody(body) });
+        return await used.request(request);
       } catch (error) {
         if (!wasStaleConnection(error)) throw error;
         if (used === current) replace(used);
-        return current.request({ ...rest, body: toBody(body) });
+        return current.request(request);
       }
     },
     async destroy() {
@@ -67,40 +68,38 @@ export function lightFetch(pool: ConnectionPool): Service["fetch"] {
   };
 }
 
-/** undici keeps a body until its reply ends, so a large one is a stream that forgets each piece once it is sent. */
-function toBody(pieces: readonly Buffer[]): Buffer | Readable {
-  const length = totalLength(pieces);
-  if (length < SMALL_WRITE_BYTES) return join(pieces);
-  const unsent = length < pieces.length * SMALL_WRITE_BYTES ? [Buffer.concat(pieces)] : [...pieces];
-  return new Readable({
-    objectMode: true,
-    read() {
-      this.push(unsent.shift() ?? null);
-    },
-  });
-}
-
 // An error does not say which connection it came from. Only undici's diagnostics channels do.
 
+/** A request on a reused connection, and how things stood when it went out. */
+interface Reuse {
+  readonly socket: Socket;
+  readonly bytesRead: number;
+  readonly sentAt: number;
+}
+
 const usedSockets = new WeakSet<Socket>();
-/** For a request on a reused connection: the socket, and how much it had read when the request went out. */
-const reuses = new WeakMap<object, { readonly socket: Socket; readonly bytesRead: number }>();
-const silentSinceReuse = new WeakMap<object, boolean>();
+const reuses = new WeakMap<object, Reuse>();
+const failedOnReuse = new WeakMap<object, boolean>();
 
 subscribe("undici:client:sendHeaders", (message) => {
   const { request, socket } = message as { request: object; socket: Socket };
-  if (usedSockets.has(socket)) reuses.set(request, { socket, bytesRead: socket.bytesRead });
+  if (usedSockets.has(socket))
+    reuses.set(request, { socket, bytesRead: socket.bytesRead, sentAt: performance.now() });
   else usedSockets.add(socket);
 });
 
 subscribe("undici:request:error", (message) => {
   const { request, error } = message as { request: object; error: unknown };
   const reuse = reuses.get(request);
-  const silent = reuse !== undefined && reuse.socket.bytesRead === reuse.bytesRead;
+  const atOnce = reuse !== undefined && isFreshAndUnanswered(reuse);
   // Under HTTP/2 one error can end several requests, and then it must be true of them all.
-  if (error instanceof Error) silentSinceReuse.set(error, silent && silentSinceReuse.get(error) !== false);
+  if (error instanceof Error) failedOnReuse.set(error, atOnce && failedOnReuse.get(error) !== false);
 });
 
+function isFreshAndUnanswered({ socket, bytesRead, sentAt }: Reuse): boolean {
+  return socket.bytesRead === bytesRead && performance.now() - sentAt < STALE_RESET_MS;
+}
+
 function wasStaleConnection(error: unknown): boolean {
-  return error instanceof Error && silentSinceReuse.get(error) === true && RESET_CODES.has(errorLabel(error));
+  return error instanceof Error && failedOnReuse.get(error) === true && RESET_CODES.has(errorLabel(error));
 }

@@ -6,17 +6,22 @@ import type { Engine } from "../engine.ts";
 import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
 import type { OpenedReply, Reply } from "../fetch/reply.ts";
 import type { Transport } from "../fetch/transport.ts";
-import { decode, expectedBytes, receive } from "./body.ts";
+import { decode, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
-import { type Allowance, createRequestMemory } from "./request-memory.ts";
+import { type Allowance, countHeldBytes } from "./held-bytes.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Answers one admitted request under `/v1`, by routing it or by passing it on as it is. */
-export type Relay = (request: IncomingMessage, url: URL, signal: AbortSignal) => Promise<OpenedReply<Reply>>;
+export type Relay = (
+  request: IncomingMessage,
+  url: URL,
+  signal: AbortSignal,
+  replyEnded: Promise<unknown>,
+) => Promise<OpenedReply<Reply>>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
   const routerFetch = createEngineFetch(engine, fetch);
-  const admit = createRequestMemory(settings.maxRequestBytes);
+  const newAllowance = countHeldBytes();
   const soleUser = settings.soleUser && { ...settings.soleUser, readsTags: settings.enabled };
   // With one key for all clients, they are all one account at the upstream.
   const sharedAccount = settings.upstreamApiKey && {
@@ -24,7 +29,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     provider: providerAt(new URL(settings.upstreamBaseURL), { credential: settings.upstreamApiKey })?.id,
   };
 
-  const relay: Relay = async (request, url, signal) => {
+  const relay: Relay = async (request, url, signal, replyEnded) => {
     const { pathname } = url;
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
     if (!pathname.startsWith("/v1/") || /(?:\.|%2e){2}(?:%2f|%5c|;)/i.test(pathname)) {
@@ -42,15 +47,16 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       );
     }
 
-    const allowance = await admit(expectedBytes(request, settings.maxRequestBytes));
+    const allowance = newAllowance();
     try {
       return await forward(request, url, signal, allowance);
     } finally {
-      allowance.release();
+      // undici keeps a body until its reply ends.
+      void replyEnded.then(allowance.release);
     }
   };
 
-  /** Resolves when the reply for the client begins. From then on nothing may refer to the request's body. */
+  /** Resolves when the reply for the client begins. From then on only undici may refer to the request's body. */
   async function forward(
     request: IncomingMessage,
     { pathname, search }: URL,

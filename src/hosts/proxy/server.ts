@@ -78,7 +78,7 @@ export async function startProxy(
     takeToken(request.headers, url, settings);
     const closed = new Promise((resolve) => response.once("close", () => resolve(open.delete(closed))));
     open.add(closed);
-    return relay(request, url, signal);
+    return relay(request, url, signal, closed);
   }
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
