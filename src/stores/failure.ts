@@ -7,6 +7,9 @@ export type StoreFailure =
   | "locked"
   /** Waiting will not fix it. */
   | "damaged"
+  /** A later version wrote it, in a format that this one must leave alone. */
+  | "newer"
+  | "read_only"
   | "other";
 
 /** An error whose `code` is safe to show to the user. */
@@ -18,6 +21,8 @@ export function storeError(code: string): Error {
 export function failureOf(error: unknown): StoreFailure {
   const label = errorLabel(error);
   if (label === "removed") return "removed";
+  if (label === "written by a newer version") return "newer";
+  if (/readonly/i.test(label)) return "read_only";
   if (/locked|SQLITE_BUSY/i.test(label)) return "locked";
   return /malformed|not a database|SQLITE_(?:CORRUPT|NOTADB)/.test(label) ? "damaged" : "other";
 }

@@ -98,9 +98,13 @@ export function hasChunkTable(db: Sqlite): boolean {
   return Boolean(db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'chunk'").get());
 }
 
-function setUp(db: Sqlite): void {
+export function refuseNewerFormat(db: Sqlite): void {
   const format = Number(db.prepare("PRAGMA user_version").get()?.user_version);
   if (format > FORMAT) throw storeError("written by a newer version");
+}
+
+function setUp(db: Sqlite): void {
+  refuseNewerFormat(db);
   // On macOS a plain fsync leaves the data in the drive's cache. Elsewhere `fullfsync` changes nothing.
   db.exec("PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON");
   // Another process may get there first, so the question is asked again under the lock.

@@ -1,1 +1,7 @@
-export { DatabaseSync as Database } from "node:sqlite";
+import { DatabaseSync } from "node:sqlite";
+
+export { DatabaseSync as Database };
+
+export function openReadOnly(uri: string): DatabaseSync {
+  return new DatabaseSync(uri, { readOnly: true });
+}

@@ -9,23 +9,15 @@ import type {
   Store,
 } from "../routing/lineage/store.ts";
 import type { Notices } from "../routing/notices.ts";
-import { lostEntries } from "./lost-entries.ts";
 import { createMemoryStore } from "./memory.ts";
-import { withPostponedWrites } from "./postpone-writes.ts";
-import { supervise } from "./supervise.ts";
+import { watchStore } from "./watch-store.ts";
 
-/** More than memory holds. */
-const MAX_UNSAVED = 60_000;
-
-/** In place of a write's number: the entry is to be saved only if its place is still free. */
-const IF_FREE = 0;
-
-/** A restart or a failover is over within this. Counted from the outage's start, so a long one delays only once. */
-const SHORT_OUTAGE_MS = 10_000;
+const MAX_UNSAVED = 10_000;
+/** Enough for an undo of some turns, and few enough for one quick write. */
+const HASHES_TO_RESTORE = 200;
 const ASK_AGAIN_MS = 100;
 
-const placeOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
-const placeOfValue = (key: string): string => `value ${key}`;
+const keyOf = ({ hash, policy }: LineageEntry): string => `entry ${hash} ${policy}`;
 
 export interface FallbackOptions {
   /**
@@ -35,7 +27,10 @@ export interface FallbackOptions {
   readonly soleWriter?: boolean | undefined;
 }
 
-/** A durable store that is allowed to fail: this process's memory covers for it, and the user is told. */
+/**
+ * A write-through cache before a store that may fail. Reads believe the store, except where it lacks an entry
+ * or has missed its latest write. There they take memory's, and save it again.
+ */
 export function withMemoryFallback(
   open: () => Store,
   where: string,
@@ -43,74 +38,81 @@ export function withMemoryFallback(
   { soleWriter }: FallbackOptions = {},
 ): ResilientStore & Pick<Store, "close"> {
   const memory = createMemoryStore();
-  const durable = withPostponedWrites(supervise(open, where, notices));
-  /**
-   * The places where memory is newer than the store, whose entry there was never sent, or was refused. Each has
-   * the number of its latest write, so that the success of an earlier one does not clear it.
-   */
-  const unsaved = new LRUCache<string, number>({ maxSize: MAX_UNSAVED, sizeCalculation: () => 1 });
-  let writes = 0;
-
-  function markUnsaved(places: readonly string[]): number {
-    writes++;
-    for (const place of places) unsaved.set(place, writes);
-    return writes;
-  }
+  const store = watchStore(open(), where, notices);
+  const unsaved = new LRUCache<string, true>({ max: MAX_UNSAVED });
+  /** The sole writer's new records, which wait for the end of this turn of the event loop. */
+  const postponed: EntryBatch[] = [];
 
   /** Writes what memory has already, and returns whether that worked. */
-  async function save(
-    places: readonly string[],
-    work: (store: Store) => unknown,
-    write = durable.write,
-  ): Promise<boolean> {
-    const number = markUnsaved(places);
-    const { kind } = await write(work);
-    if (kind !== "done") return false;
-    for (const place of places) if (unsaved.peek(place) === number) unsaved.delete(place);
-    return true;
+  async function save(keys: readonly string[], write: (store: Store) => unknown): Promise<boolean> {
+    for (const key of keys) unsaved.set(key, true);
+    const { ok } = await store.write(write);
+    for (const key of keys) {
+      if (ok) unsaved.delete(key);
+      // Again, since an earlier write's success may have cleared it meanwhile.
+      else unsaved.set(key, true);
+    }
+    return ok;
   }
 
-  function addAndSaveLater(entries: EntryBatch): Lineage {
-    const lineage = memory.add(entries);
-    if (lineage === entries[0].lineage)
-      void save(entries.map(placeOf), (store) => store.replace(entries), durable.writeSoon);
-    return lineage;
+  function savePostponed(): void {
+    for (const entries of postponed.splice(0)) void save(entries.map(keyOf), (to) => to.replace(entries));
   }
 
   function replace(entries: readonly LineageEntry[]): Promise<boolean> {
+    // Or a postponed record would overwrite its own correction.
+    savePostponed();
     memory.replace(entries);
-    return save(entries.map(placeOf), (store) => store.replace(entries));
+    return save(entries.map(keyOf), (to) => to.replace(entries));
   }
 
-  function rememberSaved(entries: readonly LineageEntry[]): void {
-    memory.replace(entries);
-    if (unsaved.size > 0) for (const entry of entries) unsaved.delete(placeOf(entry));
-  }
-
-  /** Brings memory and the store into line on one history, and returns its entries. */
-  function reconcile(hash: string, stored: readonly LineageEntry[]): LineageEntry[] {
-    // Another process has decided the same request since, so the client retried there.
-    for (const entry of stored) if (unsaved.peek(placeOf(entry)) === IF_FREE) unsaved.delete(placeOf(entry));
-    const newer = unsaved.size > 0 ? memory.find([hash]).filter((each) => unsaved.has(placeOf(each))) : [];
-    const others = stored.filter(({ policy }) => !newer.some((each) => each.policy === policy));
-    memory.replace(others.toReversed());
-    if (newer.length > 0) void replace(newer.toReversed());
-    return [...newer, ...others];
+  async function add(entries: EntryBatch): Promise<Lineage | undefined> {
+    savePostponed();
+    const [first] = entries;
+    if (soleWriter && !first.permanent) {
+      const lineage = memory.add(entries);
+      if (lineage === first.lineage) postponed.push(entries);
+      setImmediate(savePostponed);
+      return lineage;
+    }
+    const added = await store.write((to) => to.add(entries));
+    // Not marked as unsaved: if another process takes the place meanwhile, the client has retried there.
+    if (!added.ok) return first.permanent ? undefined : memory.add(entries);
+    memory.replace(added.value === first.lineage ? entries : [{ ...first, lineage: added.value }]);
+    return added.value;
   }
 
   async function find(hashes: readonly string[]): Promise<FoundEntries> {
+    savePostponed();
     const remembered = memory.find(hashes);
-    const [known] = remembered;
+    const known = remembered[0] ? hashes.lastIndexOf(remembered[0].hash) : 0;
     // Nothing shorter than what is remembered can win, so a step asks only about its newest items.
-    const candidates = known ? hashes.slice(hashes.lastIndexOf(known.hash)) : hashes;
-    const outcome = await durable.read((store) => store.find(candidates));
-    if (outcome.kind !== "done") return { entries: remembered, complete: outcome.kind === "no_store" };
-
-    const [stored] = outcome.value;
-    if (stored) return { entries: reconcile(stored.hash, outcome.value), complete: true };
-    // The store was flushed or deleted, or it missed some writes.
-    if (known) void durable.write((store) => store.restore(lostEntries(memory, hashes)));
+    const found = await store.read((from) => from.find(hashes.slice(known)));
+    if (!found.ok) return { entries: remembered, complete: false };
+    if (found.value[0]) return { entries: merge(found.value[0].hash, found.value), complete: true };
+    if (remembered[0]) restore(hashes.slice(0, known + 1));
     return { entries: remembered, complete: true };
+  }
+
+  /** Brings memory and the store into line on one history, and returns its entries. */
+  function merge(hash: string, stored: readonly LineageEntry[]): LineageEntry[] {
+    const isIn = (entries: readonly LineageEntry[], { policy }: LineageEntry): boolean =>
+      entries.some((each) => each.policy === policy);
+    const ours = memory.find([hash]).filter((entry) => unsaved.has(keyOf(entry)) || !isIn(stored, entry));
+    const theirs = stored.filter((entry) => !isIn(ours, entry));
+    memory.replace(theirs.toReversed());
+    if (ours.length > 0) void replace(ours.toReversed());
+    return [...ours, ...theirs];
+  }
+
+  /** Writes back a conversation that the store has lost, or whose latest writes it missed. */
+  function restore(hashes: readonly string[]): void {
+    const entries = hashes.slice(-HASHES_TO_RESTORE).flatMap((hash) => memory.find([hash]).toReversed());
+    // This process may never have seen the record that kept Claude's updates for ever, so the latest takes its part.
+    const lasting = entries.map((entry) =>
+      entry === entries.at(-1) ? { ...entry, permanent: true } : entry,
+    );
+    void store.write((to) => to.restore(lasting));
   }
 
   return {
@@ -118,44 +120,31 @@ export function withMemoryFallback(
     recall: (hashes) => (soleWriter ? memory.find(hashes) : []),
     async findAfterOutage(hashes, signal) {
       // Fixed now, since a read that keeps failing while others work would otherwise wait for ever.
-      const deadline = performance.now() + SHORT_OUTAGE_MS - durable.unreadableForMs();
+      const deadline = store.expectedBackBy();
       for (;;) {
         const found = await find(hashes);
         if (found.complete || signal.aborted || performance.now() >= deadline) return found;
         await sleep(ASK_AGAIN_MS);
       }
     },
-    async add(entries) {
-      const [first] = entries;
-      if (soleWriter && !first.permanent) return addAndSaveLater(entries);
-      const outcome = await durable.write((store) => store.add(entries));
-      if (outcome.kind === "done") {
-        const lineage = outcome.value;
-        rememberSaved(lineage === first.lineage ? entries : [{ ...first, lineage }]);
-        return lineage;
-      }
-      if (first.permanent) return undefined;
-      const lineage = memory.add(entries);
-      if (lineage === first.lineage) {
-        markUnsaved(entries.map(placeOf));
-        unsaved.set(placeOf(first), IF_FREE);
-      }
-      return lineage;
-    },
+    add,
     async overwrite(entries) {
       const [first] = entries;
       return (await replace(entries)) || !first.permanent ? first.lineage : undefined;
     },
     replace: async (entries) => void (await replace(entries)),
     async read(key) {
-      if (unsaved.has(placeOfValue(key))) return memory.read(key);
-      const outcome = await durable.readQuietly((store) => store.read(key));
-      return outcome.kind === "done" ? outcome.value : memory.read(key);
+      if (unsaved.has(key)) return memory.read(key);
+      const found = await store.readQuietly((from) => from.read(key));
+      return found.ok ? found.value : memory.read(key);
     },
     async write(key, value, lifeMs) {
       memory.write(key, value, lifeMs);
-      await save([placeOfValue(key)], (store) => store.write(key, value, lifeMs));
+      await save([key], (to) => to.write(key, value, lifeMs));
     },
-    close: durable.close,
+    close() {
+      savePostponed();
+      return store.close();
+    },
   };
 }

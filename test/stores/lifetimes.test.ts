@@ -208,7 +208,7 @@ describe.each(Object.entries(LOSSES))("after %s", (_, prepare) => {
     if (same) expect(await later(claude(turns(66)), "side")).toBe(66);
   });
 
-  test("a GPT conversation is written again whole, and still expires", async () => {
+  test("a GPT conversation is written again whole, and only its latest record for good", async () => {
     const { open, lose, age } = await prepare();
     const send = boot(open);
     const steps = (count) =>
@@ -218,6 +218,6 @@ describe.each(Object.entries(LOSSES))("after %s", (_, prepare) => {
     await send(steps(71));
     expect([await boot(open)(steps(71), "side"), await boot(open)(steps(66), "side")]).toEqual([71, 66]);
     await age();
-    expect(await boot(open)(steps(71), "side")).toBe(0);
+    expect([await boot(open)(steps(71), "side"), await boot(open)(steps(66), "side")]).toEqual([70, 0]);
   });
 });

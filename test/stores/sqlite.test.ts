@@ -202,6 +202,8 @@ test.each([
 
 test("a permanent record is flushed through the drive's cache, and no other waits for the disk", () => {
   const store = closing(openSqliteStore(join(scratch(), "state.db")));
+  // Connects, and so leaves the commit that makes the tables out of the count.
+  store.read("");
   const { exec } = DatabaseSync.prototype;
   const atCommit = [];
   const spy = vi.spyOn(DatabaseSync.prototype, "exec").mockImplementation(function (sql) {

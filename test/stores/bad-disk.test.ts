@@ -1,0 +1,3 @@
+import { testBadDisks } from "./bad-disk-cases.ts";
+
+testBadDisks(process.execPath);
