@@ -5,11 +5,11 @@ import { program } from "../../test/hosts/programs.ts";
 import { sandbox } from "../../test/hosts/sandbox.ts";
 import { conversation, SIZES } from "./conversation.ts";
 import { median, ms, ratio, table } from "./figures.ts";
-import { memory } from "./memory.ts";
 import { outputs } from "./outputs.ts";
 import { added, proxies } from "./proxy.ts";
 import { redaction } from "./redaction.ts";
 import { report } from "./report.ts";
+import { streams } from "./streams.ts";
 import { traffic } from "./traffic.ts";
 
 // New conversations on every run, so that nothing can be tuned to them.
@@ -103,7 +103,7 @@ async function timings(chosen) {
   console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
   const box = await sandbox();
   try {
-    for (const [name, part] of Object.entries({ proxy, memory, plugin, redaction, report }))
+    for (const [name, part] of Object.entries({ proxy, streams, plugin, redaction, report }))
       if (chosen.length === 0 || chosen.includes(name)) await part(box);
   } finally {
     await box.close();

@@ -7,7 +7,11 @@ import { ROOT } from "../../test/hosts/programs.ts";
 import { median, peakMemory } from "./figures.ts";
 
 const RIVALS = join(import.meta.dirname, "rivals.ts");
-const COMMANDS = { pipe: [RIVALS, "pipe"], baseline: [RIVALS, "baseline"], ours: [join(ROOT, "bin/cli.js")] };
+export const COMMANDS = {
+  pipe: [RIVALS, "pipe"],
+  baseline: [RIVALS, "baseline"],
+  ours: [join(ROOT, "bin/cli.js")],
+};
 
 const choice = (delta, finish_reason) => ({
   id: "gen-1",
