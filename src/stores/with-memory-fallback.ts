@@ -119,13 +119,14 @@ export function withMemoryFallback(
     find,
     recall: (hashes) => (soleWriter ? memory.find(hashes) : []),
     async findAfterOutage(hashes, signal) {
+      let found = await find(hashes);
       // Fixed now, since a read that keeps failing while others work would otherwise wait for ever.
       const deadline = store.expectedBackBy();
-      for (;;) {
-        const found = await find(hashes);
-        if (found.complete || signal.aborted || performance.now() >= deadline) return found;
+      while (!found.complete && !signal.aborted && performance.now() < deadline) {
         await sleep(ASK_AGAIN_MS);
+        found = await find(hashes);
       }
+      return found;
     },
     add,
     async overwrite(entries) {

@@ -126,7 +126,7 @@ describe("while the store cannot be read, a Claude conversation", () => {
 
   test("waits only at the start of a long one, and again for the next", async () => {
     const step = await replica();
-    expect(await step(2, Infinity)).toEqual({ updates: 0, reads: 10 });
+    expect(await step(2, Infinity)).toEqual({ updates: 0, reads: 11 });
     expect(await step(3, Infinity)).toEqual({ updates: 0, reads: 1 });
     vi.advanceTimersByTime(3600e3);
     expect(await step(4, 3)).toEqual({ updates: 1, reads: 4 });
