@@ -1,8 +1,8 @@
 #!/usr/bin/env node
-// Everything else is imported after this check, since an older Node would fail to load it.
-const [major, minor] = process.versions.node.split(".").map(Number);
-if (major < 22 || (major === 22 && minor < 19)) {
-  console.error(`opencode-jev-router needs Node 22.19 or later, and this is ${process.version}.`);
+import { tooOld } from "./check-node.cjs";
+
+if (tooOld) {
+  console.error(tooOld);
   process.exit(1);
 }
 

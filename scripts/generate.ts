@@ -1,7 +1,9 @@
-// Writes the settings page and the JSON Schemas from the source. A test checks that they are current.
-import { writeFileSync } from "node:fs";
+// Writes the settings page, the JSON Schemas, the log's table and the library's types from the source. A test checks that they are current.
+import { readFileSync, writeFileSync } from "node:fs";
 import * as z from "zod";
+import { LIBRARY_OPTIONS } from "../src/hosts/library/read-options.ts";
 import { decisionRecord, modelRecord } from "../src/log/record.ts";
+import { EFFORTS } from "../src/routing/effort.ts";
 import { AUTO_MODELS, AUTO_SETTINGS } from "../src/settings/auto.ts";
 import { PROXY_SETTINGS } from "../src/settings/proxy.ts";
 import { SETTINGS } from "../src/settings/settings.ts";
@@ -60,7 +62,68 @@ function optionsSchema(settings) {
 
 const schemaText = (title, schema) => `${JSON.stringify(z.toJSONSchema(schema.meta({ title })), null, 2)}\n`;
 
+const union = (values) => values.map((value) => JSON.stringify(value)).join(" | ");
+const choicesIn = (schema) => schema.enum ?? schema.anyOf?.flatMap(choicesIn) ?? [];
+
+/** A JSON Schema as a TypeScript type. */
+function typeOf(schema) {
+  if ("const" in schema) return JSON.stringify(schema.const);
+  if (schema.anyOf) return schema.anyOf.map(typeOf).join(" | ");
+  if (schema.enum) return union(schema.enum).replace(union(EFFORTS), "ReasoningEffort");
+  if (schema.type === "array") return `readonly ${typeOf(schema.items)}[]`;
+  if (schema.type === "object")
+    return `{ ${Object.entries(schema.properties)
+      .map(([name, each]) => `${name}: ${typeOf(each)}`)
+      .join("; ")} }`;
+  return [schema.type].flat().join(" | ").replace("integer", "number");
+}
+
+const logFields = Object.entries(z.toJSONSchema(decisionRecord).properties);
+const libraryOptions = Object.entries(z.toJSONSchema(optionsSchema(SETTINGS)).properties).filter(
+  ([name]) => name in LIBRARY_OPTIONS,
+);
+
+function member(declaration, { description, default: fallback }) {
+  const about = [description, fallback === undefined ? [] : `Default: ${fallback}.`].flat().join(" ");
+  return `${about ? `  /** ${about} */\n` : ""}  ${declaration};`;
+}
+
+const libraryTypes = `// Written by "npm run generate", from the settings and the log's schema.
+
+/** How hard the model thinks, from least to most. */
+export type ReasoningEffort = ${union(EFFORTS)};
+
+export interface RouterSettings {
+${libraryOptions.map(([name, each]) => member(`${name}?: ${typeOf(each)} | undefined`, each)).join("\n")}
+}
+
+/** One line of the decision log. What is unknown is \`null\`, never 0. */
+export interface RouterDecision {
+${logFields.map(([name, each]) => member(`readonly ${name}: ${typeOf(each)}`, each)).join("\n")}
+}
+`;
+
+function meaningOf(schema) {
+  const choices = choicesIn(schema);
+  const listed = union(choices) === union(EFFORTS) ? [] : choices.map(code).join(", ");
+  return [schema.description ?? [], "const" in schema ? code(schema.const) : listed]
+    .flat()
+    .filter(Boolean)
+    .join(": ");
+}
+
+const logPage = readFileSync(new URL("../docs/log.md", import.meta.url), "utf8").replace(
+  /^\| Field .*?(?=\n\n)/ms,
+  () =>
+    table(
+      ["Field", "Meaning"],
+      logFields.map(([name, each]) => [code(name), meaningOf(each)]),
+    ),
+);
+
 export const GENERATED = {
+  "docs/log.md": logPage,
+  "schemas/library.d.ts": libraryTypes,
   "docs/settings.md": settingsPage,
   "schemas/options.json": schemaText("opencode-jev-router options", optionsSchema(SETTINGS)),
   // Loose, because a later version may add fields without raising `v`.

@@ -1,4 +1,3 @@
-import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { type Classifier, ClassifierError } from "../routing/classifier.ts";
 import { DAY_MS } from "../routing/lineage/store.ts";
 import { fields } from "../values.ts";
@@ -11,7 +10,12 @@ const MODEL_BY_HOST: Readonly<Record<string, string>> = {
 };
 
 /** Jev, or any other server that speaks System One. */
-export function createSystemOne(service: Service, chosenModel: string | undefined): Classifier {
+export async function createSystemOne(
+  service: Service,
+  chosenModel: string | undefined,
+): Promise<Classifier> {
+  // The library loads this file whether or not Jev is used.
+  const { choice, TypeSafeClient } = await import("@typesafe-ai/sdk");
   const model = chosenModel ?? MODEL_BY_HOST[new URL(service.baseUrl).hostname] ?? "jev-latest";
   // Every option is given, since the SDK would otherwise read `TYPESAFE_*` variables.
   const client = new TypeSafeClient({

@@ -5,6 +5,7 @@ import type { Usage } from "../wires/http-wire.ts";
 /** The fields of a log line that its cost depends on. */
 interface PricedRequest extends Omit<Usage, "reasoning_tokens"> {
   readonly model: string | null;
+  readonly service_tier?: string | null;
   readonly host_cost_usd?: number | null;
 }
 
@@ -17,7 +18,11 @@ export function costOf(entry: PricedRequest, hostPrices?: Prices): number | null
   // The short lifetime is every provider's default.
   const writtenLong = entry.cache_write_long_tokens ?? 0;
   return (
-    listCost(model, { input, cached, written, writtenLong, output }, hostPrices) ??
+    listCost(
+      model,
+      { input, cached, written, writtenLong, output, serviceTier: entry.service_tier },
+      hostPrices,
+    ) ??
     entry.host_cost_usd ??
     null
   );

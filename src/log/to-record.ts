@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { TierChoice } from "../auto/classify-prompt.ts";
 import { modelOf, type Prices } from "../catalogue/models.ts";
 import type { Classification } from "../routing/classifier-client.ts";
+import { type Effort, isEffort } from "../routing/effort.ts";
 import type { StepFacts } from "../routing/step.ts";
 import type { Ending, Usage } from "../wires/http-wire.ts";
 import { costOf } from "./cost.ts";
@@ -16,6 +17,8 @@ export interface RequestContext {
   readonly parentSession?: string | undefined;
   /** The model's prices in the host's catalogue. */
   readonly prices?: Prices | undefined;
+  /** The tier that the request asks for, in a host that does not show the reply. */
+  readonly serviceTier?: string | undefined;
 }
 
 export interface TracedRequest {
@@ -43,6 +46,10 @@ function agentLabel(name: string | undefined): string | null {
   return visible && /^[\p{L}\p{N} ()._:/@#~+-]{1,64}$/u.test(visible) ? visible : label(visible);
 }
 
+function known(effort: string | undefined): Effort | null {
+  return isEffort(effort) ? effort : null;
+}
+
 function milliseconds(value: number | undefined): number | null {
   return value === undefined ? null : Math.round(value * 10) / 10;
 }
@@ -68,7 +75,7 @@ function asItRan(facts: StepFacts): StepFacts {
   return { ...facts, effort: facts.baseEffort, previousEffort, reason: "updates_stripped" };
 }
 
-export function toDecisionRecord(request: TracedRequest): DecisionRecord {
+export function toDecisionRecord(request: TracedRequest): Required<DecisionRecord> {
   const { context, ending } = request;
   const facts = asItRan(request.facts);
   const waitedFor = facts.classification;
@@ -84,11 +91,11 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     turn_id: label(context.turn),
     kind: facts.kind,
     model: label(facts.model),
-    effort: label(facts.effort),
-    previous_effort: label(facts.previousEffort),
+    effort: known(facts.effort),
+    previous_effort: known(facts.previousEffort),
     source: (source ?? null) as DecisionRecord["source"],
     reason: facts.reason ?? null,
-    verdict: classification?.answer?.choice ?? null,
+    verdict: known(classification?.answer?.choice),
     confidence: classification?.answer?.confidence ?? null,
     jev_latency_ms: milliseconds(classification?.latencyMs),
     waited_ms: milliseconds(waitedFor?.waitedMs ?? waitedFor?.latencyMs ?? (source ? 0 : undefined)),
@@ -104,9 +111,10 @@ export function toDecisionRecord(request: TracedRequest): DecisionRecord {
     cache_write_long_tokens: usage?.cache_write_long_tokens ?? null,
     output_tokens: usage?.output_tokens ?? null,
     reasoning_tokens: usage?.reasoning_tokens ?? null,
+    service_tier: label(ending?.serviceTier ?? context.serviceTier),
     host_cost_usd: hostCost(facts.model, usage, context.prices),
     trigger: facts.trigger ?? null,
-    own_effort: label(facts.ownEffort),
+    own_effort: known(facts.ownEffort),
     agent: agentLabel(context.agent),
     parent_session: label(context.parentSession),
     arm: facts.stripped ? null : (facts.draw?.arm ?? null),

@@ -21,16 +21,19 @@ export interface Tracer {
   start(context: RequestContext, kind: StepFacts["kind"]): Trace;
   /** Ends the requests that are still open, and writes the lines that are waiting for something without it. */
   flush(): void;
+  /** Resolves when the requests that are open now have ended. Yields nothing if none is. */
+  whenEnded(): Promise<unknown> | undefined;
 }
 
 export interface DecisionObserver {
   /** A request is going out. Its line has no ending yet. */
   sending?(record: DecisionRecord, facts: StepFacts): void;
-  ended?(record: DecisionRecord): void;
+  ended?(record: Required<DecisionRecord>): void;
 }
 
 export function createTracer(observer: DecisionObserver): Tracer {
   const unwritten = new Set<() => void>();
+  const open = new Set<Promise<void>>();
 
   function start(context: RequestContext, kind: StepFacts["kind"]): Trace {
     const started = performance.now();
@@ -41,7 +44,14 @@ export function createTracer(observer: DecisionObserver): Tracer {
     let ending: Ending | undefined;
     let endedAt: number | undefined;
 
-    function line(): DecisionRecord {
+    const over = Promise.withResolvers<void>();
+
+    function close(): void {
+      open.delete(over.promise);
+      over.resolve();
+    }
+
+    function line(): Required<DecisionRecord> {
       const durationMs = (endedAt ?? performance.now()) - started;
       return toDecisionRecord({ context, arrivedAt, durationMs, facts, lateClassification, ending });
     }
@@ -58,9 +68,11 @@ export function createTracer(observer: DecisionObserver): Tracer {
         pending.push(facts.pendingClassification.then((answer) => (lateClassification = answer)));
       if (pending.length > 0) void Promise.all(pending).then(write);
       else write();
+      close();
     }
 
     unwritten.add(write);
+    open.add(over.promise);
     return {
       sending(next) {
         facts = next;
@@ -76,12 +88,16 @@ export function createTracer(observer: DecisionObserver): Tracer {
           outcome: signal.aborted ? "cancelled" : error instanceof UserFacingError ? error.code : "failed",
         });
       },
-      discard: () => void unwritten.delete(write),
+      discard() {
+        unwritten.delete(write);
+        close();
+      },
     };
   }
 
   return {
     start,
+    whenEnded: () => (open.size > 0 ? Promise.all(open) : undefined),
     flush() {
       for (const write of unwritten) write();
     },

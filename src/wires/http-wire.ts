@@ -17,6 +17,8 @@ export interface Ending extends ReplyEnd {
   /** `completed`, `incomplete`, `failed`, `cancelled` or a local error's code. */
   readonly outcome: string;
   readonly usage?: Usage | undefined;
+  /** The tier that it was served and billed at, such as `priority`, or on Claude its `speed`. */
+  readonly serviceTier?: string | undefined;
 }
 
 export interface EditedRequest {

@@ -98,7 +98,10 @@ describe("jev", () => {
     for (const name of ["API_KEY", "BASE_URL", "DEFAULT_MODEL", "LOG_LEVEL"])
       vi.stubEnv(`TYPESAFE_${name}`, "other");
     const fetch = vi.fn(async () => Response.json({ answers: { effort: { choice: "low" } } }));
-    await createSystemOne({ baseUrl, apiKey: "key", fetch }).ask(effortQuestion(state(), ["low"]), signal);
+    await (await createSystemOne({ baseUrl, apiKey: "key", fetch })).ask(
+      effortQuestion(state(), ["low"]),
+      signal,
+    );
     const [url, init] = fetch.mock.calls[0];
     expect([url, JSON.parse(init.body).model]).toEqual([`${baseUrl}/v1/systemone`, model]);
     expect(JSON.stringify(init)).not.toContain("other");

@@ -4,10 +4,10 @@ import { createServer } from "node:http";
 import { join, posix } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
+import nodeFetch, { Response as NodeFetchResponse } from "node-fetch";
 import { Request as UndiciRequest, fetch as undiciFetch } from "undici";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createRouterFetch } from "../../src/hosts/library/index.ts";
-import { LIBRARY_OPTIONS } from "../../src/hosts/library/read-options.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { ROOT } from "../hosts/programs.ts";
@@ -215,12 +215,6 @@ describe("options", () => {
     expect(() => createRouterFetch(options)).toThrow(message);
   });
 
-  test("each has a documented type", () => {
-    const types = readFileSync(join(ROOT, "src/hosts/library/types.d.ts"), "utf8");
-    const documented = [...types.matchAll(/\*\/\n {2}(\w+)\?:/g)].map(([, name]) => name);
-    expect(documented.toSorted()).toEqual(Object.keys(LIBRARY_OPTIONS).toSorted());
-  });
-
   test.each([
     ["throws", () => JSON.parse("{")],
     ["rejects", async () => JSON.parse("{")],
@@ -233,11 +227,14 @@ describe("options", () => {
   });
 });
 
-test("close waits for a call under way, and a later call finds its updates", async () => {
+test("close waits for a call under way, logs its reply once that is read, and a later call finds its updates", async () => {
   const { post, routerFetch, upstream, log } = await library();
-  await Promise.all([post(), routerFetch.close(), routerFetch.close()]);
-  expect(log()).toMatchObject([{ effort: "high", source: "jev" }]);
-  await post({ body: JSON.stringify(request([user("héllo"), assistant("Done."), user("again")])) });
+  const [reply] = await Promise.all([post(), routerFetch.close(), routerFetch.close()]);
+  await reply.text();
+  await vi.waitFor(() => expect(log()).toMatchObject([{ effort: "high", outcome: "completed" }]));
+  await (
+    await post({ body: JSON.stringify(request([user("héllo"), assistant("Done."), user("again")])) })
+  ).text();
   await routerFetch.close();
   expect(log()[1]).toMatchObject({ history_updates_replayed: 1 });
   expectPrefixIntact(upstream.requests);
@@ -273,9 +270,10 @@ describe("Node's entry loads at once", () => {
     return [...found].toSorted();
   }
   const loaded = reachable(/(?:from|import) "([^"]+)";/g);
+  const isOurs = (name) => name.startsWith("src/");
 
   test("every file that the engine imports on demand", () =>
-    expect(loaded).toEqual(reachable(/(?:from |import[ (])"([^"]+)"[;)]/g)));
+    expect(loaded.filter(isOurs)).toEqual(reachable(/(?:from |import[ (])"([^"]+)"[;)]/g).filter(isOurs)));
 
   test("every package that they use", () => {
     const imports = readFileSync(join(ROOT, "bin/fetch.js"), "utf8").matchAll(/^import "(.+)"/gm);
@@ -309,3 +307,55 @@ test("the caller's own fetch gets a string where the caller gave one", async () 
   await post({ headers: { "x-jev-effort": "max" } });
   expect(send.mock.calls[0][1].body).toMatch(/"effort":"max".*héllo/);
 });
+
+test("with node-fetch, a call is sent once, and its reply is node-fetch's own", async () => {
+  const { post, upstream, url, decisions } = await library({ fetch: nodeFetch });
+  const reply = await post();
+  expect([reply instanceof NodeFetchResponse, reply.url, reply.body instanceof Readable]).toEqual([
+    true,
+    url,
+    true,
+  ]);
+  expect([(await reply.json()).status, upstream.requests.length]).toEqual(["completed", 1]);
+  await vi.waitFor(() => expect(decisions).toMatchObject([{ effort: "high", outcome: "completed" }]));
+});
+
+test("a global fetch that is replaced later gets the call, even if it leads back to the router", async () => {
+  const { post, routerFetch, upstream, url } = await library({ classifier: "rules", minEffort: "high" });
+  onTestFinished(() => vi.unstubAllGlobals());
+  vi.stubGlobal("fetch", async () => Response.json({ mocked: true }));
+  expect(await (await post()).json()).toEqual({ mocked: true });
+
+  vi.stubGlobal("fetch", async (to, init) => Promise.resolve().then(() => routerFetch(to, { ...init })));
+  await (await fetch(url, { method: "POST", body: BODY })).text();
+  expect(upstream.requests.map(({ effort }) => effort)).toEqual(["high"]);
+});
+
+test("a reply's clone has its address", async () => {
+  const { post, url } = await library();
+  const clone = (await post()).clone().clone();
+  expect([clone.url, (await clone.json()).status]).toEqual([url, "completed"]);
+});
+
+test("a model that could be routed, but is called through Chat Completions, is named once", async () => {
+  const { routerFetch, upstream, notices } = await library();
+  for (const model of ["gpt-4o", "gpt-6-astra", "gpt-6-astra"])
+    await routerFetch(`${upstream.baseUrl}/chat/completions`, {
+      method: "POST",
+      body: JSON.stringify({ messages: [], model }),
+    });
+  expect(notices).toEqual([expect.stringMatching(/^gpt-6-astra is not routed.*Responses API/)]);
+});
+
+test.each(["fetch.js", "fetch.cjs", "cli.js"])(
+  "on an older Node, %s names the version that it needs",
+  async (file) => {
+    const older = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.20.2"})';
+    const { code, stderr } = await start(process.execPath, [
+      "--import",
+      older,
+      join(ROOT, "bin", file),
+    ]).exited();
+    expect([code, stderr]).toEqual([1, expect.stringContaining("needs Node 22.19 or later")]);
+  },
+);

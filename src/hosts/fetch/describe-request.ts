@@ -1,5 +1,7 @@
+import { modelOf } from "../../catalogue/models.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Call } from "../../routing/call.ts";
+import type { Notices } from "../../routing/notices.ts";
 import { parseFields, string } from "../../values.ts";
 
 const SESSION_HEADERS = [
@@ -43,4 +45,16 @@ export function describeRequest(
     conversationId: idOf(first(AGENT_HEADERS)),
     intent: { kind: side ? "side" : "route" },
   };
+}
+
+/** Only OpenRouter takes updates on Chat Completions, which some frameworks use by default. */
+export function noteChatCompletions({ pathname }: URL, body: unknown, notices: Notices): void {
+  if (!pathname.endsWith("/chat/completions") || !(typeof body === "string" || Buffer.isBuffer(body))) return;
+  const at = body.indexOf('"model"');
+  const model = modelOf(/^"model"\s*:\s*"([^"]+)"/.exec(String(body.slice(at, at + 200)))?.[1] ?? "");
+  if (!model) return;
+  notices.raise(
+    `chat completions ${model.id}`,
+    `${model.id} is not routed, because it is called through Chat Completions, which carries no effort updates there. Use the Responses API for GPT (in LangChain, useResponsesApi: true), or Messages for Claude.`,
+  );
 }

@@ -26,12 +26,17 @@ export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | unde
 /** The reply as `fetch` gives it. */
 export function toResponse({ response, body }: OpenedReply): Response {
   if (!body) return response;
-  const { url, redirected, type } = response;
-  // The constructor takes none of these.
-  return Object.defineProperties(createResponse(body, response), {
+  return withOriginOf(response, createResponse(body, response));
+}
+
+/** Neither the constructor nor `clone` carries these over. */
+function withOriginOf(original: Response, copy: Response): Response {
+  const { url, redirected, type } = original;
+  return Object.defineProperties(copy, {
     url: { value: url },
     redirected: { value: redirected },
     type: { value: type },
+    clone: { value: () => withOriginOf(original, Response.prototype.clone.call(copy)) },
   });
 }
 

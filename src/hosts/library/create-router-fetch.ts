@@ -1,14 +1,15 @@
 import { errorLabel } from "../../errors.ts";
-import type { DecisionRecord } from "../../log/record.ts";
 import { createNotices, type Notice } from "../../routing/notices.ts";
 import { createEndpoints } from "../../wires/registry.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import { createEngineFetch, type EngineFetch } from "../fetch/create-engine-fetch.ts";
+import { noteChatCompletions } from "../fetch/describe-request.ts";
 import { type Fetch, fetchTransport } from "../fetch/transport.ts";
+import { currentGlobalFetch, withWebStreams } from "./other-fetches.ts";
 import { createPendingCalls } from "./pending-calls.ts";
 import { readLibrarySettings } from "./read-options.ts";
 import { type FetchArguments, inFormOf, readBody, readHead, withoutRouterHeaders } from "./read-request.ts";
-import type { RouterFetch, RouterFetchOptions } from "./types.d.ts";
+import type { RouterDecision, RouterFetch, RouterFetchOptions } from "./types.d.ts";
 
 interface StartedEngine {
   readonly engine: Engine;
@@ -18,9 +19,8 @@ interface StartedEngine {
 /** The library: options in, and a `fetch` out that starts an engine when it first needs one. */
 export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch {
   const settings = readLibrarySettings(options);
-  // Taken now, because a program may go on to make the router its global `fetch`.
-  const globalFetch = globalThis.fetch;
-  const { fetch: send = globalFetch, onDecision, onNotice = printWarning } = options;
+  const global = currentGlobalFetch();
+  const { fetch: send = global.fetch, onDecision, onNotice = printWarning } = options;
   const endpointAt = createEndpoints();
   const pending = createPendingCalls();
   const notices = createNotices(show);
@@ -32,18 +32,19 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
     new Promise((resolve) => resolve(onNotice(notice))).catch(() => printWarning(notice));
   }
 
-  function ended(record: DecisionRecord): void {
+  function ended(record: RouterDecision): void {
     new Promise((resolve) => resolve(onDecision?.(record))).catch((error) =>
       notices.raise("onDecision", `onDecision failed (${errorLabel(error)}). Routing goes on.`),
     );
   }
 
   async function start(): Promise<StartedEngine> {
-    const engine = await createEngine(settings, { fetch: globalFetch, show, ended });
+    const engine = await createEngine(settings, { fetch: global.fetch, show, ended });
     return { engine, engineFetch: createEngineFetch(engine, send) };
   }
 
   async function routerFetch(...[input, init]: FetchArguments): Promise<Response> {
+    if (global.isCallingBack()) return global.fetch(input, init);
     const head = readHead(input, init);
     const { url, method, headers, signal } = head;
     const passOn = (): Promise<Response> => {
@@ -53,13 +54,19 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
       return send(input, isIntact ? init : { ...init, headers: kept });
     };
     const hints = { credential: headers.get("authorization") };
-    if (method !== "POST" || !url || !endpointAt(url, hints)) return passOn();
+    if (method !== "POST" || !url) return passOn();
+    if (!endpointAt(url, hints)) {
+      if (settings.enabled) noteChatCompletions(url, init?.body, notices);
+      return passOn();
+    }
 
     signal?.throwIfAborted();
     return pending.run(async () => {
       const body = await readBody(head, input, init);
       if (body === undefined) return passOn();
-      const sendAsGiven: Fetch = (to, sent) => send(to, { ...sent, body: inFormOf(init?.body, sent?.body) });
+      const web = withWebStreams(send);
+      const sendAsGiven: Fetch = (to, sent) =>
+        web.fetch(to, { ...sent, body: inFormOf(init?.body, sent?.body) });
       const transport = fetchTransport(sendAsGiven, input, {
         ...init,
         headers: withoutRouterHeaders(headers),
@@ -67,19 +74,28 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
       });
       started ??= start();
       const { engineFetch } = await started;
-      return engineFetch(url, { method, headers, body, signal }, { transport, mixedTraffic: true });
+      return web.asGiven(
+        await engineFetch(url, { method, headers, body, signal }, { transport, mixedTraffic: true }),
+      );
     });
   }
 
   async function close(): Promise<void> {
     // A call's updates are stored when its reply begins, and without them the next call would miss the cache.
     await pending.settled();
-    closed = Promise.all([closed, started?.then(({ engine }) => engine.close())]);
+    closed = Promise.all([closed, started?.then(({ engine }) => closeWhenIdle(engine))]);
     started = undefined;
     await closed;
   }
 
   return Object.assign(routerFetch, { close });
+}
+
+/** Does not wait for an open reply, which the program may read only after this, or never. */
+async function closeWhenIdle(engine: Engine): Promise<void> {
+  const replies = engine.tracer.whenEnded();
+  if (replies) void replies.then(engine.close);
+  else await engine.close();
 }
 
 function printWarning({ level, message }: Notice): void {

@@ -4,6 +4,7 @@ import { RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
 import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
+import { noteChatCompletions } from "../fetch/describe-request.ts";
 import type { OpenedReply, Reply } from "../fetch/reply.ts";
 import type { Transport } from "../fetch/transport.ts";
 import { decode, receive } from "./body.ts";
@@ -68,13 +69,13 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     const path = route + search;
     const headers = endToEnd(request.headers);
     const raw = await receive(request, settings.maxRequestBytes, allowance);
+    const target = new URL(settings.upstreamBaseURL + path);
+    const endpoint = routerFetch.endpointAt(target, {
+      credential: settings.upstreamApiKey ?? request.headers.authorization,
+    });
+    if (!endpoint && settings.enabled) noteChatCompletions(target, raw, engine.notices);
     // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
-    if (
-      method !== "POST" ||
-      routerFetch.endpointAt(new URL(settings.upstreamBaseURL + path), {
-        credential: settings.upstreamApiKey ?? request.headers.authorization,
-      })?.ownPath !== route
-    )
+    if (method !== "POST" || endpoint?.ownPath !== route)
       return { response: await upstream.open({ method, path, headers, signal, body: [raw] }) };
 
     const { "content-encoding": encoding, ...plain } = headers;
@@ -91,12 +92,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       });
     const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };
-    return routerFetch.exchange(
-      settings.upstreamBaseURL + path,
-      init,
-      { ...sharedAccount, ...soleUser },
-      transport,
-    );
+    return routerFetch.exchange(target, init, { ...sharedAccount, ...soleUser }, transport);
   }
 
   return relay;

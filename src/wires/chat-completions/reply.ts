@@ -16,12 +16,21 @@ export function readEvent(chunk: Fields, soFar: Partial<Ending>): Partial<Ending
   const outcome = soFar.outcome === "failed" ? undefined : outcomeOf(chunk);
   const isNews = outcome && (soFar.outcome === undefined || outcome !== "completed");
   const mark = lastMarkIn(fields(listOf(chunk.choices)[0]?.delta).tool_calls) ?? soFar.mark;
-  return { mark, ...(isNews && { outcome }), ...(isFields(chunk.usage) && { usage: usageOf(chunk.usage) }) };
+  return {
+    mark,
+    ...(isNews && { outcome }),
+    ...(isFields(chunk.usage) && { usage: usageOf(chunk.usage), serviceTier: string(chunk.service_tier) }),
+  };
 }
 
 export function readReply(reply: Fields): Ending {
   const mark = lastMarkIn(fields(listOf(reply.choices)[0]?.message).tool_calls);
-  return { outcome: outcomeOf(reply) ?? "completed", mark, usage: usageOf(fields(reply.usage)) };
+  return {
+    outcome: outcomeOf(reply) ?? "completed",
+    mark,
+    usage: usageOf(fields(reply.usage)),
+    serviceTier: string(reply.service_tier),
+  };
 }
 
 function outcomeOf({ choices }: Fields): Ending["outcome"] | undefined {

@@ -1,4 +1,4 @@
-import { count, type Fields, fields, string } from "../../values.ts";
+import { array, count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
 import { hasCompaction, lastMarkIn } from "./items.ts";
 
@@ -31,13 +31,27 @@ function factsOf(message: Fields, soFar: Partial<Ending>): Partial<Ending> {
     .map(fields)
     // An entry of type `thinking_mismatch_allowed` gives the same reason, and drops nothing.
     .some(({ type, reason }) => type === "thinking_dropped" && reason === "prefix_binding_mismatch");
+  const usage = fields(message.usage);
   return {
     replyId: string(message.id) ?? soFar.replyId,
     compacted: hasCompaction(message.content) || soFar.compacted,
     mark: lastMarkIn(message.content) ?? soFar.mark,
-    usage: usageOf(fields(message.usage), soFar.usage),
+    usage: withCompactions(usageOf(usage, soFar.usage), usage),
+    serviceTier: string(usage.speed) ?? soFar.serviceTier,
     thinkingDropped: drops || soFar.thinkingDropped,
   };
+}
+
+/** A compaction's tokens are billed, but stand only in `iterations`. */
+function withCompactions(own: Usage, { iterations }: Fields): Usage {
+  const total: Record<keyof Usage, number | null> = { ...own };
+  for (const each of array(iterations)
+    .map(fields)
+    .filter(({ type }) => type === "compaction")) {
+    for (const [name, tokens] of Object.entries(usageOf(each, undefined)) as [keyof Usage, number | null][])
+      if (tokens !== null) total[name] = (total[name] ?? 0) + tokens;
+  }
+  return total;
 }
 
 /** Counts are cumulative, and a later event may leave any of them out. Its input count excludes the cache. */

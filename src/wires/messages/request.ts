@@ -107,7 +107,8 @@ function purposeOf(body: MessagesBody): Purpose {
   if (thinking === "between_tools" || thinking === "disabled")
     return { kind: "unroutable", reason: "thinking_mode" };
   const compacts = history.findLast(({ kind }) => kind === "user" || kind === "model")?.asksForSummary;
-  return { kind: compacts || asksForTitle(body) ? "side" : "step" };
+  const onDemand = settings.get("compaction") != null;
+  return { kind: compacts || onDemand || asksForTitle(body) ? "side" : "step" };
 }
 
 /** Claude Code asking the main model for something like a title. */

@@ -44,6 +44,7 @@ function factsOf(response: Fields): Partial<Ending> {
     replyId: string(response.id),
     compactionId: compaction && compactionIdOf(compaction),
     usage: usage(response),
+    serviceTier: string(response.service_tier),
   };
 }
 

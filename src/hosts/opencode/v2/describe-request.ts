@@ -1,6 +1,6 @@
 import type { Plugin } from "@opencode/plugin";
 import { claudeModel, gptModel } from "../../../catalogue/models.ts";
-import { type Fields, fields } from "../../../values.ts";
+import { type Fields, fields, string } from "../../../values.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
 import { pricesIn } from "../host-usage.ts";
 import { effortIn } from "../intent.ts";
@@ -76,6 +76,7 @@ export async function describeRequest(
       provider,
       model: id,
       prices,
+      serviceTier: [tierIn(variantSettings), tierIn(model.settings), tierIn(model.body)].find(Boolean),
     }),
     model,
     settings: {
@@ -86,6 +87,10 @@ export async function describeRequest(
     },
     via: usesMarkers(description) ? "markers" : "http",
   };
+}
+
+function tierIn(settings: Fields | undefined): string | undefined {
+  return string(settings?.serviceTier ?? settings?.service_tier ?? settings?.speed);
 }
 
 /**
