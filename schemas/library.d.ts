@@ -32,6 +32,8 @@ export interface RouterSettings {
   minEffort?: ReasoningEffort | undefined;
   /** The highest effort to choose. Default: one above your own, and past high only if you are. */
   maxEffort?: ReasoningEffort | undefined;
+  /** A percentage. While a subscription's window is used that far, the ceiling is one level below your own effort, and at least low. */
+  saveQuotaAt?: number | undefined;
   /** Let routine steps go without waiting, where guessing has proved reliable. Default: true. */
   predict?: boolean | undefined;
   /** Only log what the classifier would choose, and change nothing. Default: false. */
@@ -115,6 +117,8 @@ export interface RouterDecision {
   readonly compare_with: string | null;
   /** A name that all steps of a compared turn share */
   readonly compared_turn: string | null;
+  /** A subscription's limits, the shortest first: `window_minutes`, `used_percent` and `resets_at` */
+  readonly quota: readonly { window_minutes: number; used_percent: number; resets_at: string | null }[] | null;
   /** How often the request went to the upstream */
   readonly sends: number | null;
 }

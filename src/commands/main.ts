@@ -1,35 +1,14 @@
-import { Command } from "commander";
-import manifest from "../../package.json" with { type: "json" };
 import { UserFacingError } from "../errors.ts";
-import { cacheCheckCommand } from "./cache-check/command.ts";
-import { doctorCommand } from "./doctor/command.ts";
-import { evalCommand } from "./eval/command.ts";
-import { initCommand } from "./init/command.ts";
-import { reportCommand } from "./report/command.ts";
-import { runCommand } from "./run/command.ts";
-import { serveCommand } from "./serve.ts";
-import { failIfOutputIsLost, surviveOutputErrors, tell } from "./shared/terminal.ts";
 
-surviveOutputErrors();
-
-// Each command's file declares its flags, and imports what does the work only when it runs.
-const program = new Command("opencode-jev-router")
-  .description(manifest.description)
-  .version(manifest.version)
-  // So that `run codex --version` asks Codex.
-  .enablePositionalOptions()
-  .addCommand(serveCommand)
-  .addCommand(runCommand);
-for (const command of [initCommand, doctorCommand, reportCommand, cacheCheckCommand, evalCommand])
-  program.addCommand(command.hook("preAction", failIfOutputIsLost));
-
-// As commander's default command, `serve` would take a mistyped command for an argument of its own.
-const given = process.argv.slice(2);
+const args = process.argv.slice(2);
+// A status line runs `status` again and again, and loading commander would take longer than its work.
+const isStatus = args[0] === "status" && !args.includes("--help") && !args.includes("-h");
 
 try {
-  await program.parseAsync(given.length > 0 ? given : [serveCommand.name()], { from: "user" });
+  if (isStatus) await (await import("./status.ts")).status(args.slice(1));
+  else await (await import("./program.ts")).runProgram(args);
 } catch (error) {
   if (!(error instanceof UserFacingError)) throw error;
-  tell(error.message);
+  (await import("./shared/terminal.ts")).tell(error.message);
   process.exitCode = 1;
 }

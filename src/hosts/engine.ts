@@ -4,9 +4,10 @@ import { createPromptClassifier, type PromptClassifier } from "../auto/classify-
 import { type ClassifierName, loadClassifier } from "../classifiers/registry.ts";
 import type { Service } from "../classifiers/service.ts";
 import { type ModelChoice, toModelRecord } from "../log/to-record.ts";
-import { createTracer, type DecisionObserver, type Tracer } from "../log/trace.ts";
+import { createTracer, type DecisionObserver, type Trace, type Tracer } from "../log/trace.ts";
 import { createLogWriter } from "../log/writer.ts";
 import { UNMASKED } from "../redaction/unmasked.ts";
+import type { Call } from "../routing/call.ts";
 import type { Classifier } from "../routing/classifier.ts";
 import { type ClassifierClient, createClassifierClient } from "../routing/classifier-client.ts";
 import { createGather } from "../routing/evidence/gather-evidence.ts";
@@ -14,6 +15,7 @@ import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
 import { createPredictor } from "../routing/prediction/predictor.ts";
+import type { QuotaWindow } from "../routing/quota.ts";
 import { createRouter, type Router } from "../routing/router.ts";
 import { createStripChecks, type StripChecks } from "../routing/stripped-updates.ts";
 import type { EffortBounds } from "../routing/which-effort.ts";
@@ -48,6 +50,8 @@ export interface Engine {
   /** Aborts when the engine closes. */
   readonly closing: AbortSignal;
   logModelChoice(choice: ModelChoice): void;
+  /** Takes what a reply said of a subscription's limits, if anything. */
+  noteQuota(call: Call, trace: Trace, windows: readonly QuotaWindow[]): void;
   /** Keeps a client's key out of the classifier's evidence, until many other keys have been seen. */
   maskClientKey(key: string): void;
   close(): Promise<void>;
@@ -110,8 +114,10 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
   });
   process.prependListener("exit", tracer.flush);
 
+  const router = createRouter(settings, { classifier, gather, predictor, store, stripChecks, notices });
+
   return {
-    router: createRouter(settings, { classifier, gather, predictor, store, stripChecks, notices }),
+    router,
     enabled: settings.enabled,
     bounds: settings.bounds,
     promptClassifier: createPromptClassifier({
@@ -128,6 +134,11 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     store,
     closing: closing.signal,
     logModelChoice: (choice) => log?.append(JSON.stringify(toModelRecord(choice))),
+    noteQuota(call, trace, windows) {
+      if (windows.length === 0) return;
+      trace.quota(windows);
+      void router.noteQuota(call, windows);
+    },
     maskClientKey: (key) => void clientKeys.set(key, true),
     async close() {
       process.off("exit", tracer.flush);

@@ -61,6 +61,19 @@ export const decisionRecord = z.object({
   arm: z.enum(ARMS).nullable().optional().describe("Under `compareWith`, unless the step is left out"),
   compare_with: text.optional().describe("The effort of the fixed arm"),
   compared_turn: text.optional().describe("A name that all steps of a compared turn share"),
+  quota: z
+    .array(
+      z.object({
+        window_minutes: z.number(),
+        used_percent: z.number(),
+        resets_at: z.iso.datetime().nullable(),
+      }),
+    )
+    .nullable()
+    .optional()
+    .describe(
+      "A subscription's limits, the shortest first: `window_minutes`, `used_percent` and `resets_at`",
+    ),
   sends: amount.optional().describe("How often the request went to the upstream"),
 });
 

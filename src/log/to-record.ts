@@ -3,6 +3,7 @@ import type { TierChoice } from "../auto/classify-prompt.ts";
 import { modelOf, type Prices } from "../catalogue/models.ts";
 import type { Classification } from "../routing/classifier-client.ts";
 import { type Effort, isEffort } from "../routing/effort.ts";
+import type { QuotaWindow } from "../routing/quota.ts";
 import type { StepFacts } from "../routing/step.ts";
 import type { Ending, Usage } from "../wires/http-wire.ts";
 import { costOf } from "./cost.ts";
@@ -29,6 +30,7 @@ export interface TracedRequest {
   /** The classifier's answer, if the step did not wait for it. */
   readonly lateClassification?: Classification | undefined;
   readonly ending: Ending | undefined;
+  readonly quota?: readonly QuotaWindow[] | undefined;
 }
 
 export interface ModelChoice extends RequestContext, Partial<TierChoice> {
@@ -120,6 +122,7 @@ export function toDecisionRecord(request: TracedRequest): Required<DecisionRecor
     arm: facts.stripped ? null : (facts.draw?.arm ?? null),
     compare_with: facts.draw?.effort ?? null,
     compared_turn: facts.draw?.turn ?? null,
+    quota: request.quota ? [...request.quota] : null,
     sends: facts.sends ?? 0,
   };
 }

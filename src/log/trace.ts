@@ -1,5 +1,6 @@
 import { UserFacingError } from "../errors.ts";
 import type { Classification } from "../routing/classifier-client.ts";
+import type { QuotaWindow } from "../routing/quota.ts";
 import { RejectedStepError, type StepFacts } from "../routing/step.ts";
 import type { Ending } from "../wires/http-wire.ts";
 import type { DecisionRecord } from "./record.ts";
@@ -11,6 +12,7 @@ export interface Trace {
   sending(facts: StepFacts): void;
   /** Holds the line back until it is known whether the upstream strips updates. */
   awaitStripCheck(strips: Promise<boolean>): void;
+  quota(windows: readonly QuotaWindow[]): void;
   end(ending: Ending): void;
   fail(error: unknown, signal: AbortSignal): void;
   /** The request is none of the router's business, and gets no line. */
@@ -42,6 +44,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
     let facts: StepFacts = { kind, model: undefined };
     let lateClassification: Classification | undefined;
     let ending: Ending | undefined;
+    let quota: readonly QuotaWindow[] | undefined;
     let endedAt: number | undefined;
 
     const over = Promise.withResolvers<void>();
@@ -53,7 +56,7 @@ export function createTracer(observer: DecisionObserver): Tracer {
 
     function line(): Required<DecisionRecord> {
       const durationMs = (endedAt ?? performance.now()) - started;
-      return toDecisionRecord({ context, arrivedAt, durationMs, facts, lateClassification, ending });
+      return toDecisionRecord({ context, arrivedAt, durationMs, facts, lateClassification, ending, quota });
     }
 
     function write(): void {
@@ -80,6 +83,9 @@ export function createTracer(observer: DecisionObserver): Tracer {
       },
       awaitStripCheck(strips) {
         pending.push(strips.then((stripped) => (facts = { ...facts, stripped })));
+      },
+      quota(windows) {
+        quota = windows;
       },
       end,
       fail(error, signal) {

@@ -48,9 +48,9 @@ async function findTurn(store: KeyValueStore, request: Request): Promise<string 
 }
 
 /** An effort that is configured on a subagent is the same in both arms, and so spoils nothing. */
-function isLeftOut({ call, efforts, refused, strips }: Request): boolean {
+function isLeftOut({ call, efforts, refused, strips, savesQuota }: Request): boolean {
   const takesNoUpdates = call.hostDropsUpdates || refused.all || strips;
-  return Boolean(call.steered || (efforts.typed && !call.parentId) || takesNoUpdates);
+  return Boolean(call.steered || savesQuota || (efforts.typed && !call.parentId) || takesNoUpdates);
 }
 
 async function runningTurn(store: KeyValueStore, id: string | undefined): Promise<string | undefined> {

@@ -29,7 +29,7 @@ const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {
-  const { conversation, call, settings, found, refused, summary, draw } = situation;
+  const { conversation, call, settings, found, refused, summary, draw, savesQuota } = situation;
   const { own, typed, isTagged, range: allowed } = situation.efforts;
   const { items, model, purpose } = conversation;
   const { recorded } = found;
@@ -45,7 +45,8 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     const bounded = clamp(wanted, range);
     const usable = range.filter((each) => each === own || !refused.efforts.includes(each));
     const effort = nearest(bounded, usable, knownOwn) ?? knownOwn;
-    return { kind: "step", action: set(effort), reason: effort === bounded ? undefined : "update_refused" };
+    const reason = effort !== bounded ? "update_refused" : savesQuota ? "saving_quota" : undefined;
+    return { kind: "step", action: set(effort), reason };
   }
 
   const hostWouldRun = call.hostDropsUpdates && purpose.kind !== "unroutable";
@@ -113,7 +114,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
     return { ...runAt(effortByRules(local)), source: "fallback", classification };
   const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;
   // The user has asked for this effort, so the default ceiling does not bind it.
-  const range = between(allowed[0] ?? "low", call.bounds.max ?? "max", model.efforts);
+  const range = savesQuota ? allowed : between(allowed[0] ?? "low", call.bounds.max ?? "max", model.efforts);
   return { ...runAt(previous ?? settings.fallbackEffort, range), source: "fallback", classification };
 }
 

@@ -13,6 +13,7 @@ import type { ResilientStore } from "./lineage/store.ts";
 import { resumeThread } from "./lineage/threads.ts";
 import { withEarlierStatement } from "./lineage/unseen-history.ts";
 import type { Notices } from "./notices.ts";
+import { createQuotaWatch, type QuotaWindow } from "./quota.ts";
 import type { ReplyStart } from "./reply.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
 import { createStreaks } from "./send/failure-streaks.ts";
@@ -30,6 +31,8 @@ export interface Router {
    */
   plan<Sent>(conversation: Conversation<Sent>, call: Call): Promise<Plan<Sent> | undefined>;
   send<Answer extends ReplyStart>(plan: Plan, sender: Sender<Answer>): Promise<Delivery<Answer>>;
+  /** Takes what a reply said of a subscription's limits. */
+  noteQuota(call: Call, windows: readonly QuotaWindow[]): Promise<void>;
 }
 
 interface RouterParts extends Deciders {
@@ -41,6 +44,7 @@ interface RouterParts extends Deciders {
 export function createRouter(settings: RoutingSettings, parts: RouterParts): Router {
   const { store, stripChecks, classifier, notices } = parts;
   const memory = { store, notices, refused: createRefusedEfforts(notices), streakOf: createStreaks() };
+  const quota = createQuotaWatch(store, notices, settings.saveQuotaAt);
   const summarise = createSummarise();
 
   async function plan<Sent>(read: Conversation<Sent>, call: Call): Promise<Plan<Sent> | undefined> {
@@ -50,9 +54,10 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
     const accountKey = digest(upstreamKey, call.upstreamCredential ?? keys.user);
     const summary = summarise(conversation, call.toolFailed);
     const wishes = wishesIn(conversation, call, summary, settings);
-    const [found, strips] = await Promise.all([
+    const [found, strips, savesQuota] = await Promise.all([
       findLineage(store, conversation, call, { keys, policy: policyOf(call, wishes) }),
       stripChecks.strips(upstreamKey),
+      isOptedIn(call.intent) && quota.isSaving(call),
     ]);
     const tracksChanges =
       !call.hasVariants && conversation.purpose.kind === "step" && !isSideRequest(conversation, call);
@@ -66,12 +71,13 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
       settings,
       found,
       summary,
-      efforts: whichEffort({ ...wishes, statedIsTyped: wishes.statedIsTyped || hasChanged }),
+      efforts: whichEffort({ ...wishes, savesQuota, statedIsTyped: wishes.statedIsTyped || hasChanged }),
       firstEffort,
       upstreamKey,
       accountKey,
       refused: memory.refused.of(accountKey),
       strips,
+      savesQuota,
     };
     const situation = { ...request, draw: await drawTurn(store, request) };
 
@@ -107,5 +113,5 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
     return { ...plan, decision: { ...kept, source: "held", reason: "store_unavailable" }, lineage };
   }
 
-  return { plan, send: (planned, sender) => send(memory, planned, sender) };
+  return { plan, send: (planned, sender) => send(memory, planned, sender), noteQuota: quota.note };
 }

@@ -6,6 +6,7 @@ export interface RoutingSettings {
   readonly compareWith: Effort | undefined;
   readonly fallback: "rules" | "fixed" | "previous" | "error";
   readonly fallbackEffort: Effort;
+  readonly saveQuotaAt: number | undefined;
   readonly shadow: boolean;
   readonly unroutable: "pass" | "reject";
 }

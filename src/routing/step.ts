@@ -28,6 +28,7 @@ export interface Situation<Sent = unknown> {
   readonly refused: Refused;
   /** The upstream accepts updates and then removes them. */
   readonly strips: boolean;
+  readonly savesQuota: boolean;
   readonly draw: Draw | undefined;
 }
 

@@ -25,6 +25,8 @@ export interface EffortWishes {
   readonly commandBounds?: EffortBounds | undefined;
   readonly bounds: EffortBounds;
   readonly asksForThought?: boolean | undefined;
+  /** A subscription's window has reached `saveQuotaAt`. */
+  readonly savesQuota?: boolean | undefined;
 }
 
 export interface EffortChoices {
@@ -59,7 +61,14 @@ export function whichEffort(wishes: EffortWishes): EffortChoices {
   const floor = level === "none" ? level : "low";
   // A default gives way to a bound that is set: with `min: "max"` the ceiling is `max` too.
   const set = effortsWithin(bounds);
-  const range = between(bounds.min ?? clamp(floor, set), bounds.max ?? clamp(ceiling, set), model.efforts);
+  const min = bounds.min ?? clamp(floor, set);
+  const max = bounds.max ?? clamp(ceiling, set);
+  const saving = EFFORTS[Math.max(rank(level) - 1, rank("low"))] ?? max;
+  const range = between(
+    min,
+    wishes.savesQuota ? clamp(saving, effortsWithin({ min, max })) : max,
+    model.efforts,
+  );
 
   const typedOwn = isEffort(own) && commandBounds ? clamp(own, effortsWithin(commandBounds)) : own;
   const typed = tag ?? command ?? (statedIsTyped ? typedOwn : undefined);

@@ -1,7 +1,6 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import * as z from "zod";
 import { isLoopback } from "./address.ts";
+import { absolutePath, SWITCH } from "./paths.ts";
 import type { Route } from "./route.ts";
 
 /** A kind of value. Each takes what JSON holds and also what a person types into a variable. */
@@ -9,16 +8,13 @@ export interface Kind<T> {
   /** Completes "must be …". */
   readonly accepts: string;
   readonly schema: z.ZodType<T>;
+  /** An empty value is most likely a reference that could not be filled. */
+  readonly isKey?: boolean;
 }
 
 function fromText<T>(convert: (text: string) => unknown, schema: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess((value) => (typeof value === "string" ? convert(value.trim()) : value), schema);
 }
-
-const SWITCH: ReadonlyMap<string, boolean> = new Map([
-  ...["true", "1", "yes", "on"].map((word) => [word, true] as const),
-  ...["false", "0", "no", "off"].map((word) => [word, false] as const),
-]);
 
 export function oneOf<const T extends readonly string[]>(choices: T): Kind<T[number]> {
   return {
@@ -46,6 +42,7 @@ export const word: Kind<string> = {
 
 export const key: Kind<string> = {
   accepts: "a key on one line",
+  isKey: true,
   schema: fromText((text) => text, z.string().regex(/^[ -~]+$/)),
 };
 
@@ -65,20 +62,12 @@ export const storeUrl: Kind<string> = {
   schema: fromText((text) => text, z.url({ protocol: /^(?:redis|valkey)s?$/, hostname: /./ })),
 };
 
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=$|[/\\])/, () => homedir());
-}
-
-function expand(text: string): string {
-  return text && resolve(expandHome(text));
-}
-
-export const path: Kind<string> = { accepts: "a path", schema: fromText(expand, z.string().min(1)) };
+export const path: Kind<string> = { accepts: "a path", schema: fromText(absolutePath, z.string().min(1)) };
 
 export const pathOrOff: Kind<string | false> = {
   accepts: "a path, or false",
   schema: fromText(
-    (text) => SWITCH.get(text.toLowerCase()) ?? expand(text),
+    (text) => SWITCH.get(text.toLowerCase()) ?? absolutePath(text),
     z.union([z.string().min(1), z.literal(false)]),
   ),
 };

@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
 import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
 import type { EffortBounds } from "../routing/which-effort.ts";
@@ -7,6 +5,7 @@ import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, route, url, word } from "./kinds.ts";
+import { defaultStateDir, logIn } from "./paths.ts";
 import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
 
 const effort = oneOf(EFFORTS);
@@ -86,6 +85,12 @@ export const SETTINGS = {
     variable: "JEV_MAX_EFFORT",
     about: "The highest effort to choose. Default: one above your own, and past high only if you are.",
   },
+  saveQuotaAt: {
+    kind: integer(1, 100),
+    variable: "JEV_SAVE_QUOTA_AT",
+    about:
+      "A percentage. While a subscription's window is used that far, the ceiling is one level below your own effort, and at least low.",
+  },
   agents: {
     kind: agents,
     about: "Plugin only. minEffort and maxEffort for each agent, in place of the global ones.",
@@ -155,7 +160,7 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
   const classifier = given.classifier ?? (given.jevApiKey || given.jevBaseUrl ? "jev" : "rules");
   // The route is added later.
   const jevBaseUrl = given.jevBaseUrl?.replace(/\/v1(?:\/systemone)?$/, "") ?? TYPESAFE_URL;
-  const stateDir = given.stateDir ?? join(stateHome(variables), "opencode-jev-router");
+  const stateDir = given.stateDir ?? defaultStateDir(variables);
 
   const auto = readAutoSettings(given.auto ?? {}, classifier);
 
@@ -178,7 +183,7 @@ export function readSettings(options: Readonly<Record<string, unknown>>, variabl
     bounds: { min, max },
     jevBaseUrl,
     stateDir,
-    decisionsLogPath: given.decisionsLogPath ?? join(stateDir, "decisions.jsonl"),
+    decisionsLogPath: given.decisionsLogPath ?? logIn(stateDir),
   };
 }
 
@@ -189,8 +194,4 @@ export function readPluginSettings(
 ): Settings {
   const ours = Object.entries(variables).filter(([name]) => !/^(?:UPSTREAM_|BASE_EFFORT$)/.test(name));
   return readSettings(options, Object.fromEntries(ours));
-}
-
-function stateHome({ XDG_STATE_HOME }: Variables): string {
-  return XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : join(homedir(), ".local", "state");
 }

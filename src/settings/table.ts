@@ -1,5 +1,6 @@
 import { UserFacingError } from "../errors.ts";
-import { type Kind, key } from "./kinds.ts";
+import type { Kind } from "./kinds.ts";
+import type { Variables } from "./paths.ts";
 
 export interface Setting<T = unknown> {
   readonly kind: Kind<T>;
@@ -18,7 +19,7 @@ export type Values<T extends Table> = {
     : never;
 };
 
-export type Variables = Readonly<Record<string, string | undefined>>;
+export type { Variables };
 
 /** Names the setting and what it accepts, and never its value, which may be a key in the wrong place. */
 export class SettingsError extends UserFacingError {
@@ -30,7 +31,7 @@ export class SettingsError extends UserFacingError {
 export function readValue<T>(name: string, kind: Kind<T>, value: unknown): T {
   const parsed = kind.schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  if (kind === key && typeof value === "string" && value.trim() === "") {
+  if (kind.isKey && typeof value === "string" && value.trim() === "") {
     throw new SettingsError(
       `${name} is empty. If it is an {env:…} or {file:…} reference, set that variable or fill that file.`,
     );

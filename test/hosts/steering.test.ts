@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { toCommandName } from "../../src/hosts/opencode/steering/channel.ts";
-import { explainStep } from "../../src/hosts/opencode/ui/explain-step.ts";
+import { explainStep } from "../../src/log/explain.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { scripted, shell } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { statusIn } from "../../src/hosts/opencode/session-status.ts";
 import { conversationCost } from "../../src/hosts/opencode/ui/conversation-cost.ts";
 import { badge, summary } from "../../src/hosts/opencode/ui/display.ts";
-import { explainStep } from "../../src/hosts/opencode/ui/explain-step.ts";
+import { explainStep } from "../../src/log/explain.ts";
 
 test.each([
   [{ source: "jev", trigger: "failure", confidence: 0.82 }, "after a failure · jev 82%"],

@@ -4,7 +4,7 @@ import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
 import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
-import { expandHome } from "../../settings/kinds.ts";
+import { expandHome } from "../../settings/paths.ts";
 import type { Variables } from "../../settings/table.ts";
 import { array, type Fields, fields, merge } from "../../values.ts";
 import { hostVersion } from "../shared/host-version.ts";

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
-import { expandHome } from "../../settings/kinds.ts";
+import { expandHome } from "../../settings/paths.ts";
 import { readConfigFile } from "../shared/opencode-config.ts";
 import { git } from "./git.ts";
 

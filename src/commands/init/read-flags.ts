@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
-import { expandHome } from "../../settings/kinds.ts";
+import { expandHome } from "../../settings/paths.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import type { Fields } from "../../values.ts";

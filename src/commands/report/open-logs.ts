@@ -1,33 +1,12 @@
 import { type FileHandle, open, stat } from "node:fs/promises";
 import { UserFacingError } from "../../errors.ts";
 import { rotatedFiles } from "../../log/files.ts";
-import { readPluginSettings } from "../../settings/settings.ts";
-import { readUserSetup } from "../shared/user-setup.ts";
 
 export interface LogFile {
   readonly path: string;
   readonly handle: FileHandle;
   readonly size: number;
   readonly identity: string;
-}
-
-/**
- * The path of the plugin's log, and where that setting comes from.
- * No other setting is read, so a key unset in this shell is no obstacle.
- */
-export function pluginLog(): { path: string; source: string } {
-  const { options, source } = readUserSetup();
-  const { decisionsLogPath, stateDir } = options();
-  const { JEV_DECISIONS_LOG_PATH, JEV_STATE_DIR, XDG_STATE_HOME } = process.env;
-  const path = readPluginSettings(
-    { decisionsLogPath, stateDir },
-    { JEV_DECISIONS_LOG_PATH, JEV_STATE_DIR, XDG_STATE_HOME },
-  ).decisionsLogPath;
-  if (path) return { path, source };
-  throw new UserFacingError(
-    "no_log",
-    `The log is turned off (settings from ${source}). Remove decisionsLogPath (JEV_DECISIONS_LOG_PATH), or name a file.`,
-  );
 }
 
 /** The same for every name that leads to one file, and absent if there is no such file. */

@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { UserFacingError } from "../../errors.ts";
 import { printable, tell } from "../shared/terminal.ts";
-import { fileIdentity, type LogFile, openLogs, pluginLog } from "./open-logs.ts";
+import { pluginLog } from "../shared/user-setup.ts";
+import { fileIdentity, type LogFile, openLogs } from "./open-logs.ts";
 import { parseSince } from "./parse-since.ts";
 import { readLogs } from "./read-logs.ts";
 import { createConversationAggregator } from "./recent-conversations.ts";

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { UserFacingError } from "../../errors.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { type Fields, fields, merge } from "../../values.ts";
@@ -56,4 +57,23 @@ export function readUserSetup(): UserSetup {
     options,
     settings: () => readPluginSettings(options(), variables),
   };
+}
+
+/**
+ * The path of the plugin's log, and where that setting comes from.
+ * No other setting is read, so a key unset in this shell is no obstacle.
+ */
+export function pluginLog(): { path: string; source: string } {
+  const { options, source } = readUserSetup();
+  const { decisionsLogPath, stateDir } = options();
+  const { JEV_DECISIONS_LOG_PATH, JEV_STATE_DIR, XDG_STATE_HOME } = process.env;
+  const path = readPluginSettings(
+    { decisionsLogPath, stateDir },
+    { JEV_DECISIONS_LOG_PATH, JEV_STATE_DIR, XDG_STATE_HOME },
+  ).decisionsLogPath;
+  if (path) return { path, source };
+  throw new UserFacingError(
+    "no_log",
+    `The log is turned off (settings from ${source}). Remove decisionsLogPath (JEV_DECISIONS_LOG_PATH), or name a file.`,
+  );
 }

@@ -7,6 +7,7 @@ import { failOpen } from "../../routing/fail-open.ts";
 import type { Delivery, Outgoing } from "../../routing/send/send.ts";
 import type { Plan } from "../../routing/step.ts";
 import type { EditedRequest, Ending } from "../../wires/http-wire.ts";
+import { quotaInHeaders } from "../../wires/quota.ts";
 import { createEndpoints, type Endpoint, type FindEndpoint } from "../../wires/registry.ts";
 import type { Engine } from "../engine.ts";
 import { credentialsIn } from "./credentials.ts";
@@ -168,6 +169,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
       const response = await transport(
         edit && replacementFor(conversation.write(edit), headers, call.signal),
       );
+      engine.noteQuota(call, trace, quotaInHeaders(response.headers));
       const waitMs = WAIT_MS[needsId ? "forId" : mayBeResent ? "forResend" : "otherwise"];
       const reply = await inspectReply(response, { waitMs, needsId, request: conversation });
       unread.add(reply);

@@ -8,7 +8,7 @@ export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "
 export interface Reply {
   readonly status: number;
   readonly ok: boolean;
-  readonly headers: Iterable<[name: string, value: string]>;
+  readonly headers: Iterable<[name: string, value: string]> & Pick<Headers, "get">;
   readonly body: { getReader(): ReplyBody } | null;
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expandHome, flag } from "../../settings/kinds.ts";
+import { expandHome, SWITCH } from "../../settings/paths.ts";
 import type { Variables } from "../../settings/table.ts";
 import { readText } from "../../settings/text-file.ts";
 import { type Fields, fields, isFields, parseFields, string } from "../../values.ts";
@@ -36,7 +36,7 @@ export function configFolders(variables: Variables, cwd: string): string[] {
 
 /** Whether a variable holds one of the words that turn a switch on. */
 export function isOn(value: string | undefined): boolean {
-  return flag.schema.safeParse(value).data === true;
+  return SWITCH.get(value?.trim().toLowerCase() ?? "") === true;
 }
 
 export function pathsOf(

@@ -1,15 +1,9 @@
 import { LRUCache } from "lru-cache";
+import type { StepCause } from "../../log/explain.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { type Fields, fields } from "../../values.ts";
 import { PROVIDER_ID } from "./names.ts";
-import {
-  emptyStatus,
-  type SessionStatus,
-  type StepCause,
-  statusIn,
-  summarise,
-  withStep,
-} from "./session-status.ts";
+import { emptyStatus, type SessionStatus, statusIn, summarise, withStep } from "./session-status.ts";
 
 /** A host's sessions. Their metadata reaches its terminal UI, survives restarts and is deleted with them. */
 export interface Sessions {
@@ -76,8 +70,8 @@ export function createStatusPublisher(
     },
     ended(record) {
       if (!record.session || record.kind !== "step" || !record.source) return;
-      const step = summarise(record, causes.get(`${record.session} ${record.ts}`));
-      change(record.session, (status) => withStep(status, step));
+      const cause = causes.get(`${record.session} ${record.ts}`);
+      change(record.session, (status) => withStep(status, record, cause));
     },
     unrouted,
     show: (session, part) => change(session, (status) => ({ ...status, ...part })),

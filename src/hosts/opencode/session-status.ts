@@ -1,10 +1,8 @@
+import { addToStanding, type Standing, type StepCause } from "../../log/explain.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { fields } from "../../values.ts";
 import { PROVIDER_ID } from "./names.ts";
 import type { Steering } from "./steering/command.ts";
-
-/** The choice of the user's that set a step's effort, or the bound that it ran at. The log does not hold this. */
-export type StepCause = "picked" | "tag" | "command" | "off" | "cap" | "floor" | "agent_cap" | "agent_floor";
 
 export type AutoStatus =
   | {
@@ -39,6 +37,10 @@ export interface SessionStatus {
   readonly steering: Steering;
   readonly recent: readonly ShownStep[];
   readonly efforts: Readonly<Record<string, number>>;
+  readonly standing?: Standing | undefined;
+  /** What the latest reply said of a subscription's limits, and what the first step's did. */
+  readonly quota?: DecisionRecord["quota"];
+  readonly firstQuota?: DecisionRecord["quota"];
   readonly inputTokens: number;
   readonly cachedTokens: number;
   readonly waitedMs: number;
@@ -77,12 +79,20 @@ export function summarise(record: DecisionRecord, cause: StepCause | undefined):
   return { effort, source, reason, verdict, confidence, trigger, arm, cause, ...figures };
 }
 
-export function withStep(status: SessionStatus, step: ShownStep): SessionStatus {
+export function withStep(
+  status: SessionStatus,
+  record: DecisionRecord,
+  cause: StepCause | undefined,
+): SessionStatus {
+  const step = summarise(record, cause);
   const effort = step.effort ?? "default";
   return {
     ...status,
     recent: [...status.recent, step].slice(-RECENT_STEPS),
     efforts: { ...status.efforts, [effort]: (status.efforts[effort] ?? 0) + 1 },
+    standing: addToStanding(status.standing, record),
+    quota: record.quota ?? status.quota,
+    firstQuota: status.recent.length === 0 ? record.quota : status.firstQuota,
     inputTokens: status.inputTokens + (step.input_tokens ?? 0),
     cachedTokens: status.cachedTokens + (step.cached_input_tokens ?? 0),
     waitedMs: status.waitedMs + (step.waited_ms ?? 0),

@@ -115,8 +115,11 @@ function toReply({ statusCode: status, ...reply }: Dispatcher.ResponseData, deco
   return {
     status,
     ok: status >= 200 && status < 300,
-    headers: Object.entries(headers).flatMap(([name, values]) =>
-      [values].flat().map((value): [string, string] => [name, value]),
+    headers: Object.assign(
+      Object.entries(headers).flatMap(([name, values]) =>
+        [values].flat().map((value): [string, string] => [name, value]),
+      ),
+      { get: (name: string) => headers[name]?.toString() ?? null },
     ),
     body: hasBody ? { getReader: () => readerOf(body) } : null,
   };

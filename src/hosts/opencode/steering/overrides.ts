@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { claudeModel } from "../../../catalogue/models.ts";
+import type { StepCause } from "../../../log/explain.ts";
 import type { DecisionRecord } from "../../../log/record.ts";
 import {
   type Intent,
@@ -17,7 +18,6 @@ import { PROVIDER_ID } from "../names.ts";
 import type { StatusPublisher } from "../publish-status.ts";
 import type { HostRequest } from "../resolve-request.ts";
 import type { SessionState, SessionStates } from "../session-state.ts";
-import type { StepCause } from "../session-status.ts";
 import type { Ancestry } from "../session-tree.ts";
 import { acknowledge, type Outlook } from "./acknowledge.ts";
 import { applyCommand, isSteered, parseCommand, type Steering, USAGE } from "./command.ts";

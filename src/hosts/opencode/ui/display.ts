@@ -1,9 +1,9 @@
 import { counted, dollars, duration, percent, tableLines } from "../../../format.ts";
+import { explainQuota, explainStanding, explainStep } from "../../../log/explain.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { AutoStatus, SessionStatus } from "../session-status.ts";
 import type { Steering } from "../steering/command.ts";
 import type { ConversationCost } from "./conversation-cost.ts";
-import { explainStep } from "./explain-step.ts";
 
 /** What `/jev` has set, such as `cap medium, next turn max`. */
 function steeringWords({ off, floor, cap, effort, begun }: Steering): string {
@@ -59,6 +59,8 @@ export function summary(status: SessionStatus, cost: ConversationCost | undefine
     ...(set ? [`Set with /jev: ${set}`] : []),
     ...(status.auto ? [autoWords(status.auto)] : []),
     `Cost: ${costWords(cost)}`,
+    ...explainQuota(status.quota, status.firstQuota),
+    ...(status.standing ? [`Steps: ${explainStanding(status.standing)}`] : []),
     `Effort mix: ${mix.map((effort) => `${status.efforts[effort]} ${effort}`).join(", ") || "-"}`,
     `Cached input: ${cachedShare(status.cachedTokens, status.inputTokens)} · Classifier wait: ${duration(Math.round(status.waitedMs))}`,
     ...(steps.length > 0 ? [`Log: ${status.log || "off"}`] : []),

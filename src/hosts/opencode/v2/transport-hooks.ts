@@ -1,12 +1,14 @@
 import type { Plugin } from "@opencode/plugin";
+import type { QuotaWindow } from "../../../routing/quota.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
+import { quotaInFrame, quotaInHeaders } from "../../../wires/quota.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
 import { credentialsIn } from "../../fetch/credentials.ts";
 import { toResponse } from "../../fetch/reply.ts";
 import { fetchTransport } from "../../fetch/transport.ts";
 import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
-import type { MarkerRequests } from "./marker-requests.ts";
+import type { MarkerRequests, RoutedRequest } from "./marker-requests.ts";
 import type { RequestKind } from "./open-requests.ts";
 
 /** Reads from the transport what the host's events do not tell about a request that it wrote markers into. */
@@ -40,10 +42,19 @@ export async function observeTransport(
     noteTarget(sessionID, kind, url, headers),
   );
 
+  function noteQuota({ sending, trace }: RoutedRequest, windows: readonly QuotaWindow[]): void {
+    if (sending) engine.noteQuota(sending.plan.call, trace, windows);
+  }
+  await session.hook("experimental.ws.receive", ({ sessionID, kind, frame }) => {
+    const request = open.get(sessionID, kind);
+    if (request) noteQuota(request, quotaInFrame(frame));
+  });
+
   await session.hook("http.response", (event) => {
     const { sessionID, kind, response } = event;
     const request = open.get(sessionID, kind);
     if (!request?.target) return;
+    noteQuota(request, quotaInHeaders(response.headers));
     const isJson = response.headers.get("content-type")?.includes("json") === true;
     request.reply = { status: response.status, isJson };
 
