@@ -28,13 +28,13 @@ export function effortIn(...layers: readonly unknown[]): string | undefined {
     .find((each) => typeof each === "string");
 }
 
-export type Wanted = Pick<Call, "intent" | "hostEffort" | "effortIsTyped">;
+export type HostWishes = Pick<Call, "intent" | "hostEffort" | "effortIsTyped">;
 
 /** `inRoute`: the option `route` covers the model, and the model can be routed. */
 export function whatIsWanted(
   { provider, variant, variantEffort, configured, side }: Selection,
   inRoute: boolean,
-): Wanted {
+): HostWishes {
   const optedIn = inRoute || provider === PROVIDER_ID || variant === VARIANT;
   if (side) return { intent: { kind: optedIn ? "side" : "not_routed_side" } };
   const picked = variant === VARIANT ? undefined : (variantEffort ?? [variant].find(isEffort));

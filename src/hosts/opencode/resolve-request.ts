@@ -3,11 +3,11 @@ import type { RequestContext } from "../../log/to-record.ts";
 import { isOptedIn } from "../../routing/call.ts";
 import type { Notices } from "../../routing/notices.ts";
 import { matchesRoute, type Route } from "../../settings/route.ts";
-import { type Selection, type Wanted, whatIsWanted } from "./intent.ts";
+import { type HostWishes, type Selection, whatIsWanted } from "./intent.ts";
 import { PROVIDER_ID, VARIANT } from "./names.ts";
 import { type ModelDescription, routabilityOf } from "./routability.ts";
 
-export interface ResolvedRequest extends Wanted {
+export interface ResolvedRequest extends HostWishes {
   /** The id by which the model is recognised, if it is. */
   readonly knownAs?: string | undefined;
 }
