@@ -43,7 +43,8 @@ const HOSTS = {
 
 /**
  * Sends recorded conversations to `route`, one request for each step, and yields each step with the `facts`
- * that the log would get. `before` is called with a step just ahead of its request.
+ * that the log would get. Without `ownEffort`, a conversation has the first effort that was recorded for it,
+ * or else the model's default. `before` is called with a step just ahead of its request.
  */
 export async function replay(conversations, route, ownEffort, before = () => {}) {
   const wire = createResponsesWire();
@@ -58,7 +59,8 @@ export async function replay(conversations, route, ownEffort, before = () => {})
       input.push(
         ...items.map((item) => Buffer.from(`${input.length > 0 ? "," : ""}${JSON.stringify(item)}`)),
       );
-    const head = Buffer.from(`{"model":"gpt-6-astra","reasoning":{"effort":"${ownEffort}"},"input":[`);
+    const effort = ownEffort ?? steps.find((step) => step.effort)?.effort;
+    const head = Buffer.from(`{"model":"gpt-6-astra","reasoning":${JSON.stringify({ effort })},"input":[`);
 
     for (const [index, step] of steps.entries()) {
       if (step.prompt || index === 0) add(user(`Prompt ${number}.${index}`));

@@ -18,8 +18,6 @@ export interface VerdictHistory {
   readonly efforts: readonly Effort[];
   /** How sure the newest was. */
   readonly confidence: number | null;
-  /** What the step answered that got it. */
-  readonly lastTrigger?: Trigger | undefined;
   /** The last verdict for each kind of step. */
   readonly byTrigger: Readonly<Partial<Record<Trigger, Effort>>>;
   /** Rises by one for each guess that fell short, and fades with each that did not. */

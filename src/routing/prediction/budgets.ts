@@ -13,7 +13,7 @@ interface Budget {
 const BUDGETS = {
   below: { share: 0.04, cost: (short) => Number(short >= 1), price: 1.5 },
   twoBelow: { share: 0.01, cost: (short) => Number(short >= 2), price: 10 },
-  driftUp: { share: 0.1, cost: (short) => -short, price: 1.6 },
+  driftUp: { share: 0.1, cost: (short) => -short, price: 1.8 },
   // Whatever spends this one has paid for `below` already.
   driftDown: { share: 0.1, cost: (short) => short, price: 0 },
 } satisfies Record<string, Budget>;

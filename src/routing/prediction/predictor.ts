@@ -4,7 +4,7 @@ import type { StepEvidence } from "../evidence/summarise-step.ts";
 import type { VerdictHistory } from "../lineage/lineage.ts";
 import type { KeyValueStore } from "../lineage/store.ts";
 import { bestGuess, canAfford, charge, countStep, EMPTY_LEDGER, type Ledger } from "./budgets.ts";
-import { estimate, train, type Weights } from "./regression.ts";
+import { estimate, gradientsOf, train, type Weights } from "./regression.ts";
 import { type Forecast, mayBeGuessed } from "./verdict-history.ts";
 
 export interface PredictionInput {
@@ -30,10 +30,14 @@ export interface Predictor {
   save(): Promise<void>;
 }
 
-/** The first weights are only a hunch, so this many routine steps wait before any is guessed. */
+/** The starting weights come from another classifier, so this many routine steps wait before any is guessed. */
 const WARM_UP_STEPS = 10;
 const SAVE_AFTER_MS = 2000;
 const LEDGER_FIELDS = Object.keys(EMPTY_LEDGER) as (keyof Ledger)[];
+
+export function isRoutine({ trigger }: StepEvidence): boolean {
+  return trigger !== "prompt" && trigger !== "failure";
+}
 
 export function createPredictor(store: KeyValueStore, classifierId: string): Predictor {
   const key = `prediction ${classifierId}`;
@@ -47,11 +51,12 @@ export function createPredictor(store: KeyValueStore, classifierId: string): Pre
 
   /** Adds what other processes have earned and spent, so that no saving is spent twice. */
   async function sync(): Promise<Weights | undefined> {
-    const stored = fields(await store.read(key)) as { ledger?: Ledger; weights?: Weights };
+    // 0.2.0 kept `weights` here too. They are for other features, so only its ledger carries over.
+    const stored = fields(await store.read(key)) as { ledger?: Ledger; learned?: Weights };
     const theirs = { ...synced, ...stored.ledger };
     for (const name of LEDGER_FIELDS) ledger[name] += theirs[name] - synced[name];
     synced = theirs;
-    return stored.weights;
+    return stored.learned;
   }
 
   function save(): Promise<void> {
@@ -61,7 +66,7 @@ export function createPredictor(store: KeyValueStore, classifierId: string): Pre
     saving = saving.then(async () => {
       await sync();
       synced = { ...ledger };
-      await store.write(key, { ledger: synced, weights });
+      await store.write(key, { ledger: synced, learned: weights });
     });
     return saving;
   }
@@ -76,8 +81,7 @@ export function createPredictor(store: KeyValueStore, classifierId: string): Pre
     });
     await loading;
 
-    const { trigger } = step;
-    const routine = history !== undefined && trigger !== "prompt" && trigger !== "failure";
+    const routine = history !== undefined && isRoutine(step);
     const outcomes = routine ? estimate(weights, allowed, step, history) : [];
     const guess = ledger.routineSteps >= WARM_UP_STEPS ? bestGuess(ledger, outcomes) : undefined;
     const goes = guess && mayGuess && history && mayBeGuessed(history) && canAfford(ledger, guess, allowed);
@@ -86,7 +90,7 @@ export function createPredictor(store: KeyValueStore, classifierId: string): Pre
       saveSoon();
     }
     return {
-      forecast: { trigger, guess },
+      forecast: { trigger: step.trigger, guess },
       effort: goes ? guess : undefined,
       learn(verdict) {
         if (goes) {
@@ -94,7 +98,7 @@ export function createPredictor(store: KeyValueStore, classifierId: string): Pre
           charge(ledger, guess, [verdict]);
         }
         countStep(ledger, routine);
-        train(weights, outcomes, verdict);
+        train(weights, gradientsOf(outcomes, verdict));
         saveSoon();
       },
     };

@@ -1,86 +1,100 @@
-import { type Effort, rank } from "../effort.ts";
+import { clamp, EFFORTS, type Effort, rank } from "../effort.ts";
 import type { StepEvidence } from "../evidence/summarise-step.ts";
 import type { VerdictHistory } from "../lineage/lineage.ts";
+import { STARTING_WEIGHTS } from "./starting-weights.ts";
 
 // A multinomial logistic regression, trained one step at a time with AdaGrad.
 
 /** By feature: its weight, and the sum of its squared gradients, which slows its learning. */
 export type Weights = Record<string, readonly [weight: number, squares: number]>;
 
+type Feature = readonly [name: string, value: number];
+
 /** One verdict that the classifier may give. */
 export interface Outcome {
   readonly effort: Effort;
-  readonly features: readonly (readonly [name: string, value: number])[];
+  readonly features: readonly Feature[];
   readonly probability: number;
 }
 
 const LEARNING_RATE = 0.15;
-const FIRST_SQUARES = 0.5;
+const FIRST_SQUARES = 2;
 /** The sum of squares is capped, so that learning never stops and a changed classifier is followed. */
 const MAX_SQUARES = 25;
 
-/** Before anything is learned: verdicts tend to repeat, and the ends of the scale are rare. */
-const FIRST_WEIGHTS: Readonly<Record<string, number>> = {
-  none: -1.5,
-  medium: -0.5,
-  xhigh: -1.5,
-  max: -3,
-  "same as last": 0.3,
-  "same as last for this trigger": 0.7,
-  "share of recent": 0.7,
-};
+/** A name such as "after low: high" is a row of the starting weights and its column. */
+function startingWeight(name: string): number {
+  const [row = "", effort] = name.split(": ");
+  return STARTING_WEIGHTS[row]?.[effort ? rank(effort as Effort) : 0] ?? 0;
+}
 
-/** What speaks for or against `effort` being the verdict. Features that name no effort are shared by all. */
-function featuresOf(effort: Effort, step: StepEvidence, history: VerdictHistory): Outcome["features"] {
-  const { trigger, outputChars, calls } = step;
-  const { efforts, confidence, byTrigger, lastTrigger } = history;
+/** What speaks for or against `effort`. Features that name no effort are shared by all. */
+function featuresOf(
+  effort: Effort,
+  allowed: readonly Effort[],
+  { trigger, outputChars, calls }: StepEvidence,
+  { efforts, confidence, byTrigger }: VerdictHistory,
+): Feature[] {
   const [last] = efforts;
-  const kinds = [...new Set(calls.flatMap((call) => (call.latest ? call.kinds : [])))].sort();
+  const latest = calls.filter((call) => call.latest);
+  const kinds = [...new Set(latest.flatMap((call) => call.kinds))].sort();
+  const shortest = latest.reduce((least, call) => Math.min(least, call.outputChars), outputChars);
   // About -1 for a line of output, and 1 for a long file.
-  const size = (Math.log10(outputChars + 10) - 3) / 1.2;
-  const sureness = 4 * ((confidence ?? 0.6) - 0.6);
-  const level = (rank(effort) - rank("medium")) / 2;
+  const size = (Math.log10(shortest + 10) - 3) / 1.2;
+  const side = Math.sign(rank(effort) - rank("medium"));
+  const repeats = (verdict: Effort | undefined): number =>
+    Number(verdict !== undefined && clamp(verdict, allowed) === clamp(effort, allowed));
   return [
-    [effort, 1],
-    [`${effort} for ${trigger}`, 1],
-    [`${effort} after ${last}`, 1],
-    [`${effort} after a ${lastTrigger} step`, 1],
-    [`${effort} for calls that ${kinds}`, 1],
-    [`${effort} for a second step`, Number(efforts.length === 1)],
-    [`level by size of ${trigger}`, level * size],
-    ["same as last", Number(effort === last)],
-    ["same as last, by sureness", Number(effort === last) * sureness],
-    ["same as last for this trigger", Number(effort === byTrigger[trigger])],
-    ["share of recent", efforts.filter((each) => each === effort).length / Math.max(1, efforts.length)],
+    [`always: ${effort}`, 1],
+    [`for calls that ${kinds}: ${effort}`, 1],
+    [`after ${last}: ${effort}`, 1],
+    [`for a second step: ${effort}`, Number(efforts.length === 1)],
+    ["higher for more calls", (side * Math.log2(latest.length || 1)) / 2],
+    ["higher if no output is short", side * size],
+    ["repeats recent verdicts", efforts.reduce((sum, each, age) => sum + repeats(each) * 0.7 ** age, 0) / 2],
+    ["repeats a sure verdict", repeats(last) * 4 * ((confidence ?? 0.6) - 0.6)],
+    ["repeats the last for this trigger", repeats(byTrigger[trigger])],
   ];
 }
 
+/**
+ * A verdict at an end of `allowed` also stands for every effort beyond it, which was not on offer. So the whole
+ * scale is scored and then folded into the range, and conversations with different ranges can share weights.
+ */
 export function estimate(
   weights: Weights,
   allowed: readonly Effort[],
   step: StepEvidence,
   history: VerdictHistory,
 ): Outcome[] {
-  const scored = allowed.map((effort) => {
-    const features = featuresOf(effort, step, history);
-    const score = features.reduce(
-      (sum, [name, value]) => sum + value * (weights[name]?.[0] ?? FIRST_WEIGHTS[name] ?? 0),
-      0,
-    );
-    return { effort, features, odds: Math.exp(score) };
+  const scale = EFFORTS.map((effort) => {
+    const features = featuresOf(effort, allowed, step, history);
+    const terms = features.map(([name, value]) => value * (weights[name]?.[0] ?? startingWeight(name)));
+    return { verdict: clamp(effort, allowed), features, odds: Math.exp(terms.reduce((a, b) => a + b)) };
   });
-  const total = scored.reduce((sum, { odds }) => sum + odds, 0);
-  return scored.map(({ effort, features, odds }) => ({ effort, features, probability: odds / total }));
+  const oddsOf = (some: typeof scale): number => some.reduce((sum, { odds }) => sum + odds, 0);
+  return allowed.map((effort) => {
+    const folded = scale.filter(({ verdict }) => verdict === effort);
+    const features = folded.flatMap(({ features, odds }) =>
+      features.map(([name, value]): Feature => [name, (value * odds) / oddsOf(folded)]),
+    );
+    return { effort, features, probability: oddsOf(folded) / oddsOf(scale) };
+  });
 }
 
-export function train(weights: Weights, outcomes: readonly Outcome[], verdict: Effort): void {
+/** By feature: how a rise in its weight would change the logarithm of the verdict's probability. */
+export function gradientsOf(outcomes: readonly Outcome[], verdict: Effort): Map<string, number> {
   const gradients = new Map<string, number>();
   for (const { effort, features, probability } of outcomes) {
     const error = Number(effort === verdict) - probability;
     for (const [name, value] of features) gradients.set(name, (gradients.get(name) ?? 0) + error * value);
   }
+  return gradients;
+}
+
+export function train(weights: Weights, gradients: ReadonlyMap<string, number>): void {
   for (const [name, gradient] of gradients) {
-    const [weight, before] = weights[name] ?? [FIRST_WEIGHTS[name] ?? 0, FIRST_SQUARES];
+    const [weight, before] = weights[name] ?? [startingWeight(name), FIRST_SQUARES];
     const squares = Math.min(MAX_SQUARES, before + gradient ** 2);
     weights[name] = [weight + (LEARNING_RATE * gradient) / Math.sqrt(squares), squares];
   }

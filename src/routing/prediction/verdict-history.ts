@@ -33,7 +33,6 @@ export function extendHistory(
   return {
     efforts: [verdict.effort, ...history.efforts].slice(0, KEPT_VERDICTS),
     confidence: verdict.confidence,
-    lastTrigger: trigger,
     byTrigger: { ...history.byTrigger, [trigger]: verdict.effort },
     shortfalls,
   };

@@ -1,0 +1,21 @@
+/** From scripts/fit-predictor.ts. A row has one weight for each effort, or one that all share. */
+export const STARTING_WEIGHTS: Readonly<Record<string, readonly number[]>> = {
+  "after high": [-0.4, 0.8, -0.5, 0.7, -0.1, -0.4],
+  "after low": [-0.4, 0.5, 0.3, 0.6, -0.5, -0.4],
+  "after medium": [-0.2, 0.3, 0.8, -0.3, -0.4, -0.2],
+  "after xhigh": [-0.1, -0.2, -0.1, -0.3, 0.7, -0.1],
+  always: [-1.1, 1.3, 0.6, 0.6, -0.3, -1.1],
+  "for a second step": [-0.1, 0.7, -0.4, 0, -0.2, 0],
+  "for calls that bookkeeping": [-0.1, 0.5, 0.1, -0.5, -0.1, 0],
+  "for calls that bookkeeping,other": [0, -0.2, 0.5, -0.2, 0, 0],
+  "for calls that bookkeeping,search": [0, 0.8, -0.2, -0.5, -0.1, 0],
+  "for calls that check": [-0.1, -0.6, 0, 0.7, -0.1, 0],
+  "for calls that edit": [-0.1, 0.3, -0.3, -0.4, 0.6, 0],
+  "for calls that read": [-0.2, -0.4, 0.3, 0.8, -0.1, -0.4],
+  "for calls that read,search": [0, -0.7, 0.5, 0.1, 0.3, -0.1],
+  "higher for more calls": [0.6],
+  "higher if no output is short": [0.6],
+  "repeats a sure verdict": [0.4],
+  "repeats recent verdicts": [1.5],
+  "repeats the last for this trigger": [0.4],
+};
