@@ -22,6 +22,8 @@ export interface RouterSettings {
   jevTimeoutMs?: number | undefined;
   /** Further attempts after a transient failure. Default: 1. */
   jevRetries?: number | undefined;
+  /** A remote classifier gets the masked output of this step's failed calls, or of all recent calls. Default: failures. */
+  sendToolOutput?: "failures" | "all" | undefined;
   /** Without a verdict: let the built-in rules decide, use fallbackEffort, use the conversation's last verdict, or refuse the request. Default: rules, or fixed if fallbackEffort is set. */
   fallback?: "rules" | "fixed" | "previous" | "error" | undefined;
   /** The effort under fallback fixed, and under previous before any verdict. Default: high. */

@@ -1,7 +1,8 @@
+import { UNMASKED } from "../redaction/excerpt.ts";
 import type { Classification, ClassifierClient } from "../routing/classifier-client.ts";
 import { effortQuestion } from "../routing/effort-question.ts";
+import type { Redactor } from "../routing/evidence/gather-evidence.ts";
 import { promptOnlyEvidence } from "../routing/evidence/gather-evidence.ts";
-import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { Notices } from "../routing/notices.ts";
 import { type EffortBounds, effortsWithin } from "../routing/which-effort.ts";
 import { type Prompt, promptEvidence, type Tier, tierOf, tierQuestion } from "./tiers.ts";
@@ -61,7 +62,11 @@ export function createPromptClassifier({
       if (running >= limits.maxConcurrent) return { tier: "medium", reason: "too_many_calls" };
       running++;
       try {
-        const evidence = promptEvidence(prompt, limits.maxInputChars, redactor);
+        const evidence = promptEvidence(
+          prompt,
+          limits.maxInputChars,
+          tierClassifier.local ? UNMASKED : redactor,
+        );
         const classification = await tierClassifier.ask(tierQuestion(evidence), signal);
         return { ...tierOf(classification.answer, evidence, limits.minimumConfidence), classification };
       } finally {

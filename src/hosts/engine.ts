@@ -6,12 +6,12 @@ import type { Service } from "../classifiers/service.ts";
 import { type ModelChoice, toModelRecord } from "../log/to-record.ts";
 import { createTracer, type DecisionObserver, type Trace, type Tracer } from "../log/trace.ts";
 import { createLogWriter } from "../log/writer.ts";
-import { UNMASKED } from "../redaction/unmasked.ts";
 import type { Call } from "../routing/call.ts";
+import { UNMASKED } from "../redaction/excerpt.ts";
+import { createRedactor } from "../redaction/redactor.ts";
 import type { Classifier } from "../routing/classifier.ts";
 import { type ClassifierClient, createClassifierClient } from "../routing/classifier-client.ts";
 import { createGather } from "../routing/evidence/gather-evidence.ts";
-import type { Redactor } from "../routing/evidence/redactor.ts";
 import type { KeyValueStore, Store } from "../routing/lineage/store.ts";
 import { createNotices, type Notice, type Notices } from "../routing/notices.ts";
 import { createPredictor } from "../routing/prediction/predictor.ts";
@@ -87,11 +87,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
     process.env.OPENAI_API_KEY,
     ...(host.secrets ?? []),
   ];
-  // The secret rules take a while to load, and are needed only if text is going to leave the process.
-  const redactor: Redactor =
-    classifier.local && tierClassifier.local
-      ? UNMASKED
-      : (await import("../redaction/redactor.ts")).createRedactor(() => [...secrets, ...clientKeys.keys()]);
+  const redactor = createRedactor(() => [...secrets, ...clientKeys.keys()]);
 
   const database = join(settings.stateDir, "state.db");
   const store = withMemoryFallback(
@@ -102,7 +98,7 @@ export async function createEngine(settings: Settings, host: HostServices): Prom
   );
   const stripChecks = createStripChecks(store);
   const predictor = settings.predict && !classifier.local ? createPredictor(store, classifier.id) : undefined;
-  const gather = createGather(redactor);
+  const gather = createGather(classifier.local ? UNMASKED : redactor, settings.sendToolOutput);
 
   const log = settings.decisionsLogPath ? createLogWriter(settings.decisionsLogPath, notices) : undefined;
   const tracer = createTracer({

@@ -58,6 +58,12 @@ export const SETTINGS = {
     default: 1,
     about: "Further attempts after a transient failure.",
   },
+  sendToolOutput: {
+    kind: oneOf(["failures", "all"]),
+    variable: "JEV_SEND_TOOL_OUTPUT",
+    default: "failures",
+    about: "A remote classifier gets the masked output of this step's failed calls, or of all recent calls.",
+  },
   fallback: {
     kind: oneOf(["rules", "fixed", "previous", "error"]),
     variable: "JEV_FALLBACK",

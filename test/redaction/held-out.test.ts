@@ -1,18 +1,17 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { gatherCall, leaks } from "./hosts.ts";
+import { leaks, sentEverywhere } from "./hosts.ts";
 
-// Model-written after the rules, one a line, with the secret in «» and ⏎ for a line break.
+// Model-written, one a line, with the secret in «» and ⏎ for a line break.
 // docs/privacy.md gives the share that passes, which means nothing once a rule is fitted to these.
 const EXAMPLES = readFileSync(new URL("held-out.txt", import.meta.url), "utf8")
   .trimEnd()
-  .split(/\r?\n/);
+  .split(/\r?\n/)
+  .map((example) => ({
+    secret: /«(.+?)»/.exec(example)[1],
+    sent: sentEverywhere(example.replace(/[«»]/g, "").replaceAll("⏎", "\n")),
+  }));
 
-test("no more of the held-out secrets pass than docs/privacy.md says", () => {
-  const passed = EXAMPLES.filter((example) => {
-    const [, secret] = /«(.+?)»/.exec(example);
-    const text = example.replace(/[«»]/g, "").replaceAll("⏎", "\n");
-    return leaks(gatherCall("bash", {}, text).output, secret);
-  });
-  expect(passed.length).toBeLessThanOrEqual(86);
+test.each(Object.keys(EXAMPLES[0].sent))("at most ten of the held-out passwords pass in %s", (place) => {
+  expect(EXAMPLES.filter(({ sent, secret }) => leaks(sent[place], secret)).length).toBeLessThanOrEqual(10);
 });

@@ -199,5 +199,5 @@ test("the log names the trigger and own effort of every step, and the classifier
   expect(Object.keys(state).join()).toBe(
     "model,new_user_message,failures,user_request,assistant_progress,tool_calls",
   );
-  expect(Object.keys(state.tool_calls[0]).join()).toBe("name,arguments,output,failed,latest");
+  expect(Object.keys(state.tool_calls[0]).join()).toBe("name,arguments,failed,latest,output_chars");
 });

@@ -1,4 +1,4 @@
-import { UNMASKED } from "../../src/redaction/unmasked.ts";
+import { UNMASKED } from "../../src/redaction/excerpt.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../src/routing/notices.ts";
 import { createPredictor } from "../../src/routing/prediction/predictor.ts";

@@ -6,7 +6,7 @@ import { createEngine } from "../../hosts/engine.ts";
 import { createEngineFetch } from "../../hosts/fetch/create-engine-fetch.ts";
 import { OPENAI_URL } from "../../hosts/opencode/names.ts";
 import type { DecisionRecord } from "../../log/record.ts";
-import { createRedactor } from "../../redaction/redactor.ts";
+import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { readSettings } from "../../settings/settings.ts";
 import { fields, parseFields, string } from "../../values.ts";
 import type { Sent } from "./checks.ts";
@@ -53,7 +53,7 @@ export async function playScript(
       const text = await response.text().catch(() => "");
       const record = records.pop();
       if (record?.outcome !== "completed") {
-        const cause = createRedactor(() => credentials).excerpt(
+        const cause = createTerminalRedactor(() => credentials).excerpt(
           causeOf(response.status, text),
           MAX_ERROR_CHARS,
         );

@@ -1,6 +1,6 @@
 import { type ClassifierName, classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
 import { createConnectionPool, lightFetch } from "../../hosts/proxy/connection-pool.ts";
-import { UNMASKED } from "../../redaction/unmasked.ts";
+import { UNMASKED } from "../../redaction/excerpt.ts";
 import { createClassifierClient } from "../../routing/classifier-client.ts";
 import { effortQuestion } from "../../routing/effort-question.ts";
 import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";

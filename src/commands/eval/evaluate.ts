@@ -1,7 +1,7 @@
 import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/model-names.ts";
-import { createRedactor } from "../../redaction/redactor.ts";
+import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
@@ -49,7 +49,7 @@ async function runAttempts(plan: EvalPlan, results: ResultsFile, stop: AbortSign
     results.add({ event: "spent", dollars: amount });
     return underCap();
   };
-  const redactor = createRedactor(() => plan.credentials);
+  const redactor = createTerminalRedactor(() => plan.credentials);
   let errors = 0;
   for (const next of remaining(plan, results)) {
     if (stop.aborted || !underCap() || errors >= MAX_ERRORS_IN_A_ROW) return;

@@ -1,6 +1,6 @@
 import { diff, styleText } from "node:util";
 import { parse } from "jsonc-parser";
-import { createRedactor } from "../../redaction/redactor.ts";
+import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { findCredentials } from "../shared/find-credentials.ts";
 import { printable } from "../shared/terminal.ts";
 import type { FileChange } from "./file-changes.ts";
@@ -18,7 +18,7 @@ function describeChange({ path, before = "", after }: FileChange): string {
   const heading = styleText("bold", printable(path));
   if (after === undefined) return `${heading}\nThe file is deleted, as it holds nothing else.`;
   const credentials = findCredentials([parse(before), process.env]);
-  const redactor = createRedactor(() => credentials);
+  const redactor = createTerminalRedactor(() => credentials);
   const masked = (line: string): string =>
     line
       .replaceAll("\t", "  ")

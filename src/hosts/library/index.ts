@@ -3,6 +3,5 @@
 import "../../classifiers/decisions.ts";
 import "../../classifiers/rules.ts";
 import "../../classifiers/system-one.ts";
-import "../../redaction/redactor.ts";
 
 export { createRouterFetch } from "./create-router-fetch.ts";

@@ -76,7 +76,7 @@ function lineOf({ words }: Invocation): string {
 /** What one program of a command line does. Nothing for `cd`, or for the `tail` of `npm test | tail`. */
 export function commandKind(invocation: Invocation): CallKind | undefined {
   const line = lineOf(invocation);
-  if (invocation.writesFile && !invocation.piped && WRITER.test(line)) return "edit";
+  if (invocation.writesTo && !invocation.piped && WRITER.test(line)) return "edit";
   if (line.startsWith("tee ")) return invocation.piped ? undefined : "edit";
   if (INCIDENTAL.test(line)) return undefined;
   const kind = KINDS.find(([, pattern]) => pattern.test(line))?.[0] ?? "other";

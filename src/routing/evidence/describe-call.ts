@@ -41,7 +41,7 @@ interface ToolUse {
 }
 
 export function describeCall(name: string, text: string): CallFacts {
-  const parts = toolUses(plainName(name), text).flatMap(partsOf);
+  const parts = partsOfCall(name, text);
   const invocations = parts.filter((part) => typeof part !== "string");
   const kinds = [
     ...new Set(parts.flatMap((part) => (typeof part === "string" ? part : (commandKind(part) ?? [])))),
@@ -54,6 +54,11 @@ export function describeCall(name: string, text: string): CallFacts {
     // In `grep -q x f && cat f` the chain stops at the query.
     isQuery: last !== undefined && (isQuery(last) || (invocations.some(isQuery) && onlyShowsText(kinds))),
   };
+}
+
+/** The kind of each tool that a call uses, and in place of a shell the programs that it runs. */
+export function partsOfCall(name: string, text: string): (CallKind | Invocation)[] {
+  return toolUses(plainName(name), text).flatMap(partsOf);
 }
 
 /** Talk of failure in such a call's output is only talk. */

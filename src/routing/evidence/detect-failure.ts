@@ -102,18 +102,6 @@ export function isViewer({ programs, kinds }: CallFacts): boolean {
   return programs === 0 && onlyShowsText(kinds);
 }
 
-/** The words in `line` that report a failure, and all that follows them. */
-export function failureIn(line: string): string | undefined {
-  const plain = line.replace(COLOUR, "");
-  const matches = [EXIT_LINE, TOOL_ERROR, SHELL_ERROR, ...PROGRAM_ERRORS].flatMap(
-    (pattern) => pattern.exec(plain)?.index ?? [],
-  );
-  if (matches.length === 0) return undefined;
-  const start = Math.min(...matches);
-  const count = /(?<!\S)\d{1,4} (?:tests? )?$/.exec(plain.slice(0, start));
-  return plain.slice(count?.index ?? start).replace(/^[:\s]+/, "");
-}
-
 /** `hostSays` is whether the host saw a non-zero exit, if it knows. The first line that applies wins. */
 export function hasFailed(call: CallFacts, output: OutputFacts, hostSays: boolean | undefined): boolean {
   const { exitCode, flagged, toolError, shellError, programError } = output;

@@ -1,18 +1,25 @@
-import type { Conversation, Item } from "../conversation.ts";
-import { excerptEvent, MAX_CHARS } from "./event-excerpts.ts";
+import type { Conversation, Event, Item } from "../conversation.ts";
+import { withoutWrittenText } from "./leave-out-edits.ts";
 import type { FinishedCall } from "./recent-calls.ts";
-import type { Redactor } from "./redactor.ts";
 import { rememberItems } from "./remember-items.ts";
 import type { StepEvidence } from "./summarise-step.ts";
-import { summariseUnseenCall } from "./summarise-unseen-call.ts";
 
+/** Makes text fit to leave the machine. */
+export interface Redactor {
+  /** The head and tail of `text`, masked, and about `limit` characters in all. */
+  excerpt(text: string, limit: number): string;
+}
+
+/** The name and the arguments are empty if only the upstream holds the call. */
 export interface ToolCall {
   readonly name: string;
   readonly arguments: string;
-  readonly output: string;
   readonly failed: boolean;
   /** Its result arrived in this step. */
   readonly latest: boolean;
+  readonly output_chars: number;
+  /** Absent where it is left out. */
+  readonly output?: string;
 }
 
 /** All that a classifier sees of a step. What matters most comes first: some servers cut off the end. */
@@ -28,21 +35,39 @@ export interface Evidence {
 
 export type Gather = (conversation: Conversation, step: StepEvidence) => Evidence;
 
+export const MAX_CHARS = { prompt: 2400, progress: 800, name: 80, arguments: 240, output: 700 };
 const MAX_CALLS = 8;
 
-export function createGather(redactor: Redactor): Gather {
-  const excerptsAt = rememberItems((event) => excerptEvent(event, redactor));
+export function createGather(redactor: Redactor, sendToolOutput: "failures" | "all" = "failures"): Gather {
+  const excerptsAt = rememberItems((event): Event => {
+    if (event.type === "result") return { ...event, text: "" };
+    if (event.type !== "call") return { ...event, text: redactor.excerpt(event.text, MAX_CHARS[event.type]) };
+    const text = redactor.excerpt(withoutWrittenText(event.name, event.text), MAX_CHARS.arguments);
+    return { ...event, text, name: redactor.excerpt(event.name, MAX_CHARS.name) };
+  });
+  // Apart from the rest, because most output is never sent, and so need not be masked.
+  const outputsAt = rememberItems((event) =>
+    event.type === "result"
+      ? { type: event.type, id: event.id, text: redactor.excerpt(event.text, MAX_CHARS.output) }
+      : { type: event.type },
+  );
 
   function excerptCall(conversation: Conversation, finished: FinishedCall): ToolCall {
-    const { id, callAt, resultAt, failed, latest } = finished;
-    const find = (type: "call" | "result", index: number) =>
-      excerptsAt(conversation, index).findLast((event) => event.type === type && event.id === id);
-    const call = callAt === undefined ? undefined : find("call", callAt);
-    const shown = find("result", resultAt)?.text ?? "";
-    if (call?.type !== "call")
-      return { name: "", arguments: "", output: summariseUnseenCall(finished, shown), failed, latest };
-    const output = call.showsCredentials ? redactor.withhold(shown) : shown;
-    return { name: call.name, arguments: call.text, output, failed, latest };
+    const { id, callAt, resultAt, failed, latest, outputChars } = finished;
+    const events = callAt === undefined ? [] : excerptsAt(conversation, callAt);
+    const call = events.filter((event) => event.type === "call").findLast((event) => event.id === id);
+    const facts = {
+      name: call?.name ?? "",
+      arguments: call?.text ?? "",
+      failed,
+      latest,
+      output_chars: outputChars,
+    };
+    if (sendToolOutput === "failures" && !(failed && latest)) return facts;
+    return {
+      ...facts,
+      output: outputsAt(conversation, resultAt).findLast((event) => event.id === id)?.text ?? "",
+    };
   }
 
   return (conversation, step) => {

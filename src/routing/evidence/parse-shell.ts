@@ -7,10 +7,11 @@ export interface Invocation {
   readonly words: readonly string[];
   /** It reads the output of the one before. */
   readonly piped: boolean;
-  readonly writesFile: boolean;
+  /** The file that its output is redirected to. */
+  readonly writesTo?: string | undefined;
 }
 
-const UNKNOWN: Invocation = { words: ["?"], piped: false, writesFile: false };
+const UNKNOWN: Invocation = { words: ["?"], piped: false };
 
 /** In a here-document or a quote this is mere text. Elsewhere it is an unknown program, as the cut part may be. */
 const GAP = "\nomitted-commands\n";
@@ -36,7 +37,7 @@ export function parseShell(commandLine: string, depth = 0): Invocation[] {
 
   function visit(node: SyntaxNode, piped: boolean): void {
     if (node.type === "Command") found.push(...invocationsOf(node, piped, depth));
-    else if (node.type === "TestCommand") found.push({ words: ["test"], piped, writesFile: false });
+    else if (node.type === "TestCommand") found.push({ words: ["test"], piped });
     else if (node.type === "Pipeline")
       for (const [index, command] of node.commands.entries()) visit(command, piped || index > 0);
     // A substitution within a word only supplies an argument.
@@ -60,7 +61,7 @@ function invocationsOf({ name, args, redirects }: Command, piped: boolean, depth
   const [program = "", option = "", inner] = words;
   if (SHELL.test(program) && /^-[a-z]*c$/.test(option) && inner && depth < MAX_NESTED_SHELLS)
     return parseShell(inner, depth + 1);
-  return [{ words, piped, writesFile: redirects.some(writesFile) }];
+  return [{ words, piped, writesTo: redirects.map(fileWritten).findLast(Boolean) }];
 }
 
 function unwrap(words: readonly string[]): string[] {
@@ -78,8 +79,8 @@ function programName(path: string): string {
   return path.endsWith("/test") ? "./test" : path.slice(path.lastIndexOf("/") + 1);
 }
 
-function writesFile(redirect: Redirection): boolean {
-  if (redirect.type !== "Redirect" || !/^&?>[>|]?$/.test(redirect.operator)) return false;
+function fileWritten(redirect: Redirection): string | undefined {
+  if (redirect.type !== "Redirect" || !/^&?>[>|]?$/.test(redirect.operator)) return undefined;
   const ofErrors = redirect.descriptor?.type === "FileDescriptor" && redirect.descriptor.value === 2;
-  return !ofErrors && !redirect.target?.value.startsWith("/dev/");
+  return ofErrors || redirect.target?.value.startsWith("/dev/") ? undefined : redirect.target?.value;
 }
