@@ -92,11 +92,13 @@ const listings = Map.groupBy(
 );
 const termsListed = (times) => [...listings.keys()].filter((word) => listings.get(word).length >= times);
 
-/** The words of coding agents, common ones that the rules below would miss, and the stems of "don't" and its like. */
+/** Model-written: the words of coding agents and of their work that the lists miss, and the stems of "don't" and its like. */
 const OWN_TERMS =
   `jev xhigh ultrathink opencode codex claude todowrite todoread webfetch websearch codesearch multiedit
-  subagent returncode apt backup overwrite aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren won
-  wouldn`.split(/\s+/);
+  subagent returncode apt bun cargo dotnet jest maven mcp mypy ruff vite artifact attacker backup bottleneck building
+  calling correctness crash deploy deployment diagnose faster fixture heuristic invoice livelock llm overwrite quorum
+  recovery replay replica review safety scalable sidebar snippet spoof sso streaming tamper tenant tradeoff tweak typo
+  workload aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren won wouldn`.split(/\s+/);
 
 /** People make passwords of things, such as animals, food and places. These endings mark other words. */
 const ABSTRACT =

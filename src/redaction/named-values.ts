@@ -20,7 +20,9 @@ const FORMS: readonly RegExp[] = [
     String.raw`(?:${SECRET})s?(?:${THEN_VALUE})?["'\]*]{0,2}[ \t]{0,40}(?:[:：]=?|=>?)(?!:)\s{0,40}(${REST_OF_LINE})`,
   ),
   // `--token …`, `<secret>…` and `setPassword("…")`
-  form(String.raw`(?:--[\w-]{0,30}(?:${SECRET}) |bearer |identified by |(?:${SECRET})[>(])(${ONE_WORD})`),
+  form(
+    String.raw`(?:--[\w-]{0,30}(?:${SECRET})(?: |", ?")|bearer |identified by |(?:${SECRET})[>(])(${ONE_WORD})`,
+  ),
   // "The password is …", but not "the password is hashed"
   form(
     String.raw`(?:${PASSWORD}) (?:is|was|ist|lautet|es|est|é):? (?!\w{3,20}ed |not )(${QUOTED}|[^\n,.;]+)`,

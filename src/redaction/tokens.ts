@@ -50,7 +50,8 @@ function isIdentifier(token: string): boolean {
   const fragments = parts.filter((part) => FRAGMENT_OF_IDENTIFIER.test(part));
   if (parts.length > MAX_PARTS_OF_IDENTIFIER || fragments.length > 2 * (parts.length - fragments.length))
     return false;
-  // Random letters fall into short parts at each capital.
-  if (/^\d|[a-z\d][A-Z]|[A-Z]{2}[a-z]/.test(token) && parts.every((part) => part.length < 4)) return false;
+  // Random letters fall into many short parts, one at each capital.
+  const isChoppy = /[a-z\d][A-Z]|[A-Z]{2}[a-z]/.test(token) && parts.every((part) => part.length < 4);
+  if (/^\d/.test(token) || (isChoppy && parts.length > 2)) return false;
   return parts.every((part) => FRAGMENT_OF_IDENTIFIER.test(part) || isCodeWord(part));
 }

@@ -66,7 +66,7 @@ test.each([
 test("a prompt's evidence keeps the summary and the newest text, masked and within its size", () => {
   const earlier = [
     { by: "summary", text: "password=hunter2" },
-    ...Array.from({ length: 99 }, (_, n) => ({ by: "user", text: `${n} `.repeat(99) })),
+    ...Array.from({ length: 99 }, (_, n) => ({ by: "user", text: `${n} is the number `.repeat(20) })),
   ];
   const seen = promptEvidence(
     { text: "fix it", attachments: 0, earlier },

@@ -84,8 +84,8 @@ describe("jev", () => {
   });
 
   test("never sees the router's own keys", async () => {
-    const { send, jev } = await rig({ upstreamApiKey: "upstream-dummy" });
-    await send(request([user(`${jev.key} and upstream-dummy`)]));
+    const { send, jev } = await rig({ upstreamApiKey: "open-table" });
+    await send(request([user(`${jev.key} and open-table`)]));
     expect(jev.calls[0].state.user_request).toBe("[redacted] and [redacted]");
   });
 

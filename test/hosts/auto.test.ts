@@ -184,13 +184,13 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
     const fresh = closing(await stage(version));
     const { host, box, jev, upstream } = fresh;
     const keys = [
-      "blue-heron",
-      "green-finch",
-      "grey-plover",
-      "brown-owl",
-      "black-swan",
-      "white-stork",
-      "red-kite",
+      "blue-table",
+      "green-list",
+      "gray-queue",
+      "light-stack",
+      "black-heap",
+      "white-tree",
+      "red-map",
     ];
     const [ours, configured, header, stored, variable, named, modelHeader] = keys;
     Object.assign(box.env, { GROQ_API_KEY: variable, GATEWAY: named });

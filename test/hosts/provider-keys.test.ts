@@ -11,7 +11,7 @@ const seenBy = (jev) => jev.calls.map(({ state }) => state.user_request);
 describe.each(["1.19.5", "2.2.5", "2.1.2"])("in OpenCode %s, the classifier never gets", (version) => {
   test("the key of a disabled provider or model, wherever it is configured", async () => {
     const { host, box, jev, configure } = closing(await stage(version));
-    const keys = ["blue-heron", "green-finch", "grey-plover", "brown-owl", "black-swan"];
+    const keys = ["blue-table", "green-list", "gray-queue", "light-stack", "black-heap"];
     const [global, inFile, inProject, inline, ofModel] = keys;
     const keyed = (apiKey) => ({ options: { apiKey } });
     const models = { small: { status: "deprecated", headers: { "x-api-key": ofModel } } };
@@ -38,7 +38,7 @@ describe.each(["1.19.5", "2.2.5", "2.1.2"])("in OpenCode %s, the classifier neve
     await host.serve();
     const id = await host.session();
     await host.prompt(id, "hello");
-    const key = "white-stork";
+    const key = "white-tree";
     if (host.generation === 1) await host.login({ type: "api", key });
     else await host.api("POST", "/credential", { integrationID: "groq", value: { type: "key", key } });
     await host.prompt(id, asking([key]));
@@ -48,7 +48,7 @@ describe.each(["1.19.5", "2.2.5", "2.1.2"])("in OpenCode %s, the classifier neve
 
 test("on OpenCode 2, keys are masked in a step that no prompt has started", async () => {
   const { host, jev, configure } = closing(await stage("2.2.5"));
-  const keys = ["red-kite"];
+  const keys = ["red-map"];
   configure({}, host.provider("anthropic", { apiKey: keys[0] }));
   await host.serve();
   const id = await host.session();

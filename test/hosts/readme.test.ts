@@ -13,7 +13,7 @@ const blocks = [...read("README.md").matchAll(/```\w+\n([\s\S]*?)```/g)].map(([,
 function clone(target) {
   const files = execFileSync(
     "git",
-    ["ls-files", "-co", "--exclude-standard", "bin", "src", "*.ts", "package*.json"],
+    ["ls-files", "-co", "--exclude-standard", "bin", "src", "vocabulary", "*.ts", "package*.json"],
     {
       cwd: ROOT,
     },

@@ -70,7 +70,7 @@ test.each(["1.19.5", "2.2.5"])(
   async (version) => {
     const { host, box, upstream } = closing(await stage(version));
     const copy = join(box.home, "opencode-jev-router");
-    for (const name of ["src", "package.json", "server.ts"])
+    for (const name of ["src", "vocabulary", "package.json", "server.ts"])
       cpSync(join(ROOT, name), join(copy, name), { recursive: true });
     const own = host.provider("openai", { baseURL: upstream.baseUrl, apiKey: "mine" });
     host.configure({ plugin: [[copy, { route: true }]], ...own });

@@ -172,8 +172,8 @@ describe("the host's error", () => {
 });
 
 test("a provider's key is kept from the classifier, however plain it looks", async () => {
-  const h = await host({ model: { settings: { apiKey: "team-blue" } } });
-  await h.prompt("why is team-blue refused");
+  const h = await host({ model: { settings: { apiKey: "blue-table" } } });
+  await h.prompt("why is blue-table refused");
   expect(JSON.stringify(h.jev.calls.map(({ body, raw }) => body ?? String(raw)))).toMatch(
     /why is \[redacted\] refused/,
   );

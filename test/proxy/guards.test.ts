@@ -62,11 +62,11 @@ test("beyond loopback the token is required, and never forwarded", async () => {
   );
   expect((await post(hello, { headers: { authorization: "Bearer proxy-token" } })).status).toBe(200);
   const both = { headers: { authorization: "Bearer client-key", "x-jev-proxy-token": "proxy-token" } };
-  expect((await post(request([user("proxy-token client-key")]), both)).sent.headers.authorization).toBe(
+  expect((await post(request([user("proxy-token and client-key")]), both)).sent.headers.authorization).toBe(
     "Bearer client-key",
   );
   expect(JSON.stringify(upstream.requests.map((each) => each.headers))).not.toContain("proxy-token");
-  expect(jev.calls.at(-1).state.user_request).toBe("[redacted] [redacted]");
+  expect(jev.calls.at(-1).state.user_request).toBe("[redacted] and [redacted]");
 });
 
 test("bearer replaces the client's credential, and follows no redirect", async () => {
@@ -125,10 +125,10 @@ test("HTTPS_PROXY carries both services, unless NO_PROXY names them", async () =
 });
 
 test("the proxy's token stays masked, however many client keys have passed", async () => {
-  const { post, jev } = await served({ JEV_PROXY_TOKEN: "plainword" });
-  const as = (key) => ({ headers: { authorization: `Bearer ${key}`, "x-jev-proxy-token": "plainword" } });
+  const { post, jev } = await served({ JEV_PROXY_TOKEN: "plain-word" });
+  const as = (key) => ({ headers: { authorization: `Bearer ${key}`, "x-jev-proxy-token": "plain-word" } });
   await Promise.all(Array.from({ length: 70 }, (_, n) => post(hello, as(`client-${n}`))));
-  await post(request([user("say plainword")]), as("last-client"));
+  await post(request([user("say plain-word")]), as("last-client"));
   expect(jev.calls.at(-1).state.user_request).toBe("say [redacted]");
 });
 
@@ -138,8 +138,8 @@ test("Azure's api-key is a credential: masked, replaced under bearer, and a carr
     UPSTREAM_AUTH: "bearer",
     UPSTREAM_API_KEY: "upstream-key",
   });
-  const headers = { "api-key": "azureword", "x-jev-proxy-token": "proxy-token" };
-  const { sent } = await post(request([user("say azureword")]), { headers });
+  const headers = { "api-key": "cloud-word", "x-jev-proxy-token": "proxy-token" };
+  const { sent } = await post(request([user("say cloud-word")]), { headers });
   expect(jev.calls.at(-1).state.user_request).toBe("say [redacted]");
   expect([sent.headers.authorization, sent.headers["api-key"]]).toEqual(["Bearer upstream-key", undefined]);
 

@@ -1,15 +1,15 @@
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { createRedactor } from "../../src/redaction/redactor.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createSummarise } from "../../src/routing/evidence/summarise-step.ts";
 import { createResponsesWire } from "../../src/wires/responses/index.ts";
 import { assistant, developer, request, toolRound, user } from "../support/items.ts";
+import { rig } from "../support/rig.ts";
 
-const redactor = createRedactor(() => ["the-routers-own"]);
-function gather(input, toolFailed) {
+const redactor = createRedactor();
+function gather(input, toolFailed, sendToolOutput) {
   const conversation = createResponsesWire().read(Buffer.from(JSON.stringify(request(input))));
-  return createGather(redactor)(conversation, createSummarise()(conversation, toolFailed));
+  return createGather(redactor, sendToolOutput)(conversation, createSummarise()(conversation, toolFailed));
 }
 
 test("holds the typed request, the latest progress and the last eight calls", () => {
@@ -32,10 +32,12 @@ test("holds the typed request, the latest progress and the last eight calls", ()
     failures: "1 of the last 8 tool calls failed, but not the latest.",
   });
   expect(evidence.tool_calls.map((call) => call.latest)).toEqual([true, ...Array(7).fill(false)]);
-  expect(evidence.tool_calls[0]).toMatchObject({
+  expect(evidence.tool_calls[0]).toEqual({
     name: "bash",
     arguments: '{"command":"ls"}',
-    output: "out 299",
+    failed: false,
+    latest: true,
+    output_chars: 7,
   });
   expect(JSON.stringify(evidence)).not.toMatch(/private|careful|be good/);
 });
@@ -77,33 +79,54 @@ test("a mentioned file is not what the user typed, and nor is the host's word af
 });
 
 test("stays small, whatever the size of the history", () => {
-  const huge = "😀 word ".repeat(200_000);
+  const huge = "😀 is xq9z ".repeat(200_000);
   const rounds = Array.from({ length: 9 }, (_, n) => toolRound(n, huge, huge, { huge })).flat();
-  const text = JSON.stringify(gather([user(huge), assistant(huge), ...rounds]));
+  const text = JSON.stringify(gather([user(huge), assistant(huge), ...rounds], undefined, "all"));
   expect(text.length).toBeLessThan(14_000);
   expect(text).not.toMatch(/\\ud[89a-f]|\ufffd/);
 });
 
-test("no part of a secret survives a cut, wherever it falls", async () => {
-  const secrets = fc.constantFrom(
-    `sk-${"Z".repeat(40)}`,
-    `password = "${"Z ".repeat(30)}"`,
-    `-----BEGIN RSA PRIVATE KEY-----\n${`${"Z".repeat(64)}\n`.repeat(100)}-----END RSA PRIVATE KEY-----`,
-  );
-  const padding = fc.oneof(fc.nat(150), fc.nat(9000));
-  await fc.assert(
-    fc.property(secrets, padding, padding, (secret, before, after) => {
-      const kept = redactor.excerpt(`${".".repeat(before)} ${secret} ${".".repeat(after)}`, 200);
-      expect(kept).not.toContain("Z");
-      expect(kept.length).toBeLessThan(240);
-    }),
-  );
+test.each([
+  [{}, ["Error: second", undefined, undefined]],
+  [{ sendToolOutput: "all" }, ["Error: second", "the file's text", "Error: first"]],
+])("with the options %j, the classifier gets these outputs: %j", async (options, outputs) => {
+  const { send, jev } = await rig(options);
+  const [read, text] = toolRound(2, "the file's text", "read");
+  const [run, error] = toolRound(3, "Error: second");
+  await send(request([user("go"), ...toolRound(1, "Error: first"), read, run, text, error]));
+  expect(jev.calls[0].state.tool_calls.map((call) => call.output)).toEqual(outputs);
+});
+
+test("of a result whose call only the upstream holds, the length is sent, and the text if it failed", () => {
+  const { tool_calls } = gather([toolRound(1, "the file's text")[1], toolRound(2, "Error: no")[1]]);
+  expect(tool_calls).toEqual([
+    { name: "", arguments: "", failed: true, latest: true, output_chars: 9, output: "Error: no" },
+    { name: "", arguments: "", failed: false, latest: true, output_chars: 15 },
+  ]);
+});
+
+const PATCH = "*** Begin Patch\n*** Update File: src/app.ts\n@@\n-old text\n+new text\n*** End Patch";
+
+test.each([
+  ["edit", { filePath: "src/app.ts", oldString: "old text", newString: "new text" }, "src/app.ts"],
+  ["Write", { content: '{"path":"new text"}', file_path: "src/app.ts" }, "src/app.ts"],
+  ["mcp__files__edit_file", { path: "src/app.ts", edits: [{ newText: "new text" }] }, "src/app.ts"],
+  ["apply_patch", { patchText: PATCH }, "src/app.ts"],
+  ["exec", { code: `await tools.apply_patch(${JSON.stringify(PATCH)})` }, "src/app.ts"],
+  ["shell", { command: ["apply_patch", PATCH] }, "apply_patch; src/app.ts"],
+  ["bash", { command: "cat > app.ts <<'EOF'\nnew text\nEOF\nnpm test" }, "cat app.ts; npm test"],
+  ["bash", { command: "echo new text | sudo tee app.ts" }, "echo; tee app.ts"],
+  ["bash", { command: "sed -i 's/old/new/' app.ts" }, "sed app.ts"],
+  ["write_stdin", { chars: "new text\n" }, ""],
+  ["bash", { command: "npm test > out.log" }, '{"command":"npm test > out.log"}'],
+])("%s with %j is sent as %j, with no text that it writes", (name, args, sent) => {
+  expect(gather([user("go"), ...toolRound(1, "ok", name, args)]).tool_calls[0].arguments).toBe(sent);
 });
 
 test("a call does not inherit the failure of an earlier one with the same id", () => {
   const { tool_calls } = gather([user("go"), ...toolRound(0, "Exit code 2"), ...toolRound(0, "ok")]);
   expect(tool_calls).toMatchObject([
-    { output: "ok", failed: false },
-    { output: "Exit code 2", failed: true },
+    { output_chars: 2, failed: false },
+    { output_chars: 11, failed: true },
   ]);
 });

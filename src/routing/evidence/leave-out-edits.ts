@@ -5,9 +5,9 @@ import type { Invocation } from "./parse-shell.ts";
 
 /** A tool that we do not know, such as an MCP server's `edit_file`, or one that types into a program. */
 const WRITING_TOOL = /edit|write|patch|replace|insert|create_?file/i;
-/** In a tool's arguments, or in the heading of a patch. */
+/** In a tool's arguments, or in the heading of a patch, which an escaped line break may end. */
 const FILE_NAME =
-  /(?:(?<!\\)"(?:file_?|notebook_)?path": ?"|\*\*\* (?:Add|Update|Delete) File: )((?:[^"\\\n]|\\\\){1,200})/gi;
+  /(?<!\\)"(?:file_?|notebook_)?path": ?"([^"\n]{1,200})|\*\*\* (?:Add|Update|Delete) File: ([^"\\\n]{1,200})/gi;
 
 /** A call's arguments. Of one that edits or writes, only the names of the files and the commands beside it. */
 export function withoutWrittenText(name: string, text: string): string {
@@ -19,7 +19,10 @@ export function withoutWrittenText(name: string, text: string): string {
   );
   if (!writes) return text;
   const commands = parts.filter((part) => typeof part !== "string").map(outline);
-  const files = Array.from(headAndTail(text).matchAll(FILE_NAME), ([, file]) => file);
+  const files = Array.from(
+    headAndTail(text).matchAll(FILE_NAME),
+    ([, argument, heading]) => argument ?? heading,
+  );
   return [...commands, ...new Set(files)].join("; ");
 }
 
