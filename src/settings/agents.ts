@@ -32,6 +32,10 @@ export function keyForAgent(settings: AgentSettings, agent: string): string | un
   return [name, name.split(/ [-(]/)[0] ?? ""].find((each) => Object.hasOwn(settings, each));
 }
 
+export function boundsOfAgent(settings: AgentSettings = {}, agent = ""): AgentSettings[string] {
+  return settings[keyForAgent(settings, agent) ?? ""] ?? {};
+}
+
 /** Reads the option one agent at a time, so that an error can say where it is. */
 export function readAgents(given: unknown): AgentSettings {
   const listed = readValue("agents", { ...group, accepts: agents.accepts }, given);

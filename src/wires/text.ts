@@ -11,7 +11,7 @@ const OPENING_TAG = new RegExp(`<(${HOST_TAGS})>`, "g");
 
 /** How whole messages begin that a host wrote in the user's name. */
 const HOST_MESSAGE =
-  /^(?:# AGENTS\.md instructions|Instructions from: |Attached (?:image\(s\)|media) from tool result|What did we do so far\?$|Continue if you have next steps, or stop|Summarize the task tool output above)/;
+  /^(?:<command-name>|# AGENTS\.md instructions|Instructions from: |Attached (?:image\(s\)|media) from tool result|What did we do so far\?$|Continue if you have next steps, or stop|Summarize the task tool output above)/;
 
 /** OpenCode puts this before the contents of a file that the user mentions. */
 const FILE_FOLLOWS = "Called the Read tool with the following input";

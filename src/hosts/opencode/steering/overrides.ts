@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { claudeModel } from "../../../catalogue/models.ts";
+import { claudeModel, modelOf } from "../../../catalogue/models.ts";
 import type { StepCause } from "../../../log/explain.ts";
 import type { DecisionRecord } from "../../../log/record.ts";
 import {
@@ -9,10 +9,10 @@ import {
   type SessionHistory,
   withoutRouting,
 } from "../../../routing/call.ts";
-import { isEffort } from "../../../routing/effort.ts";
+import { clamp, EFFORTS, isEffort } from "../../../routing/effort.ts";
 import type { Notice, Notices } from "../../../routing/notices.ts";
 import type { EffortBounds } from "../../../routing/which-effort.ts";
-import { keyForAgent } from "../../../settings/agents.ts";
+import { boundsOfAgent } from "../../../settings/agents.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { StatusPublisher } from "../publish-status.ts";
@@ -88,8 +88,6 @@ export function createOverrides({
   notices,
   show,
 }: OverridesParts): Overrides {
-  const { agents = {} } = settings;
-  const boundsOf = (agent = "") => agents[keyForAgent(agents, agent) ?? ""] ?? {};
   const latest = new LRUCache<string, LatestStep>({ max: 1000 });
   const busy = new Set<string>();
   let home: { readonly steering: Steering; readonly since: number } | undefined;
@@ -123,7 +121,12 @@ export function createOverrides({
     const { steering: stored = {} } = parent ? await sessions.read(root) : sessionHistory;
     const own = parent ? { ...stored, effort: undefined } : stored;
     const steering = settings.enabled ? own : { off: true };
-    const bounds = resolveBounds(settings.bounds, boundsOf(agent), steering, parent !== undefined);
+    const bounds = resolveBounds(
+      settings.bounds,
+      boundsOfAgent(settings.agents, agent),
+      steering,
+      parent !== undefined,
+    );
     return { steering, steered: isSteered(stored), bounds, parentSession: parent, sessionHistory };
   }
 
@@ -146,7 +149,7 @@ export function createOverrides({
     if (steering.off) return "off";
     if (effort === steering.cap) return "cap";
     if (effort === steering.floor) return "floor";
-    const { minEffort, maxEffort } = boundsOf(agent);
+    const { minEffort, maxEffort } = boundsOfAgent(settings.agents, agent);
     if (effort === maxEffort && effort === bounds.max) return "agent_cap";
     return effort === minEffort && effort === bounds.min ? "agent_floor" : undefined;
   }
@@ -190,7 +193,8 @@ export function createOverrides({
 
       // Nothing but the router states this effort, so it runs even while routing is off.
       const isOurs = provider === PROVIDER_ID;
-      const unstated = isOurs || (isOptedIn(intent) && settings.enabled) ? settings.baseEffort : undefined;
+      const base = isOurs || (isOptedIn(intent) && settings.enabled) ? settings.baseEffort : undefined;
+      const unstated = base && clamp(base, modelOf(knownAs ?? "")?.efforts ?? EFFORTS);
       const hostEffort = request.hostEffort ?? unstated ?? (isOurs ? "medium" : undefined);
       const ownWhileOff = (isOurs || !request.hostEffort) && isEffort(hostEffort) ? hostEffort : undefined;
       // A model that takes updates can be given an effort for one turn even if it is not otherwise routed.
