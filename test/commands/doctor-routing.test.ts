@@ -63,14 +63,72 @@ test("answers for the next prompt first, and then for each agent", async () => {
   ]).toEqual([
     0,
     [
-      `ok    Next prompt build, on the default model: ${SOL} is routed.`,
-      `note  On screen   The terminal UI starts with the variant "high": ${SOL}#high is pinned at high by its variant.`,
-      `ok    Agent       plan: ${SOL} is pinned at low by agent.plan.`,
+      `ok    Next prompt build, on the default model: ${SOL} is routed. Own effort medium, range low to high.`,
+      `ok    Agent       plan: ${SOL} is routed. Own effort low, range low to medium.`,
       "ok    Agent       deep: jev-router/gpt-6-astra#max is pinned at max by agent.deep.",
       expect.stringMatching(/^note +Agent +old: openai\/gpt-5 is not routed/),
+      `note  On screen   The terminal UI starts with the variant "high": ${SOL}#high is pinned at high by its variant.`,
       expect.stringMatching(/^note +Host/),
     ],
   ]);
+});
+
+const remembering = (variant) => ({ ".local/state/opencode/model.json": { variant: { [SOL]: variant } } });
+const configured = (reasoningEffort) => ({ model: SOL, agent: { build: { reasoningEffort } } });
+
+test.each([
+  ["baseEffort", { options: { baseEffort: "xhigh" } }, /Next prompt .* Own effort xhigh, range low to xhigh/],
+  [
+    "an agent's bounds",
+    { options: { maxEffort: "max", agents: { plan: { minEffort: "high", maxEffort: "high" } } } },
+    /build.* range low to max\.\n.*plan.* Own effort medium, always high/,
+  ],
+  ["an effort that it does not know", { config: configured("minimal") }, /not routed.* effort "minimal"/],
+  [
+    "how to be routed from a remembered variant",
+    { files: remembering("high") },
+    /Clear the variant.* set baseEffort to "high"/,
+  ],
+  [
+    "no baseEffort where a configured effort would hide it",
+    { config: configured("low"), files: remembering("high") },
+    /Clear the variant.* to have it routed\.\n/,
+  ],
+  [
+    "compareWith",
+    { config: configured("high"), options: { compareWith: "high" } },
+    /^ok +Comparison +compareWith is high/m,
+  ],
+  [
+    "that a variant leaves nothing to compare",
+    { options: { compareWith: "high" }, files: remembering("low") },
+    /no turn can be compared while .* pinned at low by its variant/,
+  ],
+  [
+    "that shadow leaves nothing to compare",
+    { options: { compareWith: "high", shadow: true } },
+    /no turn can be compared .* shadow only logs/,
+  ],
+  [
+    "that a comparison needs the log",
+    { options: { compareWith: "high", decisionsLogPath: false } },
+    /^note +Comparison .* no turn is logged/m,
+  ],
+  [
+    "the one name in agents that matches no agent",
+    {
+      config: { agent: { "Sisyphus - ultraworker": {} } },
+      options: { agents: { sisyphus: { maxEffort: "low" }, Plan: {}, biuld: {} } },
+    },
+    /ultraworker: .* always low\.\nnote +Agent +agents\.biuld matches no agent.*\n.*\nnote +Host/,
+  ],
+])("shows %s", async (_, { config, options, files }, pattern) => {
+  const result = await doctor({
+    config: { model: SOL, ...config },
+    options: { ...ROUTE, ...options },
+    files,
+  });
+  expect([result.code, result.stdout]).toEqual([0, expect.stringMatching(pattern)]);
 });
 
 test.each([
@@ -88,7 +146,7 @@ test.each([
   [
     "Claude with no OpenAI key",
     { config: { model: "anthropic/claude-opus-5-5" }, options: ROUTE, env: { OPENAI_API_KEY: "" } },
-    "is routed",
+    "is routed, but little will change",
   ],
 ])("passes %s", async (_, setup, words) => {
   const { code, stdout } = await doctor(setup);

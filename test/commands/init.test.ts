@@ -92,12 +92,36 @@ test("says which agents will be routed", async () => {
   const { stdout } = await home({ [JSON_FILE]: { model: "anthropic/claude-opus-5-5", agent } }).init([
     "--dry-run",
   ]);
-  expect(stdout).toContain("default model, build: anthropic/claude-opus-5-5 is routed.");
-  expect(stdout).toContain("plan: anthropic/claude-opus-5-5 is pinned at low by agent.plan.");
+  expect(stdout).toContain(
+    "default model, build: anthropic/claude-opus-5-5 is routed, but little will change.",
+  );
+  expect(stdout).toMatch(/plan: .* Own effort low, range low to medium/);
+  expect(stdout).toMatch(/keep your own effort for nearly every turn.* With JEV_API_KEY/);
   expect(stdout).toContain("old: openai/gpt-5 is not routed, because only GPT-6");
   expect(stdout).toContain("far: Only OpenCode can tell");
   expect(stdout).toContain("no excerpt of a step leaves this machine");
 });
+
+test.each([
+  ["a new entry", undefined, [], "high"],
+  ["an entry that needs nothing else", { route: true }, [], "high"],
+  ["an entry that has one", { route: true, baseEffort: "low" }, [], "low"],
+  ["an entry that is given another option", { route: true }, ["--classifier", "rules"], undefined],
+  ["an entry that is laid over the global one", { agents: {} }, [], undefined],
+])(
+  "with the remembered variant high, %s ends with the right baseEffort",
+  async (_, listed, args, expected) => {
+    const model = "jev-router/gpt-6-sol";
+    const { init, json } = home({
+      [JSON_FILE]: { model, plugin: listed ? [[ROOT, listed]] : [] },
+      [TUI]: { plugin: [ROOT] },
+      ".local/state/opencode/model.json": { variant: { [model]: "high" } },
+    });
+    const { stdout } = await init(["--yes", ...args], { OPENAI_API_KEY: "dummy" });
+    expect(json(JSON_FILE).plugin[0][1].baseEffort).toBe(expected);
+    expect(stdout).toContain("Clear the variant");
+  },
+);
 
 test.each([
   ["--keep-model leaves out route", {}, ["--keep-model"], { plugin: [ROOT] }],

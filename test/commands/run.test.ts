@@ -199,6 +199,8 @@ test("the closing line counts only the steps whose effort the router set", () =>
   expect(closingLine([step("high"), step("low"), step("low"), other])).toBe(
     "routed 3 of 4 model calls (2 low, 1 high); 75% of input was cached.",
   );
+  const kept = { ...step("high"), own_effort: "high", source: "rules", model: "claude-opus-5-5" };
+  expect(closingLine([kept])).toMatch(/^kept your own effort in 1 of 1 .* change little.*JEV_API_KEY/);
   expect(closingLine([other])).toBe("routed 0 of 1 model call (unknown_model).");
   const without = ["updates_stripped", "updates_unsupported"].map((reason) => ({ ...step("high"), reason }));
   expect(closingLine(without)).toMatch(

@@ -110,8 +110,17 @@ test("leaves out steered turns whole, and turns compared with an earlier effort,
     steps: { ratio: null, total: { routed: null, fixed: 1 } },
   });
   expect(renderText(summary)).toMatch(
-    /2 turns that you steered.*\n.*latest .* high.* 1 turn compared with medium/,
+    /2 turns held by a variant.*\n.*latest .* high.* 1 turn compared with medium/,
   );
+});
+
+test.each([
+  [{ source: "pinned" }, "1 turn held by a variant"],
+  [{ reason: "updates_stripped" }, "1 turn whose upstream took no updates."],
+])("if no turn can be compared, names the cause and asks for no more turns: %j", async (step, cause) => {
+  const text = renderText(await summarise([drawn("a.1", null, step)]));
+  expect(text).toMatch(new RegExp(`^No turn could be compared with high. Left out ${cause}`));
+  expect(text).not.toContain("more turns");
 });
 
 test("an undo counts against the turn before it in its own conversation, and once", async () => {

@@ -1,15 +1,16 @@
 import { TIERS } from "../../auto/tiers.ts";
 import { formatName, isAuto, isRouted, type ModelName } from "../../hosts/opencode/model-names.ts";
 import { SETTINGS } from "../../settings/settings.ts";
+import { effortRemarks } from "../shared/effort-remarks.ts";
 import {
   describeForecast,
+  describeWithEfforts,
   forecast,
   modelFor,
   modelForTier,
   type PromptForecast,
 } from "../shared/forecast.ts";
 import { viewFromFiles } from "../shared/host/from-files.ts";
-import { savedVariant } from "../shared/host/saved-state.ts";
 import type { AgentView, ModelView } from "../shared/host/view.ts";
 import { type ConfigFile, isGlobal } from "../shared/opencode-config.ts";
 import type { UserSituation } from "../shared/situation.ts";
@@ -23,11 +24,13 @@ export function checkRouting(situation: UserSituation, files: readonly ConfigFil
   const rest = [...(first?.model ? [undefined] : []), ...others];
   return [
     ["Next prompt", checkNextPrompt(situation, files)],
-    ...checkPickedVariant(situation).map((finding): Line => ["On screen", finding]),
     ...rest.flatMap((agent) =>
       checkOther(situation, agent).map((finding): Line => [agent ? "Agent" : "Default", finding]),
     ),
     ...checkAuto(situation).map((finding): Line => ["Auto", finding]),
+    ...effortRemarks(situation).map(
+      ({ subject, text, fix }): Line => [subject, fix ? note(text, fix) : ok(text)],
+    ),
   ];
 }
 
@@ -57,7 +60,7 @@ function checkNextPrompt(situation: UserSituation, files: readonly ConfigFile[])
       : { status: "note", text: "No file names a default model, so only OpenCode can tell." };
 
   const outcome = forecast(situation, name, agent);
-  const text = `${agent?.name}${agent?.model ? "" : ", on the default model"}: ${describeForecast(name, outcome)}`;
+  const text = `${agent?.name}${agent?.model ? "" : ", on the default model"}: ${describeWithEfforts(name, outcome)}`;
   const overridden = outcome.kind === "not_routed" && routedElsewhere(situation, files);
   if (!overridden) return findingOf(text, outcome, true);
   const local = files.filter((file) => !isGlobal(file)).map(({ path }) => path);
@@ -79,25 +82,6 @@ function routedElsewhere(situation: UserSituation, files: readonly ConfigFile[])
   return global.pluginOptions && outcome?.kind === "routed" ? name : undefined;
 }
 
-/** The terminal UI applies a variant that `opencode run` does not: the one last picked, or the default model's. */
-function checkPickedVariant(situation: UserSituation): Finding[] {
-  const { view } = situation;
-  const [agent] = view.agents;
-  const name = modelFor(view, agent);
-  const variant = name && (savedVariant(name) ?? (agent?.model ? undefined : view.model?.variant));
-  if (!name || !variant || variant === "default" || variant === name.variant) return [];
-  const picked = { ...name, variant };
-  const [usual, outcome] = [forecast(situation, name, agent), forecast(situation, picked, agent)];
-  if (describeForecast(name, usual) === describeForecast(name, outcome) || outcome.kind === "cannot_run")
-    return [];
-  const text = `The terminal UI starts with the variant "${variant}": ${describeForecast(picked, outcome)}`;
-  return [
-    outcome.kind === "pinned"
-      ? note(text, "Pick the default variant there to have it routed.")
-      : findingOf(text, outcome, false),
-  ];
-}
-
 /** Another agent, or the default model where the first agent does not use it. */
 function checkOther(situation: UserSituation, agent: AgentView | undefined): Finding[] {
   const { view } = situation;
@@ -109,7 +93,7 @@ function checkOther(situation: UserSituation, agent: AgentView | undefined): Fin
   // `route` covers whatever it can, so only a model that names the router itself has to be routed.
   const mustWork = !sharesNext && (isRouted(name) || (!agent && outcome.kind === "cannot_run"));
   const finding = findingOf(
-    `${agent ? `${agent.name}: ` : ""}${describeForecast(name, outcome)}`,
+    `${agent ? `${agent.name}: ` : ""}${describeWithEfforts(name, outcome)}`,
     outcome,
     mustWork,
   );

@@ -21,11 +21,7 @@ const ROUTED_ARMS: ReadonlyMap<string, Omit<EvalArm, "name">> = new Map([
 function armOfKind(kind: string): Omit<EvalArm, "name"> {
   const fixed = EFFORTS.find((effort) => effort === kind);
   // Equal bounds pin the effort, so that a fixed arm takes the same path and is logged like the others.
-  if (fixed)
-    return {
-      fixed,
-      options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, fallbackEffort: fixed, agents: {} },
-    };
+  if (fixed) return { fixed, options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, agents: {} } };
   const routed = ROUTED_ARMS.get(kind);
   if (routed) return routed;
   const known = [...EFFORTS, ...ROUTED_ARMS.keys()].join(", ");

@@ -34,7 +34,7 @@ function lookUp(situation: UserSituation, name: ModelName): ModelLookup {
   if (found.kind === "unknown") return ifKnown(modelOf(name.id));
   const routability = routabilityOf(found.model);
   if (!routability.routable) return routability;
-  return obstacleTo(found.model, situation.view) ?? ifKnown(modelOf(routability.knownAs));
+  return obstacleTo(found.model, situation.view) ?? { known: routability.model };
 }
 
 function substitute(cause: string): ChosenModel {

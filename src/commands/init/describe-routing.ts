@@ -1,7 +1,8 @@
 import { classifierUrl } from "../../classifiers/registry.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { describeForecast, forecast, modelFor } from "../shared/forecast.ts";
+import { effortRemarks } from "../shared/effort-remarks.ts";
+import { describeWithEfforts, forecast, modelFor } from "../shared/forecast.ts";
 import type { UserSituation } from "../shared/situation.ts";
 
 const MAX_NAMED_MODELS = 4;
@@ -9,7 +10,12 @@ const MAX_NAMED_MODELS = 4;
 /** Which of the user's agents and models will be routed, and where excerpts will go. */
 export function describeRouting(situation: UserSituation, settings: Settings): string {
   const lines = [...agentLines(situation), ...modelLines(situation)];
-  return ["With the plugin:", ...lines.map((line) => `  ${line}`), describeExcerpts(settings)].join("\n");
+  return [
+    "With the plugin:",
+    ...lines.map((line) => `  ${line}`),
+    ...effortRemarks(situation).map(({ text, fix }) => (fix ? `${text} ${fix}` : text)),
+    describeExcerpts(settings),
+  ].join("\n");
 }
 
 function agentLines(situation: UserSituation): string[] {
@@ -19,7 +25,7 @@ function agentLines(situation: UserSituation): string[] {
     if (!model) return [];
     return {
       who: agent?.name ?? "default model",
-      text: describeForecast(model, forecast(situation, model, agent)),
+      text: describeWithEfforts(model, forecast(situation, model, agent)),
     };
   });
   return [...Map.groupBy(rows, ({ text }) => text)].map(

@@ -1,6 +1,9 @@
 import { UserFacingError } from "../../errors.ts";
 import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import type { Settings } from "../../settings/settings.ts";
+import type { Fields } from "../../values.ts";
+import { baseEffortForVariant } from "../shared/effort-remarks.ts";
 import { describeForecast, forecast } from "../shared/forecast.ts";
 import { viewFromFiles } from "../shared/host/from-files.ts";
 import { generationOf, type Reading, readView } from "../shared/host/read-view.ts";
@@ -8,11 +11,11 @@ import { type HostView, modelKey } from "../shared/host/view.ts";
 import { hostVersion, isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
 import { configPaths, readConfigFiles } from "../shared/opencode-config.ts";
 import { situationOf, type UserSituation } from "../shared/situation.ts";
-import { confirm, printable, tell } from "../shared/terminal.ts";
+import { agrees, confirm, printable, tell } from "../shared/terminal.ts";
 import { changedDefault, lostModel, lostPlugins } from "./compare-views.ts";
 import { describeRouting } from "./describe-routing.ts";
 import { applyChanges, checkWritable, undoChanges } from "./file-changes.ts";
-import { chooseDestination, planChanges } from "./plan-changes.ts";
+import { chooseDestination, type Destination, planChanges } from "./plan-changes.ts";
 import { type InitFlags, modelFrom, optionsFor, settingsWith, specFrom } from "./read-flags.ts";
 import { showChanges } from "./show-changes.ts";
 
@@ -30,15 +33,22 @@ export async function init(flags: InitFlags): Promise<void> {
     );
   const generation = generationOf(version);
   const destination = chooseDestination(flags.config, files, generation);
-  const options = optionsFor(flags, destination);
-  const settings = settingsWith(options, destination);
-  const wanted = { spec: specFrom(flags), options, model: model && formatName(model) };
-  const changes = planChanges(destination, wanted, files, generation);
-  if (changes.length === 0)
-    return tell(`${destination.file.path} lists the plugin already. Nothing to change.`);
-
+  const flagged = optionsFor(flags, destination);
+  const byFlags = settingsWith(flagged, destination);
+  const wanted = { spec: specFrom(flags), options: flagged, model: model && formatName(model) };
   const before = await readView(version);
-  const situation = await situationOf({ ...before.view, model: model ?? before.view.model }, files, settings);
+  const found = await situationOf({ ...before.view, model: model ?? before.view.model }, files, byFlags);
+
+  // Someone who only upgrades, or sets one option, gets nothing else.
+  const mayOffer = flagged.route || planChanges(destination, wanted, files, generation).length === 0;
+  const options = { ...flagged, ...(mayOffer && (await offerBaseEffort(found, destination, flags))) };
+  const settings = settingsWith(options, destination);
+  const situation = { ...found, settings };
+  const changes = planChanges(destination, { ...wanted, options }, files, generation);
+  if (changes.length === 0) {
+    console.log(printable(describeRouting(situation, settings)));
+    return tell(`${destination.file.path} lists the plugin already. Nothing to change.`);
+  }
   const refusal = whyNotRunning(situation, model);
   if (refusal) throw new UserFacingError("invalid_flag", `${refusal} Nothing was changed.`);
 
@@ -65,6 +75,20 @@ export async function init(flags: InitFlags): Promise<void> {
   if (model && isRead && (!after.view.model || modelKey(after.view.model) !== modelKey(model)))
     tell("Another file sets the default model for this project, and wins here.");
   tell('Done. The command "doctor" checks the set-up, and "init --remove" takes the plugin out again.');
+}
+
+/** Someone who works with a variant would fall back to the model's default on clearing it. */
+async function offerBaseEffort(
+  situation: UserSituation,
+  { entry }: Destination,
+  { yes, dryRun }: InitFlags,
+): Promise<Fields> {
+  const baseEffort = baseEffortForVariant(situation);
+  // With one more option, a project's entry would replace the global one.
+  if (!baseEffort || situation.settings?.baseEffort || inheritsGlobalOptions(entry?.options ?? {})) return {};
+  const question = `You work with the variant "${baseEffort}". Set baseEffort, so that your models are routed from ${baseEffort}?`;
+  const isAsked = process.stdin.isTTY && !yes && !dryRun;
+  return !isAsked || (await agrees(question)) ? { baseEffort } : {};
 }
 
 function whyNotRunning(situation: UserSituation, model: ModelName | undefined): string | undefined {

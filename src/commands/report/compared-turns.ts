@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { addKnown } from "../shared/add-known.ts";
+import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
 import { MAX_FOLLOWED, type ReportEntry } from "./aggregator.ts";
 
 export type ComparisonArm = "routed" | "fixed";
@@ -9,6 +10,8 @@ export interface ComparedTurn {
   readonly conversation: string;
   /** `null` if any of its steps ran outside the arm that was drawn. */
   arm: ComparisonArm | null;
+  /** No update reached the model in some step. */
+  withoutUpdates: boolean;
   cost: number | null;
   time: number | null;
   steps: number;
@@ -34,6 +37,7 @@ export function createTurnCollector(visit: (turn: ComparedTurn) => void): TurnCo
     const turn: ComparedTurn = {
       conversation,
       arm: arm === "routed" || arm === "fixed" ? arm : null,
+      withoutUpdates: false,
       cost: null,
       time: null,
       steps: 0,
@@ -51,6 +55,7 @@ export function createTurnCollector(visit: (turn: ComparedTurn) => void): TurnCo
     add(id, step) {
       const turn = open.get(id) ?? begin(id, step);
       if (step.arm !== turn.arm) turn.arm = null;
+      if (ranWithoutUpdates(step)) turn.withoutUpdates = true;
       turn.cost = addKnown(turn.cost, step.costUsd);
       turn.time = addKnown(turn.time, step.duration_ms);
       turn.steps++;

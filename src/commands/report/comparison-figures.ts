@@ -15,6 +15,8 @@ interface Experiment extends Record<TurnMeasure, MeasureComparison> {
   readonly conversations: number;
   /** Turns that are left out, because the user steered them or the upstream took no updates. */
   readonly steered: number;
+  /** Those of them whose upstream took no updates. */
+  readonly withoutUpdates: number;
   readonly interruptedOrUndone: ByArm<number>;
   /** Turns in which some step's cost is unknown. */
   readonly partlyPriced: ByArm<number>;
@@ -35,12 +37,13 @@ function createExperiment(effort: Effort): Aggregator<Experiment> {
   const interruptedOrUndone = { routed: 0, fixed: 0 };
   const partlyPriced = { routed: 0, fixed: 0 };
   const seen = new LRUCache<string, true>({ max: MAX_FOLLOWED });
-  let [conversations, steered] = [0, 0];
+  let [conversations, steered, withoutUpdates] = [0, 0, 0];
 
   const collector = createTurnCollector((turn) => {
     const { arm, conversation } = turn;
     if (arm === null) {
       steered++;
+      if (turn.withoutUpdates) withoutUpdates++;
       return;
     }
     turns[arm]++;
@@ -62,6 +65,7 @@ function createExperiment(effort: Effort): Aggregator<Experiment> {
         turns,
         conversations,
         steered,
+        withoutUpdates,
         interruptedOrUndone,
         partlyPriced,
         cost: comparers.cost.figures(),

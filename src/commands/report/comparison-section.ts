@@ -52,16 +52,26 @@ function whatIsNeeded(name: TurnMeasure, { needed, low }: MeasureComparison): st
   return `About ${counted(roughly, "more turn")} would show a difference of ${percent(needed.difference)} in ${name}.`;
 }
 
+function whatWasLeftOut({ steered, withoutUpdates }: ComparisonFigures): string {
+  const typed = steered - withoutUpdates;
+  const causes = [
+    typed > 0 && `${counted(typed, "turn")} held by a variant, /jev or another effort that you typed`,
+    withoutUpdates > 0 && `${counted(withoutUpdates, "turn")} whose upstream took no updates`,
+  ];
+  return `Left out ${causes.filter(Boolean).join(", and ")}.`;
+}
+
 /** What the report leads with. It speaks of cost and time, and leaves steps to the table. */
 export function comparisonSentence(comparison: ComparisonFigures): string {
   const { effort, turns, cost, time } = comparison;
   const total = turns.routed + turns.fixed;
+  if (total === 0) return `No turn could be compared with ${effort}. ${whatWasLeftOut(comparison)}`;
   const over = `over ${counted(total, "turn")}`;
   const [costs, takes] = [differenceInWords(cost), differenceInWords(time, "time")];
   const found = [costs && `cost ${costs}`, takes && `took ${takes}`].filter(Boolean).join(" and ");
 
   // Where no turn has a price, more turns would bring none.
-  const unpriced = total > 0 && cost.histogram.length === 0;
+  const unpriced = cost.histogram.length === 0;
   const undecided = (unpriced ? (["time"] as const) : (["cost", "time"] as const)).filter(
     (name) => !showsDifference(comparison[name]),
   );
@@ -132,8 +142,7 @@ export function comparisonSection(comparison: ComparisonFigures): ReportSection 
       "The log cannot see the quality of the work. Interrupted or undone turns are only a hint of it.",
       conversations < FEW_CONVERSATIONS &&
         `These turns are from ${counted(conversations, "conversation")}. More conversations narrow the intervals most.`,
-      steered > 0 &&
-        `Left out ${counted(steered, "turn")} that you steered, or whose upstream took no updates.`,
+      steered > 0 && whatWasLeftOut(comparison),
       incomplete > 0 &&
         `Some cost is unknown in ${counted(incomplete, "turn")} (${whole(partlyPriced.routed)} routed): only the known part counts.`,
       ...Object.entries(otherEfforts).map(

@@ -1,3 +1,4 @@
+import { claudeModel } from "../../catalogue/models.ts";
 import { counted, percent, whole } from "../../format.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
@@ -20,9 +21,15 @@ export function closingLine(records: readonly DecisionRecord[]): string {
   const measured = records.filter((record) => record.cached_input_tokens !== null);
   const input = measured.reduce((sum, record) => sum + (record.input_tokens ?? 0), 0);
   const cached = measured.reduce((sum, record) => sum + (record.cached_input_tokens ?? 0), 0);
+  const share = `${whole(routed.length)} of ${counted(records.length, "model call")}`;
+  const unchanged = routed.length > 0 && routed.every(({ effort, own_effort }) => effort === own_effort);
+  const byRulesOnClaude = routed.some(({ source, model }) => source === "rules" && claudeModel(model ?? ""));
   return [
-    `routed ${whole(routed.length)} of ${counted(records.length, "model call")}`,
+    unchanged ? `kept your own effort in ${share}` : `routed ${share}`,
     detail && ` (${detail})`,
     input > 0 ? `; ${percent(cached / input)} of input was cached.` : ".",
+    byRulesOnClaude
+      ? " On Claude the built-in rules change little. Jev (JEV_API_KEY) judges each prompt."
+      : "",
   ].join("");
 }

@@ -3,7 +3,10 @@ import { effortIn, whatIsWanted } from "../../hosts/opencode/intent.ts";
 import { formatName, isAuto, isRouted, type ModelName, tierModel } from "../../hosts/opencode/model-names.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
 import { routabilityOf } from "../../hosts/opencode/routability.ts";
+import { resolveBounds } from "../../hosts/opencode/steering/resolve-bounds.ts";
 import { type Effort, isEffort } from "../../routing/effort.ts";
+import { type EffortChoices, whichEffort } from "../../routing/which-effort.ts";
+import { boundsOfAgent } from "../../settings/agents.ts";
 import { matchesRoute } from "../../settings/route.ts";
 import { type Cause, findModel, obstacleTo } from "./find-model.ts";
 import type { AgentView, HostView, ModelView } from "./host/view.ts";
@@ -11,8 +14,14 @@ import type { UserSituation } from "./situation.ts";
 
 /** What would become of a prompt. */
 export type PromptForecast =
-  | { readonly kind: "routed"; readonly model: ModelView }
-  /** It passes through the router, at an effort that the user has set. */
+  | {
+      readonly kind: "routed";
+      readonly model: ModelView;
+      readonly efforts: EffortChoices;
+      /** The rules go mostly by tool calls, and Claude's effort cannot change after one. */
+      readonly changesLittle: boolean;
+    }
+  /** It passes through the router, at the effort of a variant. */
   | { readonly kind: "pinned"; readonly model: ModelView; readonly effort: Effort; readonly by: string }
   /** It runs as it does without the plugin. `asked`: the set-up calls for routing it. */
   | ({ readonly kind: "not_routed"; readonly asked: boolean } & Cause)
@@ -78,27 +87,24 @@ export function forecast(situation: UserSituation, name: ModelName, agent?: Agen
   const inRoute = matchesRoute(settings.route, provider, model.id);
   const asked = inRoute || isRouted(name);
   const routability = routabilityOf(model);
-  const obstacle = routability.routable
-    ? obstacleTo(model, view)
-    : {
-        why: routability.why,
-        fix: "Pick a model that can be routed, or leave this one out of the option route.",
-      };
+  if (!routability.routable)
+    return {
+      kind: "not_routed",
+      asked,
+      why: routability.why,
+      fix: "Pick a model that can be routed, or leave this one out of the option route.",
+    };
+  const obstacle = obstacleTo(model, view);
   if (obstacle) return { kind: "not_routed", asked, ...obstacle };
 
-  const variantOptions = model.variants[`${variant}`];
   const selection = {
     provider,
     variant,
     side: false,
-    variantEffort: effortIn(variantOptions),
+    variantEffort: effortIn(model.variants[`${variant}`]),
     configured: effortIn(agent?.options, model.ownOptions),
   };
   const { intent, hostEffort, effortIsTyped } = whatIsWanted(selection, inRoute);
-  if (intent.kind === "route" && effortIsTyped && isEffort(hostEffort)) {
-    const by = agent && agent.model?.variant === variant ? `agent.${agent.name}` : "its variant";
-    return { kind: "pinned", model, effort: hostEffort, by };
-  }
   if (intent.kind !== "route")
     return {
       kind: "not_routed",
@@ -106,14 +112,34 @@ export function forecast(situation: UserSituation, name: ModelName, agent?: Agen
       why: settings.route ? "the option route does not cover it" : "the option route is not set",
       fix: `Set route, or pick the variant "${VARIANT}".`,
     };
-  return settings.shadow
-    ? {
-        kind: "not_routed",
-        asked: false,
-        why: "shadow only logs what would be chosen",
-        fix: "Remove shadow to route it.",
-      }
-    : { kind: "routed", model };
+
+  const efforts = whichEffort({
+    model: routability.model,
+    stated: hostEffort,
+    statedIsTyped: effortIsTyped,
+    baseEffort: settings.baseEffort,
+    bounds: resolveBounds(settings.bounds, boundsOfAgent(settings.agents, agent?.name), {}, false),
+  });
+  if (!isEffort(efforts.own))
+    return {
+      kind: "not_routed",
+      asked: false,
+      why: `the router does not know its effort "${efforts.own}"`,
+      fix: "Configure another effort to route it.",
+    };
+  if (efforts.typed) {
+    const by = agent && agent.model?.variant === variant ? `agent.${agent.name}` : "its variant";
+    return { kind: "pinned", model, effort: efforts.own, by };
+  }
+  if (settings.shadow)
+    return {
+      kind: "not_routed",
+      asked: false,
+      why: "shadow only logs what would be chosen",
+      fix: "Remove shadow to route it.",
+    };
+  const changesLittle = routability.family.name === "claude" && settings.classifier === "rules";
+  return { kind: "routed", model, efforts, changesLittle };
 }
 
 /** `variant`, if the model has it. A host that has yet to load the plugin will have ours where it can work. */
@@ -132,7 +158,7 @@ export function describeForecast(name: ModelName, outcome: PromptForecast): stri
   const subject = formatName(name);
   switch (outcome.kind) {
     case "routed":
-      return `${subject} is routed.`;
+      return `${subject} is routed${outcome.changesLittle ? ", but little will change" : ""}.`;
     case "pinned":
       return `${subject} is pinned at ${outcome.effort} by ${outcome.by}.`;
     case "not_routed":
@@ -142,4 +168,12 @@ export function describeForecast(name: ModelName, outcome: PromptForecast): stri
     case "unknown":
       return `Only OpenCode can tell whether ${subject} is routed.`;
   }
+}
+
+/** The same for an agent, whose own effort and bounds are known. */
+export function describeWithEfforts(name: ModelName, outcome: PromptForecast): string {
+  if (outcome.kind !== "routed") return describeForecast(name, outcome);
+  const { own, range } = outcome.efforts;
+  const choice = range.length > 1 ? `range ${range[0]} to ${range.at(-1)}` : `always ${range[0]}`;
+  return `${describeForecast(name, outcome)} Own effort ${own}, ${choice}.`;
 }

@@ -34,8 +34,12 @@ export async function confirm(question: string, yes: boolean | undefined): Promi
   if (yes) return;
   if (!process.stdin.isTTY)
     throw new UserFacingError("unconfirmed", "There is no terminal to ask on. Pass --yes to go ahead.");
+  if (!(await agrees(question))) throw new UserFacingError("declined", "Nothing was done.");
+}
+
+export async function agrees(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
   terminal.close();
-  if (!/^y(?:es)?$/i.test(answer.trim())) throw new UserFacingError("declined", "Nothing was done.");
+  return /^y(?:es)?$/i.test(answer.trim());
 }

@@ -1,6 +1,7 @@
 import { FAMILIES, type ModelFamily } from "../../catalogue/families.ts";
 import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { wireOfPackage } from "../../catalogue/opencode-packages.ts";
+import type { Model } from "../../routing/model.ts";
 import { type Fields, fields } from "../../values.ts";
 
 /** One of the host's models, in the terms that both generations share. */
@@ -16,24 +17,24 @@ export interface ModelDescription {
   readonly options: Fields;
 }
 
+interface Recognised {
+  readonly family: ModelFamily;
+  /** The id by which the model is recognised. */
+  readonly knownAs: string;
+  readonly model: Model;
+}
+
 export type Routability =
-  | {
-      readonly routable: true;
-      readonly family: ModelFamily;
-      /** The id by which the model is recognised. */
-      readonly knownAs: string;
-    }
+  | ({ readonly routable: true } & Recognised)
   /** `why` completes "It is not routed, because …". */
   | { readonly routable: false; readonly why: string };
 
 /** The family of a model that takes updates. The host's id counts only if the id on the wire says nothing. */
-export function recognise({
-  id,
-  wireId,
-}: Pick<ModelDescription, "id" | "wireId">): { family: ModelFamily; knownAs: string } | undefined {
+export function recognise({ id, wireId }: Pick<ModelDescription, "id" | "wireId">): Recognised | undefined {
   const knownAs = nameToLookUp(wireId, id);
   const family = Object.values(FAMILIES).find(({ model }) => model(knownAs));
-  return family && { family, knownAs };
+  const model = family?.model(knownAs);
+  return family && model && { family, knownAs, model };
 }
 
 /** Whether effort updates can reach a model. */
