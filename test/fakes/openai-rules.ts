@@ -25,7 +25,8 @@ export function validationError(body, items = itemsOf(body)) {
     const offered = TAKES_NONE.includes(body.model) ? ["none", ...EFFORTS] : EFFORTS;
     const wrong = [body, ...updates]
       .map((each) => each.reasoning?.effort)
-      .find((each) => each && !offered.includes(each));
+      // Codex sends its persistent mode as the request-level effort "disabled".
+      .find((each, index) => each && !offered.includes(each) && (index > 0 || each !== "disabled"));
     if (wrong)
       return {
         message: `Unsupported value: '${wrong}' is not supported with this model.`,

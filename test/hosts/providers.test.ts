@@ -92,9 +92,19 @@ function configure({ host, box, options }, url, plugin, env = {}) {
   const bedrockMessages = { [`anthropic.${OPUS}`]: {} };
   host.configure({
     plugin: plugin
-      ? [[ROOT, { jevApiKey: options.jevApiKey, jevBaseUrl: options.jevBaseUrl, predict: false, ...plugin }]]
+      ? [
+          [
+            ROOT,
+            {
+              jevApiKey: options.jevApiKey,
+              jevBaseUrl: options.jevBaseUrl,
+              predict: false,
+              maxEffort: "max",
+              ...plugin,
+            },
+          ],
+        ]
       : [],
-    agent: { careful: { mode: "primary", reasoningEffort: "xhigh" } },
     provider: {
       ...Object.fromEntries(own.map((id) => [id, { options: at(id) }])),
       azure: { options: at("azure"), models: { "gpt-6-sol": { id: "our-deployment" } } },
@@ -102,7 +112,6 @@ function configure({ host, box, options }, url, plugin, env = {}) {
       ...custom("gateway", "@ai-sdk/openai", {
         [ASTRA]: {},
         "gpt-7-nova": priced,
-        "gpt-6-luna": { options: { reasoningEffort: "max" } },
       }),
       ...custom("claude-gateway", "@ai-sdk/anthropic", { [OPUS]: {} }),
       ...custom("compatible", "@ai-sdk/openai-compatible", { [ASTRA]: {} }),
@@ -218,17 +227,6 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
       expect((await s.logged(id, 4)).map(({ source }) => source)).toEqual(["jev", "pinned", "jev", "held"]);
     },
   );
-
-  test("an effort that is configured on the agent or the model pins", async () => {
-    for (const pick of [
-      { model: `gateway/${ASTRA}`, agent: "careful" },
-      { model: `jev-router/${ASTRA}`, agent: "careful" },
-      { model: `jev-router/${ASTRA}`, agent: "careful", variant: "medium" },
-      { model: "gateway/gpt-6-luna" },
-    ])
-      await s.host.prompt(await s.host.session(), "low", pick);
-    expect([efforts(), s.jev.calls]).toEqual([["xhigh", "xhigh", "medium", "max"], []]);
-  });
 
   test.each([`openai/${ASTRA}`, `gateway/${ASTRA}`])(
     "on %s an account that is refused summaries is still routed",

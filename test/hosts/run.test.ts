@@ -3,6 +3,7 @@ import { existsSync, globSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { updatesIn } from "../fakes/gateway.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { scripted, shell } from "../fakes/script.ts";
@@ -25,9 +26,13 @@ const model = scripted({
   "wait long": [shell("touch started; sleep 60")],
 });
 
+const CLAUDE_PRINT = ["claude", "--allowedTools", "Bash", "--permission-mode", "default", "-p"];
+/** The ceiling for a prompt, and low after it. */
+const choose = (state, labels) => (state.new_user_message ? labels.at(-1) : "low");
+
 async function stage() {
   const [openai, anthropic, jev] = (
-    await Promise.all([fakeOpenAI({ model }), fakeAnthropic({ model }), fakeJev()])
+    await Promise.all([fakeOpenAI({ model }), fakeAnthropic({ model }), fakeJev({ choose })])
   ).map((fake) => closing(fake));
   const hosts = { "api.openai.com": openai, "chatgpt.com": openai, "api.anthropic.com": anthropic };
   const box = closing(await sandbox({ hosts }));
@@ -89,7 +94,7 @@ describe("run codex", () => {
         headers["openai-project"],
         effort,
       ]),
-    ).toEqual(["high", "low"].map((effort) => [address, `Bearer ${key}`, project, effort]));
+    ).toEqual(["medium", "low"].map((effort) => [address, `Bearer ${key}`, project, effort]));
     expect(JSON.stringify(calls(openai)[1].items)).toContain(`project=[${project ?? ""}]`);
     expectCacheHits(calls(openai));
     expect(readFileSync(join(box.home, ".codex/config.toml"), "utf8")).not.toContain("127.0.0.1");
@@ -109,7 +114,7 @@ describe("run codex", () => {
     const override = `model_providers.mine.base_url=${openai.url}/new`;
     await finishTask([...CODEX_EXEC, "-p", "work", "-c", override, "list files"], { MY_KEY: "mine" });
     expect(calls(openai).map(({ path, headers, effort }) => [path, headers.authorization, effort])).toEqual(
-      ["high", "low"].map((effort) => ["/new/responses?version=1", "Bearer mine", effort]),
+      ["medium", "low"].map((effort) => ["/new/responses?version=1", "Bearer mine", effort]),
     );
   });
 });
@@ -160,6 +165,58 @@ describe("run claude", () => {
   });
 });
 
+test.each([
+  ["a tag holds in Codex", [...CODEX_EXEC, "[jev max] list files"], {}, "max max", /routed 2 of 2/],
+  ["a tag holds in Claude Code", [...CLAUDE_PRINT, "list files [jev max]"], {}, "max max", /routed 2 of 2/],
+  [
+    "an effort in Codex's -c holds",
+    [...CODEX_EXEC, "-c", "model_reasoning_effort=xhigh", "list files"],
+    {},
+    "xhigh xhigh",
+    /kept your own effort/,
+  ],
+  [
+    "Claude Code's --effort holds",
+    [...CLAUDE_PRINT, "list files", "--effort", "low"],
+    {},
+    "low low",
+    /kept your own effort/,
+  ],
+  ["the effort in Codex's settings is routed from", [...CODEX_EXEC, "list files"], {}, "high low", /routed/],
+  [
+    "with an expired key the rules decide, and run a chore at low in Codex",
+    [...CODEX_EXEC, "Commit it"],
+    { JEV_API_KEY: "expired" },
+    "low",
+    /rejected its key.*built-in rules/,
+  ],
+  [
+    "a chore runs at low in Claude Code",
+    [...CLAUDE_PRINT, "Commit it"],
+    { JEV_API_KEY: "", JEV_BASE_URL: "" },
+    "low",
+    /routed/,
+  ],
+  [
+    "Claude with no key is not called routed",
+    [...CLAUDE_PRINT, "list files"],
+    { JEV_API_KEY: "", JEV_BASE_URL: "" },
+    "medium medium",
+    /kept your own effort.*change little/,
+  ],
+])("%s", async (_, args, env, efforts, closingWords) => {
+  const { box, openai, anthropic } = await stage();
+  box.write(".codex/auth.json", CODEX_KEY);
+  box.write(".codex/config.toml", `${QUIET_CODEX}model_reasoning_effort = "high"`);
+  // Both clients send such a file along with the prompt.
+  for (const name of ["AGENTS.md", "CLAUDE.md"]) box.write(`project/${name}`, "Be brief.");
+  const { stderr } = await box
+    .start(process.execPath, [CLI, "run", ...args], { env: { ANTHROPIC_API_KEY: "dummy", ...env } })
+    .exited();
+  const ran = [openai, anthropic].flatMap(calls).map(({ effort }) => effort);
+  expect([ran.join(" "), stderr]).toEqual([efforts, expect.stringMatching(closingWords)]);
+});
+
 describe("in a terminal", () => {
   async function inTerminal(args) {
     const s = await stage();
@@ -171,8 +228,84 @@ describe("in a terminal", () => {
       projects: { [s.box.project]: { hasTrustDialogAccepted: true } },
     });
     const script = 'trap : INT; "$@"; echo "exit $?"; exec env -i cat';
-    return { ...s, ...terminal(s.box, ["sh", "-c", script, "sh", process.execPath, CLI, "run", ...args]) };
+    const ui = terminal(s.box, ["sh", "-c", script, "sh", process.execPath, CLI, "run", ...args]);
+    const ended = () => s.box.log().filter(({ kind }) => kind !== "side");
+    async function enter(text) {
+      ui.type(text);
+      await ui.shows(text);
+      // Codex takes an Enter that closely follows a burst of letters for part of a paste.
+      for (const key of ["End", "Enter"]) ui.press(key);
+    }
+    async function turn(text, steps = 1) {
+      const before = ended().length;
+      await enter(text);
+      await vi.waitFor(() => expect(ended()).toHaveLength(before + steps), { timeout: 30_000 });
+      await ui.hides(/esc to interrupt/);
+    }
+    return { ...s, ...ui, enter, turn };
   }
+
+  test("an effort from Codex's /model holds and keeps the cache, and its persistent mode is left alone", async () => {
+    const { openai, box, shows, enter, press, turn } = await inTerminal(["codex", "hello"]);
+    async function pick(key, effort) {
+      await enter("/model");
+      await shows(/Select Model/);
+      press("Enter");
+      await shows(/Select Reasoning Level/);
+      press(key);
+      await shows(new RegExp(`Astra ${effort} ·`));
+    }
+    await shows(/Done\./);
+    await pick("4", "xhigh");
+    await turn("list files", 2);
+    await turn("once more");
+    await pick("1", "low");
+    await turn("routed again");
+    await turn("[jev max] with a tag");
+    // The request for a title has a thread of its own.
+    const thread = ({ headers }) => headers["thread-id"];
+    const steps = Map.groupBy(openai.steps(), thread).get(thread(openai.steps().at(-1)));
+    expect(steps.map(({ effort }) => effort)).toEqual(["medium", "xhigh", "xhigh", "xhigh", "medium", "max"]);
+    expectCacheHits(steps);
+
+    await pick("4", "xhigh");
+    await enter("/compact");
+    await shows(/ompacted/);
+    await turn("after that");
+    expect(openai.steps().at(-1).effort).toBe("xhigh");
+
+    await pick("5", "persistent");
+    await turn("keep going");
+    const { body } = openai.requests.at(-1);
+    expect([body.reasoning.effort, updatesIn(body), box.log().at(-1).reason]).toEqual([
+      "disabled",
+      [],
+      "unknown_effort",
+    ]);
+  });
+
+  test("an effort from Claude Code's /effort holds and keeps the cache", async () => {
+    const { anthropic, shows, enter, turn } = await inTerminal(["claude", "hello"]);
+    async function pick(effort) {
+      await enter(`/effort ${effort}`);
+      await shows(`Set effort level to ${effort}`);
+    }
+    await shows(/Done\./);
+    await pick("low");
+    await turn("first");
+    await turn("second");
+    await pick("medium");
+    await turn("[jev max] with a tag");
+    await turn("routed again");
+    expect(anthropic.steps().map(({ effort }) => effort)).toEqual(["high", "low", "low", "max", "high"]);
+    expectCacheHits(anthropic.steps());
+
+    await pick("xhigh");
+    await enter("/compact");
+    await shows(/Compacted/);
+    await turn("after that");
+    expect(anthropic.steps().at(-1).effort).toBe("xhigh");
+  });
 
   test.each([
     ["codex", [...CODEX_EXEC, "wait long"]],

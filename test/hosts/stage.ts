@@ -1,4 +1,5 @@
 import { expect, vi } from "vitest";
+import { toCommandName } from "../../src/hosts/opencode/steering/channel.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { scripted, shell } from "../fakes/script.ts";
@@ -68,4 +69,20 @@ export async function stage(version) {
       await Promise.all([jev.close(), upstream.close()]);
     },
   };
+}
+
+export const statusOf = async ({ host }, id) =>
+  (await host.api("GET", `/session/${id}`)).metadata["jev-router"];
+
+/** Sends what the terminal UI sends for `/jev <text>`, and waits until the session shows `expected`. */
+export async function steer(s, session, text, expected) {
+  const { host, box } = s;
+  if (host.generation === 1) {
+    const properties = { command: toCommandName("steer", { session, text }) };
+    await host.api("POST", "/tui/publish", { type: "tui.command.execute", properties });
+  } else {
+    const path = `/rpc/opencode-jev-router/steer?location[directory]=${encodeURIComponent(box.project)}`;
+    await host.api("POST", path, { input: { session, text } });
+  }
+  await vi.waitFor(async () => expect((await statusOf(s, session)).steering).toEqual(expected), PATIENT);
 }

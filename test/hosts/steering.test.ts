@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { toCommandName } from "../../src/hosts/opencode/steering/channel.ts";
 import { explainStep } from "../../src/log/explain.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { scripted, shell } from "../fakes/script.ts";
@@ -8,22 +7,7 @@ import { expectCacheHits } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 import { ROOT } from "./programs.ts";
-import { PATIENT, stage } from "./stage.ts";
-
-const statusOf = async ({ host }, id) => (await host.api("GET", `/session/${id}`)).metadata["jev-router"];
-
-/** Sends what the terminal UI sends for `/jev <text>`, and waits until the session shows `expected`. */
-async function steer(s, session, text, expected) {
-  const { host, box } = s;
-  if (host.generation === 1) {
-    const properties = { command: toCommandName("steer", { session, text }) };
-    await host.api("POST", "/tui/publish", { type: "tui.command.execute", properties });
-  } else {
-    const path = `/rpc/opencode-jev-router/steer?location[directory]=${encodeURIComponent(box.project)}`;
-    await host.api("POST", path, { input: { session, text } });
-  }
-  await vi.waitFor(async () => expect((await statusOf(s, session)).steering).toEqual(expected), PATIENT);
-}
+import { PATIENT, stage, statusOf, steer } from "./stage.ts";
 
 describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
   test("compareWith splits the turns, with their subagents and no cache miss, and report compares them", async () => {
@@ -88,13 +72,12 @@ describe.each(["1.19.5", "2.2.5"])("steering in OpenCode %s", (version) => {
     await steer(s, id, "floor xhigh", { floor: "xhigh" });
     await host.serve();
     await host.prompt(id, "send a scout");
-    await host.prompt(id, "a variant comes first", { variant: "low" });
-    expect(s.efforts()).toEqual(["xhigh", "xhigh", "xhigh", "low"]);
+    expect(s.efforts()).toEqual(["xhigh", "xhigh", "xhigh"]);
     await vi.waitFor(
       async () =>
         expect(await statusOf(s, id)).toMatchObject({
           steering: { floor: "xhigh" },
-          efforts: { medium: 2, xhigh: 2, low: 1 },
+          efforts: { medium: 2, xhigh: 2 },
         }),
       PATIENT,
     );
