@@ -15,7 +15,7 @@ export const SETTINGS = {
   route: {
     kind: route,
     about:
-      "Plugin only. Your own models that are routed whenever no effort is picked. Unset, no model of yours is.",
+      "Plugin only. Your own models that are routed whenever no effort variant is picked. Unset, no model of yours is.",
   },
   enabled: {
     kind: flag,
