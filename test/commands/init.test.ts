@@ -123,6 +123,15 @@ test.each([
   },
 );
 
+test("in a project that only bounds an agent, describes the global options too", async () => {
+  const { init } = home({
+    [JSON_FILE]: { model: "openai/gpt-6-sol", plugin: [ENTRY] },
+    [TUI]: { plugin: [ROOT] },
+    "project/opencode.json": { plugin: [[ROOT, { agents: { plan: { minEffort: "high" } } }]] },
+  });
+  expect((await init([])).output).toMatch(/plan: .* is routed.* always high[\s\S]*Nothing to change/);
+});
+
 test.each([
   ["--keep-model leaves out route", {}, ["--keep-model"], { plugin: [ROOT] }],
   [

@@ -64,7 +64,8 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
     };
     for (const tier of ["simple", "medium", "complex"]) await s.host.prompt(id, `${tier}: list files`);
     expect(ran(s)).toEqual([TERRA, TERRA, SOL, SOL, ASTRA, ASTRA]);
-    expect(s.efforts()).toEqual(["high", "low", "high", "low", "high", "low"]);
+    // The simple tier does not go below medium.
+    expect(s.efforts()).toEqual(["high", "medium", "high", "low", "high", "low"]);
     expect(s.jev.calls).toHaveLength(9);
     expect((await choices(s, id, 3))[2]).toMatchObject({
       tier: "complex",
@@ -151,7 +152,7 @@ describe.each(["1.19.5", "2.2.5"])("Auto in OpenCode %s", (version) => {
     const db = closing(new DatabaseSync(join(s.box.stateDir, "state.db")));
     const note = () => db.prepare("SELECT value FROM note WHERE key = ?").get(`session ${id}`)?.value;
     const model = `jev-router/${ASTRA}`;
-    expect(JSON.parse(note())).toEqual({ routed: true, auto: { model, pickers: { build: [model] } } });
+    expect(JSON.parse(note())).toMatchObject({ routed: true, auto: { model, pickers: { build: [model] } } });
     await s.host.remove(id);
     await vi.waitFor(() => expect(note()).toBeUndefined(), PATIENT);
   });

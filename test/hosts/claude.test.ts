@@ -119,12 +119,12 @@ describe.each([
     const c = await start();
     await c.say("low: list files");
     await c.say("low: list files", { effort: "high" });
-    // Claude Code changes its request-level effort along with its own statement, and that is left to it.
-    expectCacheHits(name === "Claude Code" ? c.claude.steps().slice(2) : c.claude.steps());
+    expectCacheHits(c.claude.steps());
     expect([efforts(c), troubles(c)]).toEqual([["low", "low", "high", "high"], []]);
     await c.say("max: list files", { other: true, effort: name === "Claude Code" ? "high" : "jev" });
     expect([efforts(c).slice(4), c.claude.steps().at(-1).body.model]).toEqual([
-      ["max", "max"],
+      // Claude Code still states the effort that was typed, so that holds.
+      Array(2).fill(name === "Claude Code" ? "high" : "max"),
       expect.stringContaining("sonnet"),
     ]);
     expect(c.claude.requests.filter((each) => each.error)).toEqual([]);

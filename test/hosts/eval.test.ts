@@ -77,14 +77,19 @@ test.each(["1.19.5", "2.2.5"])(
     const { run, host, box, options, efforts, jev, upstream } = await stageTasks(version, { one: [solve] });
     box.write(".config/opencode/jev.key", `${jev.key}\n`);
     box.env.MY_KEY = UPSTREAM_KEY;
-    const own = { ...options, jevApiKey: "{file:jev.key}", upstreamApiKey: "{env:MY_KEY}" };
+    const own = {
+      ...options,
+      maxEffort: undefined,
+      jevApiKey: "{file:jev.key}",
+      upstreamApiKey: "{env:MY_KEY}",
+    };
     host.configure({ plugin: [[relative(join(box.home, ".config/opencode"), ROOT), own]] });
     jev.choose = (state, labels) =>
       labels.includes("simple") ? "simple" : state.new_user_message ? "high" : "low";
     const { code, report, output } = await run("--arms", "xhigh,routed,auto");
 
     expect(code, output).toBe(0);
-    expect(efforts()).toEqual(["xhigh", "xhigh", "high", "low", "high", "low"]);
+    expect(efforts()).toEqual(["xhigh", "xhigh", "high", "low", "high", "medium"]);
     expect(upstream.steps().at(-1).body.model).toBe("gpt-6.1-terra");
     expect(upstream.steps()[0].headers.authorization).toBe(`Bearer ${UPSTREAM_KEY}`);
     for (const arm of report.arms)
@@ -153,16 +158,16 @@ test("shows a refused key as an error and not as a failed solve, without the key
 });
 
 test.each(["1.19.5", "2.2.5"])(
-  "on OpenCode %s, counts a subagent on another of the user's models",
+  "on OpenCode %s, counts a subagent with a model and an effort of its own",
   async (version) => {
     const { run, configure, upstream, host, efforts } = await stageTasks(version, { one: [] });
     upstream.model = scripted({ "Do one": [host.subagent("list files")], "list files": [shell("ls")] });
     configure(
-      {},
+      { maxEffort: undefined },
       {
         model: "openai/gpt-6-sol",
         provider: { openai: { options: { baseURL: upstream.baseUrl, apiKey: UPSTREAM_KEY } } },
-        agent: { general: { model: "openai/gpt-6-luna" } },
+        agent: { general: { model: "openai/gpt-6-luna", reasoningEffort: "medium" } },
       },
     );
     const { report, output } = await run("--arms", "xhigh,low");

@@ -97,7 +97,7 @@ export const CONFIGURATIONS = [
     name: "a default agent with its own model and effort",
     on: 2,
     model: SOL,
-    becomes: "pinned at low by agent.lead",
+    becomes: "routed. Own effort low, range low to medium",
     setUp: (u) =>
       withKey(u, {
         model: `openai/${LUNA}`,
@@ -119,7 +119,7 @@ export const CONFIGURATIONS = [
     name: "an effort on the model",
     on: 2,
     model: LUNA,
-    becomes: `pinned at max by provider.openai.models.${LUNA}`,
+    becomes: "routed. Own effort max, range low to max",
     setUp: (u) =>
       withKey(u, {
         model: `openai/${LUNA}`,

@@ -42,9 +42,10 @@ test.concurrent.for(CASES)(
     const after = await u.prompt();
     expect(after.ran).toEqual(before.ran);
     const pin = /^pinned at (\w+)/.exec(expected)?.[1];
+    const ceiling = /range \w+ to (\w+)/.exec(doctor.stdout)?.[1];
     if (expected === "not routed")
       expect([after.effort, after.logged?.source === "jev"]).toEqual([before.effort, false]);
-    else expect([after.effort, after.logged?.source]).toEqual(pin ? [pin, "pinned"] : ["high", "jev"]);
+    else expect([after.effort, after.logged?.source]).toEqual(pin ? [pin, "pinned"] : [ceiling, "jev"]);
 
     expect(await u.command("init", "--remove", "--yes")).toMatchObject({ code: 0 });
     expect(u.files()).toEqual(files);

@@ -21,7 +21,7 @@ export const CHATGPT = {
 /** Someone with real OpenCode on PATH and a Jev key, who has no configuration yet. */
 export async function user(version) {
   const [jev, gpt, claude, chat] = await Promise.all([
-    fakeJev(),
+    fakeJev({ choose: (_, labels) => labels.at(-1) }),
     fakeOpenAI(),
     fakeAnthropic(),
     fakeOpenRouter(),

@@ -79,7 +79,7 @@ describe.each(["1.19.5", "1.18.29"])("setting up OpenCode %s", (version) => {
     const { code, stderr } = await s.host.run(["break things"]);
     expect(stderr.match(/rejected its key/g)).toHaveLength(1);
     expect(code).toBe(0);
-    expect(s.efforts()).toEqual(["high", "high", "high"]);
+    expect(s.efforts()).toEqual(["medium", "low", "medium"]);
   });
 
   test("models carry their metadata, under the user's own block", async () => {

@@ -14,7 +14,10 @@ async function overWebSocket(settings) {
   const s = closing(await stage("2.2.5"));
   const { jevApiKey, jevBaseUrl } = s.options;
   const openai = s.host.provider("openai", { baseURL: s.upstream.baseUrl, apiKey: "mine", ...settings });
-  s.host.configure({ plugins: [{ package: ROOT, options: { jevApiKey, jevBaseUrl } }], ...openai });
+  s.host.configure({
+    plugins: [{ package: ROOT, options: { jevApiKey, jevBaseUrl, maxEffort: "max" } }],
+    ...openai,
+  });
   await s.host.serve();
   return { ...s, id: await s.host.session() };
 }

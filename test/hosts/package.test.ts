@@ -63,6 +63,7 @@ async function consumerStage(prefix) {
   const env = {
     JEV_API_KEY: jev.key,
     JEV_BASE_URL: jev.url,
+    JEV_MAX_EFFORT: "max",
     OPENAI_API_KEY: "dummy",
     OPENAI_BASE_URL: upstream.baseUrl,
   };

@@ -105,7 +105,7 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     jev.intercept = (_, response) => json(response, 401, {}) ?? true;
     await ui.enter("once more");
     await ui.shows(/rejected its key/);
-    await ui.shows(/high · ! fallback/);
+    await ui.shows(/medium · ! fallback/);
     expect(ui.screen()).not.toContain("jev-router: ");
   });
 
@@ -118,7 +118,7 @@ describe.each(["1.19.5", "2.2.5"])("the terminal UI of OpenCode %s", (version) =
     const nextAgent = () => ui.press(s.host.generation === 2 ? "BTab" : "Tab");
     await ui.shows(/Auto/);
     await ui.turn("simple work");
-    await ui.shows(/Auto: gpt-6.1-terra \(simple\) · low/);
+    await ui.shows(/Auto: gpt-6.1-terra \(simple\) · medium/);
 
     nextAgent();
     await ui.shows(/┃ +Plan · GPT-6 Luna/);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
-import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
+import { inheritsGlobalOptions, withGlobalOptions } from "../../hosts/opencode/project-options.ts";
 import { expandHome } from "../../settings/paths.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
@@ -62,7 +62,7 @@ export function settingsWith(options: Fields, { file, entry }: Destination): Set
     const value = expandReferences(written, file.path, process.env);
     return [name, value === "" ? written : value];
   });
-  return readPluginSettings(Object.fromEntries(expanded), process.env);
+  return readPluginSettings(withGlobalOptions(Object.fromEntries(expanded)), process.env);
 }
 
 /**

@@ -189,7 +189,7 @@ export function createOverrides({
         latest.set(session, { ...current, agent, claude, picked, routed: isOptedIn(intent) });
       }
       if (picked && intent.kind === "route" && !current.parentSession && !isSteered(steering))
-        noteVariantHolds(notices, picked);
+        noteVariantHolds(notices, picked, settings);
 
       // Nothing but the router states this effort, so it runs even while routing is off.
       const isOurs = provider === PROVIDER_ID;
@@ -235,10 +235,11 @@ export function createOverrides({
 }
 
 /** OpenCode remembers a variant, so a user who picked one long ago may wonder why nothing is routed. */
-function noteVariantHolds(notices: Notices, effort: string): void {
+function noteVariantHolds(notices: Notices, effort: string, { baseEffort }: Settings): void {
+  const start = baseEffort === effort ? "" : ` To start from ${effort}, set baseEffort to "${effort}".`;
   notices.raise(
     "variant",
-    `Your variant holds every step at ${effort}. To have steps routed from ${effort} instead, set baseEffort to "${effort}" and clear the variant.`,
+    `Your variant holds every step at ${effort}. To have steps routed, clear the variant.${start}`,
     "info",
   );
 }
