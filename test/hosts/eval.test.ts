@@ -85,7 +85,7 @@ test.each(["1.19.5", "2.2.5"])(
     };
     host.configure({ plugin: [[relative(join(box.home, ".config/opencode"), ROOT), own]] });
     jev.choose = (state, labels) =>
-      labels.includes("simple") ? "simple" : state.new_user_message ? "high" : "low";
+      labels.includes("simple") ? "simple" : state.new_user_message ? "high" : labels[0];
     const { code, report, output } = await run("--arms", "xhigh,routed,auto");
 
     expect(code, output).toBe(0);

@@ -237,8 +237,9 @@ describe.each(["1.19.5", "2.2.5"])("the user's own models in OpenCode %s", (vers
         "Your organization must be verified.",
       );
       await s.host.prompt(await s.host.session(), "max: list files", { model });
-      expect(efforts()).toEqual(["max", "low"]);
-      expect(s.upstream.requests.filter(({ refused, body }) => refused && body.tools)).toHaveLength(2);
+      // The one resend leaves out all that is new, the first update too.
+      expect(efforts()).toEqual([undefined, "low"]);
+      expect(s.upstream.requests.filter(({ refused, body }) => refused && body.tools)).toHaveLength(1);
     },
   );
 
