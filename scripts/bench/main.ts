@@ -31,15 +31,12 @@ async function latency(running, title, wire) {
   const results = [await small(100)];
   for (const bytes of Object.values(SIZES).slice(1)) results.push(await large(bytes, 31));
   results.push(await small(15, { events: 5000 }));
-  const restarts = [];
-  for (const bytes of Object.values(SIZES)) restarts.push(await large(bytes, 3, { restart: true }));
   table(`Latency that a proxy adds to a plain pipe's, on ${title}`, [
     ["Request", ...Object.keys(SIZES), "Reply of 5,000 events"],
     ["The pipe's own time", ...results.map((each) => ms(each.pipe))],
     ["Baseline", ...results.map((each) => ms(each.baseline))],
     ["Ours", ...results.map((each) => ms(each.ours))],
     ["Baseline ÷ ours", ...results.map((each) => ratio(each.baseline, each.ours))],
-    ["Ours, first request after a restart", ...restarts.map((each) => ms(each.ours)), ""],
   ]);
 }
 

@@ -94,7 +94,7 @@ export async function proxies(box) {
 
   return {
     /** Times over a growing conversation. The three take turns in a rotating order. */
-    async measure(history, steps, { events = 1, restart = false } = {}) {
+    async measure(history, steps, { events = 1 } = {}) {
       const deltas = Array.from({ length: events }, (_, n) => REPLIES[history.wire].delta(n));
       chunks = Array.from({ length: Math.ceil(events / 50) }, (_, n) =>
         deltas.slice(50 * n, 50 * n + 50).join(""),
@@ -104,7 +104,6 @@ export async function proxies(box) {
       for (let step = 0; step <= steps; step++) {
         history.grow();
         const body = Buffer.from(history.text());
-        if (restart) await stop("ours").then(() => launch("ours"));
         for (const [turn] of names.entries()) {
           const name = names[(step + turn) % names.length];
           const taken = await time(name, history.wire, body);

@@ -5,14 +5,7 @@ import { fields } from "../values.ts";
 export interface Service {
   readonly baseUrl: string;
   readonly apiKey: string | undefined;
-  readonly fetch: (url: string, init: RequestInit) => Promise<ServiceReply>;
-}
-
-/** The part of a `Response` that is used, so that a host may bring a lighter client than `fetch`. */
-export interface ServiceReply {
-  readonly status: number;
-  readonly headers: Pick<Headers, "get">;
-  readonly body: AsyncIterable<Uint8Array> | null;
+  readonly fetch: (url: string, init: RequestInit) => Promise<Response>;
 }
 
 const MAX_REPLY_BYTES = 1 << 20;
@@ -30,7 +23,7 @@ export async function send(service: Service, url: string, init: RequestInit): Pr
   }
 }
 
-async function readReply(response: ServiceReply): Promise<string> {
+async function readReply(response: Response): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {
@@ -44,14 +37,14 @@ async function readReply(response: ServiceReply): Promise<string> {
 }
 
 /** `Retry-After` is a number of seconds or a date. A date is read by the service's clock, since ours may differ. */
-function retryDelay(headers: ServiceReply["headers"]): number {
+function retryDelay(headers: Headers): number {
   const after = headers.get("retry-after") ?? "";
   const now = Date.parse(headers.get("date") ?? "") || Date.now();
   const asked = Number(headers.get("retry-after-ms")) || Number(after) * 1000 || Date.parse(after) - now;
   return asked > 0 ? asked : RETRY_IN_MS;
 }
 
-function statusError({ status, headers }: ServiceReply, text: string): ClassifierError {
+function statusError({ status, headers }: Response, text: string): ClassifierError {
   const retryInMs = retryDelay(headers);
   // A firewall answers in HTML when it dislikes a shell command in the evidence. The service answers in JSON.
   if (status === 403 && text.trimStart().startsWith("<"))

@@ -1,7 +1,7 @@
-import { baseEffort, requestedEffort } from "./base-effort.ts";
+import { baseEffort } from "./base-effort.ts";
 import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
-import { effortInForce, isUnderWay } from "./history.ts";
+import { effortInForce } from "./history.ts";
 import { inherited, isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
 import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
@@ -11,7 +11,6 @@ export function clientLineage({ conversation, firstEffort, found: { recorded } }
   const { history, requestEffort = "" } = conversation;
   const own = {
     base: requestEffort,
-    requested: requestEffort,
     firstEffort,
     updates: [],
     verdict: recorded?.verdict,
@@ -40,7 +39,6 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
     updates: [],
     ...recorded,
     base: baseEffort(situation, recorded, updatesWork),
-    requested: requestedEffort(situation),
     firstEffort: situation.firstEffort,
     onlyWatched: onlyWatched || undefined,
     comparedTurn: draw?.turn,
@@ -53,7 +51,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
 /** The lineage with the decision in it. */
 export function applyDecision(
   situation: Situation,
-  { action, source, reason, classification, forecast }: Decision,
+  { action, reason, classification, forecast }: Decision,
 ): Lineage {
   const { conversation, call, found, strips } = situation;
   if (action.kind === "no_updates")
@@ -73,7 +71,6 @@ export function applyDecision(
     ...continuedLineage(situation, updatesWork),
     ...(verdict && { verdict }),
     ...(forecast && { verdicts: extendHistory(found.recorded?.verdicts, forecast, verdict) }),
-    ...(source === "fallback" && !isUnderWay(conversation.items) && { fallback: "unanswered" }),
   };
   if (action.kind === "keep" || !isEffort(action.effort)) return lineage;
 

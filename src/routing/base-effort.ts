@@ -4,11 +4,6 @@ import { isUnderWay } from "./history.ts";
 import { isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
 import type { Situation } from "./step.ts";
 
-/** The request-level effort that the user asks for with this request, or empty for none. */
-export function requestedEffort({ conversation, call, efforts }: Situation): string {
-  return efforts.typed ?? call.hostEffort ?? conversation.requestEffort ?? "";
-}
-
 /**
  * The request-level effort to send, or empty for none. Changing it costs the whole prompt cache, so a
  * conversation keeps the one of its first request. The first line that applies wins.
@@ -26,13 +21,10 @@ export function baseEffort(
   const unrouted = isUnderWay(items) ? unroutedEffort(call, model.id) : undefined;
 
   if (isOnlyWatched(settings.shadow, recorded) || purpose.kind === "unroutable") return requestEffort ?? "";
-  if (!updatesWork) {
-    // Only this field can carry the user's wish, so it follows each change that the user makes.
-    const requested = requestedEffort(situation);
-    const changed = recorded && requested !== (recorded.requested ?? requested);
-    if (!recorded || changed || efforts.typed)
-      return requested || (efforts.own === configured ? configured : "");
-  }
+  // Only this field can then carry the user's wish.
+  const wanted = efforts.typed ?? efforts.own;
+  if (!updatesWork && (!recorded || wanted !== (recorded.base || model.defaultEffort)))
+    return wanted === model.defaultEffort && !requestEffort && !call.hostEffort ? "" : wanted;
   if (recorded) return recorded.base;
   // A conversation that is first seen midway has a cache at the effort that it has been using.
   if (unrouted !== undefined) return unrouted;

@@ -1,4 +1,5 @@
 import type { Classification } from "./classifier-client.ts";
+import type { Conversation } from "./conversation.ts";
 import type { Effort } from "./effort.ts";
 import type { ToolFailed } from "./evidence/recent-calls.ts";
 import type { EffortBounds } from "./which-effort.ts";
@@ -70,6 +71,11 @@ export function isOptedIn({ kind }: Intent): boolean {
 
 export function isSide({ kind }: Intent): boolean {
   return kind === "side" || kind === "not_routed_side";
+}
+
+/** A title, summary or compaction, which no later request continues. The host may say so, or the body. */
+export function isSideRequest({ purpose }: Conversation, { intent }: Call): boolean {
+  return purpose.kind === "side" || isSide(intent);
 }
 
 export function withoutRouting(intent: Intent): Intent {

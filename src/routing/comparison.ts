@@ -1,10 +1,9 @@
-import { isOptedIn } from "./call.ts";
+import { isOptedIn, isSideRequest } from "./call.ts";
 import { digest } from "./digest.ts";
 import { hasNewInput } from "./history.ts";
 import { isRetry } from "./lineage/find-lineage.ts";
 import { DAY_MS, type KeyValueStore } from "./lineage/store.ts";
 import type { Draw, Situation } from "./step.ts";
-import { isSideRequest } from "./what-is-asked.ts";
 
 type Request = Omit<Situation, "draw">;
 

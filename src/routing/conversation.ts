@@ -1,4 +1,4 @@
-import type { Lineage, ThreadPosition, Update } from "./lineage/lineage.ts";
+import type { Effort } from "./effort.ts";
 import type { Model } from "./model.ts";
 
 /** One conversation format. `Body` is what the client sent, and `Sent` is what replaces it. */
@@ -51,6 +51,39 @@ export type Purpose =
   | { readonly kind: "side" }
   /** It can take no new update. `reason` is a fixed label for the log. */
   | { readonly kind: "unroutable"; readonly reason: string };
+
+/** An effort that the router states before the client's item number `at`, or last. */
+export interface Update {
+  readonly at: number;
+  readonly effort: Effort;
+}
+
+/** All that the router may change in a request. */
+export interface Edit {
+  /** The request-level effort to send, or empty for none. */
+  readonly base: string;
+  readonly updates: readonly Update[];
+  /** Some thinking no longer matches its history, so every request asks the upstream to drop that thinking. */
+  readonly dropsThinking?: boolean | undefined;
+  /** The length of the history when that began. Thinking from there on matches, and a wire may keep it. */
+  readonly dropsThinkingBefore?: number | undefined;
+  /** Whether the router asks for reasoning summaries. Some accounts are refused them, and are not asked again. */
+  readonly summaries?: "asked" | "refused" | undefined;
+  /** Sends the header that updates need, with or without one. A thread's first request fixes its headers. */
+  readonly updateHeader?: boolean | undefined;
+}
+
+/** How far a thread has come: what the router must know of the items that the upstream holds. */
+export interface ThreadPosition {
+  /** Their number, the last reply included. */
+  readonly length: number;
+  /** The `threadHash` of the last of them. */
+  readonly hash: string;
+  /** The last effort that the client itself stated among them. */
+  readonly statement?: { readonly at: number; readonly effort: string } | undefined;
+  /** The index of the last of them that summarises what came before it. */
+  readonly compactionAt?: number | undefined;
+}
 
 /** Where the conversation's earlier items are. */
 export type HistoryLocation<Sent> =
@@ -107,8 +140,6 @@ export interface Conversation<Sent = unknown> {
   readonly lacksSummaries?: boolean | undefined;
   /** Results are remembered by the item's hash, so equal hashes must give equal events. */
   events(index: number): readonly Event[];
-  /** Whether this text stands anywhere in the request. */
-  contains(text: string): boolean;
   /** Whether a recorded update may still stand where it is. */
   keeps(update: Update): boolean;
   /**
@@ -116,8 +147,8 @@ export interface Conversation<Sent = unknown> {
    * `updates` has that place, it has no reply yet and gives way. Without a place, the effort is held.
    */
   slot(sent: number, updates: readonly Update[]): number | undefined;
-  /** The request with the lineage in it and nothing else changed. The updates come in rising order. */
-  write(lineage: Lineage): Sent;
+  /** The request with the edit in it and nothing else changed. The updates come in rising order. */
+  write(edit: Edit): Sent;
 }
 
 /** A request that takes no updates and has none to replay. */
@@ -131,7 +162,6 @@ export function unroutable(model: string, reason: string): Conversation<never> {
     items: [],
     requestEffort: undefined,
     events: () => [],
-    contains: () => false,
     keeps: () => false,
     slot: () => undefined,
     write() {

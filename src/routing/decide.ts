@@ -1,5 +1,5 @@
 import { slotFor } from "./apply-decision.ts";
-import { isOptedIn, isSide } from "./call.ts";
+import { isOptedIn, isSide, isSideRequest } from "./call.ts";
 import { type Classification, type ClassifierClient, waitForPrefetched } from "./classifier-client.ts";
 import { between, clamp, type Effort, isEffort, nearest } from "./effort.ts";
 import { type EffortQuestion, effortQuestion, verdictOf } from "./effort-question.ts";
@@ -10,7 +10,6 @@ import { isOnlyWatched } from "./lineage/lineage.ts";
 import type { Predictor } from "./prediction/predictor.ts";
 import { effortByRules } from "./rules.ts";
 import { type Action, type Decision, RejectedStepError, type Situation } from "./step.ts";
-import { isSideRequest } from "./what-is-asked.ts";
 
 export interface Deciders {
   readonly classifier: ClassifierClient;

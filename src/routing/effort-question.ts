@@ -3,7 +3,6 @@ import type { Classification } from "./classifier-client.ts";
 import { type Effort, isEffort } from "./effort.ts";
 import type { Evidence } from "./evidence/gather-evidence.ts";
 import type { StepEvidence } from "./evidence/summarise-step.ts";
-import type { Verdict } from "./lineage/lineage.ts";
 
 /** A classifier reads literally, so each effort is a situation that can be recognised and not a degree. */
 const SITUATIONS: Record<Effort, string> = {
@@ -75,6 +74,11 @@ export function effortQuestion(
 
 export function isEffortQuestion(question: Question): question is EffortQuestion {
   return question.name === "effort";
+}
+
+export interface Verdict {
+  readonly effort: Effort;
+  readonly confidence: number | null;
 }
 
 export function verdictOf(classification: Classification | undefined): Verdict | undefined {

@@ -1,5 +1,4 @@
-import type { Conversation, Item, Statement } from "./conversation.ts";
-import type { Lineage, Update } from "./lineage/lineage.ts";
+import type { Conversation, Edit, Item, Statement, Update } from "./conversation.ts";
 
 /** The index of the first item that came after the model last spoke. */
 export function stepStart(items: readonly Item[]): number {
@@ -16,7 +15,7 @@ export function isUnderWay(items: readonly Item[]): boolean {
 }
 
 /** The updates that a reply came after. The others can be withdrawn at no cost. */
-export function answeredUpdates(items: readonly Item[], { updates }: Lineage): readonly Update[] {
+export function answeredUpdates(items: readonly Item[], { updates }: Edit): readonly Update[] {
   const start = stepStart(items);
   return updates.filter(({ at }) => at < start);
 }
@@ -24,7 +23,7 @@ export function answeredUpdates(items: readonly Item[], { updates }: Lineage): r
 /** The effort that governs the next reply. After a compaction it is unknown, until one is stated again. */
 export function effortInForce(
   items: readonly Item[],
-  { base, updates }: Lineage,
+  { base, updates }: Edit,
   length: number = items.length,
 ): string | undefined {
   const ours = updates.at(-1);
@@ -37,11 +36,11 @@ export function effortInForce(
 }
 
 /** The same for a model whose effort changes only with new input: what is stated in a tool loop has to wait. */
-export function effortOfTurn(items: readonly Item[], lineage: Lineage): string | undefined {
+export function effortOfTurn(items: readonly Item[], edit: Edit): string | undefined {
   const input = items.findLastIndex((item) => item.kind === "user");
   const firstReply = items.findIndex((item, index) => index > input && item.kind === "model");
-  if (firstReply === -1) return effortInForce(items, lineage);
-  return items.slice(firstReply).some(endsEffort) ? undefined : effortInForce(items, lineage, firstReply);
+  if (firstReply === -1) return effortInForce(items, edit);
+  return items.slice(firstReply).some(endsEffort) ? undefined : effortInForce(items, edit, firstReply);
 }
 
 function endsEffort({ kind, compacts, persistent }: Item): boolean {

@@ -1,5 +1,5 @@
 import { applyDecision, continuedLineage } from "./apply-decision.ts";
-import { type Call, isOptedIn } from "./call.ts";
+import { type Call, isOptedIn, isSideRequest } from "./call.ts";
 import { drawTurn } from "./comparison.ts";
 import type { Conversation } from "./conversation.ts";
 import { type Deciders, decide } from "./decide.ts";
@@ -21,7 +21,7 @@ import { createRefusedEfforts } from "./send/refused-efforts.ts";
 import { type Delivery, type Sender, send } from "./send/send.ts";
 import type { Decision, Plan, Situation } from "./step.ts";
 import type { StripChecks } from "./stripped-updates.ts";
-import { isSideRequest, wishesIn } from "./what-is-asked.ts";
+import { wishesIn } from "./what-is-asked.ts";
 import { type EffortWishes, whichEffort } from "./which-effort.ts";
 
 export interface Router {

@@ -1,16 +1,9 @@
-import { type Call, isOptedIn, isSide } from "./call.ts";
+import { type Call, isOptedIn, isSideRequest } from "./call.ts";
 import { type Conversation, MODELS_DEFAULT } from "./conversation.ts";
 import type { StepEvidence } from "./evidence/summarise-step.ts";
 import { statedEffort } from "./history.ts";
 import type { RoutingSettings } from "./routing-settings.ts";
 import type { EffortWishes } from "./which-effort.ts";
-
-// Each of these can be said by the host or shown by the request's body.
-
-/** A title, summary or compaction, which no later request continues. */
-export function isSideRequest({ purpose }: Conversation, { intent }: Call): boolean {
-  return purpose.kind === "side" || isSide(intent);
-}
 
 /** What this request says of the user's wishes. A change of effort shows only beside the conversation's past. */
 export function wishesIn(

@@ -7,7 +7,7 @@ export interface Span {
 }
 
 /** Replaces a span with text. An empty span inserts. */
-export interface Edit extends Span {
+export interface Splice extends Span {
   readonly text: string;
 }
 
@@ -167,19 +167,19 @@ export function document(bytes: Buffer, endOf: (name: string, start: number) => 
   return found;
 }
 
-export function insert(at: number, text: string): Edit {
+export function insert(at: number, text: string): Splice {
   return { start: at, end: at, text };
 }
 
 /** Sets one member of an object to `json`. A new member goes last, which leaves earlier bytes in place. */
-export function setMember(object: Members, name: string, json: string): Edit {
+export function setMember(object: Members, name: string, json: string): Splice {
   const span = object.values.get(name);
   if (span) return { ...span, text: json };
   return insert(object.end - 1, `${object.values.size > 0 ? "," : ""}"${name}":${json}`);
 }
 
 /** Removes one member of an object, with a comma beside it. The name must hold no quote. */
-export function removeMember(bytes: Buffer, object: Members, name: string): Edit[] {
+export function removeMember(bytes: Buffer, object: Members, name: string): Splice[] {
   const value = object.values.get(name);
   if (!value) return [];
   const nameStart = bytes.lastIndexOf(QUOTE, bytes.lastIndexOf(QUOTE, value.start - 1) - 1);
@@ -190,14 +190,14 @@ export function removeMember(bytes: Buffer, object: Members, name: string): Edit
 }
 
 /** Inserts `json` into an array before element number `index`, or last. */
-export function insertElement(array: Span, spans: readonly Span[], index: number, json: string): Edit {
+export function insertElement(array: Span, spans: readonly Span[], index: number, json: string): Splice {
   const [next, last] = [spans[index], spans.at(-1)];
   if (next) return insert(next.start, `${json},`);
   return last ? insert(last.end, `,${json}`) : insert(array.start + 1, json);
 }
 
 /** The edited bytes of `span`, as views of the original with the new text between them. */
-export function splice(bytes: Buffer, span: Span, edits: readonly Edit[]): Buffer[] {
+export function splice(bytes: Buffer, span: Span, edits: readonly Splice[]): Buffer[] {
   const pieces: Buffer[] = [];
   let at = span.start;
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {

@@ -1,4 +1,3 @@
-import type { Conversation } from "../routing/conversation.ts";
 import type { UpstreamError } from "../routing/reply.ts";
 import { type Fields, fields, parseFields, string } from "../values.ts";
 
@@ -41,6 +40,11 @@ const UNRELATED = anyOf(
   "previous_response_not_found|thread_not_found|thread_already_continued|thread_continue_in_flight",
 );
 
+/** A request, in which a quoted phrase can be looked for. */
+export interface RequestText {
+  includes(phrase: string): boolean;
+}
+
 /** Each costs a search of the whole request. */
 const MAX_QUOTES = 8;
 /** A message that quotes the request first says something of its own. */
@@ -54,11 +58,7 @@ export function isUnrelatedStatus(status: number): boolean {
  * What an error's body or event says. Only a wording that leaves no doubt counts. Some errors quote the `request`,
  * and a user's own words prove nothing.
  */
-export function readError(
-  text: string,
-  given: number,
-  request?: Pick<Conversation, "contains">,
-): UpstreamError {
+export function readError(text: string, given: number, request?: RequestText): UpstreamError {
   const value = parseFields(text) ?? {};
   const response = fields(value.response ?? value);
   const error = fields(response.error ?? value);
@@ -69,7 +69,7 @@ export function readError(
   const words = value.response ? JSON.stringify(error) : text;
   const says = (wording: RegExp): boolean =>
     own.search(wording) !== -1 ||
-    (words.match(wording) ?? []).slice(0, MAX_QUOTES).some((phrase) => !request?.contains(phrase));
+    (words.match(wording) ?? []).slice(0, MAX_QUOTES).some((phrase) => !request?.includes(phrase));
 
   const wasBilled = Object.values(fields(response.usage)).some((tokens) => Number(tokens) > 0);
   if (UNRELATED_STATUSES.has(status) || wasBilled || says(UNRELATED)) return { status, cause: "unrelated" };

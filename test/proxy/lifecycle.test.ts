@@ -2,8 +2,6 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { CLASSIFIER_NAMES } from "../../src/classifiers/registry.ts";
-import { warmUp } from "../../src/hosts/proxy/warm-up.ts";
 import { listen, sse } from "../fakes/server.ts";
 import { ROOT } from "../hosts/programs.ts";
 import { request, user } from "../support/items.ts";
@@ -119,10 +117,6 @@ test("a terminal gets readable lines, and a closed pipe does no harm", async () 
   await proxy.process.printed(/\d\d:\d\d:\d\d gpt-6-astra jev · high {2}waited \d+ ms, 0% cached, completed/);
   proxy.process.child.stdout.destroy();
   for (let n = 0; n < 3; n++) expect((await proxy.post(hello)).status).toBe(200);
-});
-
-test.each(CLASSIFIER_NAMES)("the warm-up runs to its end with the %s classifier", async (name) => {
-  await expect(warmUp(name)).resolves.toBeUndefined();
 });
 
 test("starting sends nothing anywhere, and logs no decision", async () => {

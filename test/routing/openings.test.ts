@@ -73,14 +73,11 @@ describe.each(WIRES)("on %s", (wire) => {
     expect((await user({ key: "another" }).say("hi")).line.source).toBe("jev");
   });
 
-  test("a classifier's failure is repeated for a retry, and does not decide a later conversation", async () => {
-    const { user, jev, upstream } = await withUsers(wire, { fallbackEffort: "high" });
+  test("a classifier's failure on a first request does not decide a later conversation", async () => {
+    const { user, jev } = await withUsers(wire, { fallbackEffort: "high" });
     jev.intercept = (_, response) => json(response, 422, {}) ?? true;
-    upstream.intercept = (_, response) => json(response, 429, {}) ?? true;
-    const first = user();
-    await first.say("hi");
-    [jev.intercept, upstream.intercept, jev.choose] = [undefined, undefined, () => "low"];
-    expect((await first.resend()).line).toMatchObject({ effort: "high", source: "repeat" });
+    expect((await user().say("hi")).line).toMatchObject({ effort: "high", source: "fallback" });
+    [jev.intercept, jev.choose] = [undefined, () => "low"];
     expect((await user().say("hi")).line).toMatchObject({ effort: "low", source: "jev" });
     expect((await user().say("hi")).line).toMatchObject({ effort: "low", source: "repeat" });
   });

@@ -1,6 +1,7 @@
 import { expect, vi } from "vitest";
 import { createEngine } from "../../src/hosts/engine.ts";
 import { createEngineFetch } from "../../src/hosts/fetch/create-engine-fetch.ts";
+import { fetchTransport } from "../../src/hosts/fetch/transport.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { fakeJev } from "../fakes/jev.ts";
@@ -37,7 +38,7 @@ export async function rig(options = {}, route = "responses") {
     );
     const show = ({ message }) => notices.push(message);
     engine = await createEngine(settings, { fetch, show, ended: (line) => lines.push(line) });
-    routerFetch = createEngineFetch(engine, (url, init) => fetch(url.replace(origin, upstream.url), init));
+    routerFetch = createEngineFetch(engine);
   }
   await restart();
 
@@ -56,7 +57,9 @@ export async function rig(options = {}, route = "responses") {
       signal,
     };
     const pinned = pin && { intent: { kind: "pin", effort: pin } };
-    return routerFetch(`${viaGateway ? upstream.url : origin}/v1/${path}`, init, { ...pinned, ...context });
+    const url = `${viaGateway ? upstream.url : origin}/v1/${path}`;
+    const transport = fetchTransport(fetch, url.replace(origin, upstream.url), init);
+    return routerFetch(url, init, { ...pinned, ...context }, transport);
   }
 
   /** Sends a request to its end, and tells what the upstream got. */

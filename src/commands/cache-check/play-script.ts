@@ -33,7 +33,7 @@ export async function playScript(
   const records: DecisionRecord[] = [];
   const settings = readSettings({ classifier: "rules", stateDir, decisionsLogPath: false }, {});
   const engine = await createEngine(settings, { fetch, show() {}, ended: (record) => records.push(record) });
-  const routerFetch = createEngineFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine);
   const sent: Sent[] = [];
   try {
     for (const scripted of script) {
@@ -42,12 +42,10 @@ export async function playScript(
       const response = await routerFetch(
         `${OPENAI_URL}/responses`,
         { method: "POST", body: scripted.body },
-        {
-          intent: { kind: "pin", effort: scripted.effort },
-          transport(replacement) {
-            outgoing = Buffer.concat(replacement?.pieces ?? [scripted.body]);
-            return deliver(outgoing, scripted.conversation);
-          },
+        { intent: { kind: "pin", effort: scripted.effort } },
+        (replacement) => {
+          outgoing = Buffer.concat(replacement?.pieces ?? [scripted.body]);
+          return deliver(outgoing, scripted.conversation);
         },
       );
       const text = await response.text().catch(() => "");

@@ -1,5 +1,5 @@
 import { type ClassifierName, classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
-import { createConnectionPool, lightFetch } from "../../hosts/proxy/connection-pool.ts";
+import { createConnectionPool, fetchThrough } from "../../hosts/proxy/connection-pool.ts";
 import { UNMASKED } from "../../redaction/excerpt.ts";
 import { createClassifierClient } from "../../routing/classifier-client.ts";
 import { effortQuestion } from "../../routing/effort-question.ts";
@@ -27,7 +27,7 @@ export async function checkClassifier(name: ClassifierName, settings: Settings):
     trouble = message.slice(0, message.indexOf(". ") + 1);
   });
   const client = createClassifierClient(
-    await loadClassifier(name, settings, lightFetch(pool)),
+    await loadClassifier(name, settings, fetchThrough(pool)),
     // One call: a retry would hide a failure, and add its wait to the latency that is shown.
     { timeoutMs: settings.jevTimeoutMs, retries: 0, withoutAnswer: "" },
     notices,

@@ -14,10 +14,10 @@ import { credentialsIn } from "./credentials.ts";
 import { describeRequest } from "./describe-request.ts";
 import { errorResponse } from "./error-response.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
-import { bodyOf, type OpenedReply, type Reply, toResponse } from "./reply.ts";
+import { bodyOf } from "./reply.ts";
 import { steer } from "./steering-headers.ts";
 import { checkForStripping } from "./strip-check.ts";
-import { type Fetch, fetchTransport, replacementFor, type Transport } from "./transport.ts";
+import { replacementFor, type Transport } from "./transport.ts";
 import { watchReply } from "./watch-reply.ts";
 
 /** What a host knows about a request that its address, headers and body do not show. */
@@ -32,32 +32,20 @@ export interface HostContext extends RequestContext, Partial<Omit<Call, "signal"
   onLeftAlone?(conversation: Conversation | undefined): void;
 }
 
-interface FetchContext extends HostContext {
-  /** Sends the request in place of the `fetch` that the router was given. */
-  readonly transport?: Transport;
-}
-
 export interface EngineFetch {
-  /** As `fetch`. A model call is routed, and any other request passes untouched. */
-  (input: string | URL, init?: RequestInit, context?: FetchContext): Promise<Response>;
-  /** The same, but makes no `Response`. It is for a host that writes the reply to a socket itself. */
-  exchange<R extends Reply>(
-    input: string | URL,
-    init: RequestInit,
-    context: HostContext,
-    transport: Transport<R>,
-  ): Promise<OpenedReply<R | Response>>;
+  /** As `fetch`, but `transport` does the sending. A model call is routed, and any other request passes untouched. */
+  (input: string | URL, init: RequestInit, context: HostContext, transport: Transport): Promise<Response>;
   /** The wire that a request belongs to, if any. */
   readonly endpointAt: FindEndpoint;
 }
 
 /** One model call on its way through. */
-interface ModelRequest<R extends Reply> extends Endpoint {
+interface ModelRequest extends Endpoint {
   readonly url: URL;
   readonly headers: Headers;
   readonly body: Buffer;
   readonly call: Call;
-  readonly transport: Transport<R>;
+  readonly transport: Transport;
   readonly context: HostContext;
 }
 
@@ -68,35 +56,25 @@ interface ModelRequest<R extends Reply> extends Endpoint {
 const WAIT_MS = { forId: 600_000, forResend: 5000, otherwise: 250 };
 
 /** A running engine as a `fetch`. The library, the proxy and the plugin are shells around this. */
-export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
+export function createEngineFetch(engine: Engine): EngineFetch {
   const { router, notices } = engine;
   const endpointAt = createEndpoints();
 
   async function routerFetch(
     input: string | URL,
-    init: RequestInit = {},
-    context: FetchContext = {},
-  ): Promise<Response> {
-    return toResponse(
-      await exchange(input, init, context, context.transport ?? fetchTransport(fetch, input, init)),
-    );
-  }
-
-  async function exchange<R extends Reply>(
-    input: string | URL,
     init: RequestInit,
     context: HostContext,
-    transport: Transport<R>,
-  ): Promise<OpenedReply<R | Response>> {
+    transport: Transport,
+  ): Promise<Response> {
     const url = new URL(input);
-    if (init.method?.toUpperCase() !== "POST") return { response: await transport() };
+    if (init.method?.toUpperCase() !== "POST") return transport();
     const headers = new Headers(init.headers);
     const endpoint = endpointAt(url, {
       provider: context.provider,
       credential: headers.get("authorization"),
     });
     const body = endpoint && bytesOf(init.body);
-    if (!endpoint || !body) return { response: await transport() };
+    if (!endpoint || !body) return transport();
 
     const credentials = credentialsIn(headers);
     for (const key of credentials) engine.maskClientKey(key);
@@ -124,12 +102,12 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     } catch (error) {
       trace.fail(error, signal);
       if (error instanceof UserFacingError && !signal.aborted)
-        return { response: errorResponse(error, endpoint.wire.rejectionStatus) };
+        return errorResponse(error, endpoint.wire.rejectionStatus);
       throw error;
     }
   }
 
-  async function route<R extends Reply>(request: ModelRequest<R>, trace: Trace): Promise<OpenedReply<R>> {
+  async function route(request: ModelRequest, trace: Trace): Promise<Response> {
     const { wire, call, transport, modelInPath, context } = request;
     const { signal } = call;
     let conversation: Conversation<EditedRequest> | undefined;
@@ -148,30 +126,26 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     if (!plan) {
       trace.discard();
       if (!isSide(call.intent)) context.onLeftAlone?.(conversation);
-      return { response: await transport() };
+      return transport();
     }
 
     return deliver(request, plan, trace);
   }
 
-  async function deliver<R extends Reply>(
-    request: ModelRequest<R>,
-    plan: Plan<EditedRequest>,
-    trace: Trace,
-  ): Promise<OpenedReply<R>> {
+  async function deliver(request: ModelRequest, plan: Plan<EditedRequest>, trace: Trace): Promise<Response> {
     const { wire, call, transport, headers, url } = request;
     const { conversation } = plan;
     const needsId = conversation.history.kind === "thread";
-    const unread = new Set<InspectedReply<R>>();
+    const unread = new Set<InspectedReply>();
 
-    async function send({ edit, facts, mayBeResent }: Outgoing): Promise<InspectedReply<R>> {
+    async function send({ edit, facts, mayBeResent }: Outgoing): Promise<InspectedReply> {
       trace.sending(facts);
       const response = await transport(
         edit && replacementFor(conversation.write(edit), headers, call.signal),
       );
       engine.noteQuota(call, trace, quotaInHeaders(response.headers));
       const waitMs = WAIT_MS[needsId ? "forId" : mayBeResent ? "forResend" : "otherwise"];
-      const reply = await inspectReply(response, { waitMs, needsId, request: conversation });
+      const reply = await inspectReply(response, { waitMs, needsId, request: request.body });
       unread.add(reply);
       // An abort cuts the reply short, which is no failure of the upstream's.
       if (reply.error) call.signal.throwIfAborted();
@@ -194,7 +168,7 @@ export function createEngineFetch(engine: Engine, fetch: Fetch): EngineFetch {
     }
   }
 
-  return Object.assign(routerFetch, { exchange, endpointAt });
+  return Object.assign(routerFetch, { endpointAt });
 }
 
 function bytesOf(body: RequestInit["body"]): Buffer | undefined {

@@ -1,13 +1,19 @@
 import { createParser } from "eventsource-parser";
-import type { Conversation } from "../../routing/conversation.ts";
 import type { ReplyStart } from "../../routing/reply.ts";
 import { type Fields, parseFields, string } from "../../values.ts";
-import { isError, isUnrelatedStatus, mayBeError, readError, replyIdIn } from "../../wires/upstream-errors.ts";
+import {
+  isError,
+  isUnrelatedStatus,
+  mayBeError,
+  type RequestText,
+  readError,
+  replyIdIn,
+} from "../../wires/upstream-errors.ts";
 import { readAhead } from "./read-ahead.ts";
-import type { OpenedReply, Reply } from "./reply.ts";
+import type { OpenedReply } from "./reply.ts";
 
 /** A reply of which the start has been read. `body` still yields all of it. */
-export interface InspectedReply<R extends Reply = Response> extends OpenedReply<R>, ReplyStart {}
+export interface InspectedReply extends OpenedReply, ReplyStart {}
 
 export interface Inspection {
   /** How long to wait for the reply to begin. After that it counts as begun. */
@@ -15,7 +21,7 @@ export interface Inspection {
   /** The reply's id is needed, even if that takes reading all of a JSON reply. */
   readonly needsId?: boolean;
   /** What the reply answers, which an error may quote. */
-  readonly request?: Conversation;
+  readonly request?: RequestText;
 }
 
 /** An error is short, so a reply that goes on past this is none. */
@@ -25,10 +31,10 @@ const MAX_JSON_BYTES = 16 << 20;
 const SLICE_BYTES = 1024;
 
 /** Reads just enough of a reply to tell whether the request was accepted. */
-export async function inspectReply<R extends Reply>(
-  response: R,
+export async function inspectReply(
+  response: Response,
   { waitMs, needsId, request }: Inspection,
-): Promise<InspectedReply<R>> {
+): Promise<InspectedReply> {
   const { ok, status } = response;
   if (!ok && isUnrelatedStatus(status)) return { response, error: { status, cause: "unrelated" } };
 

@@ -1,4 +1,4 @@
-import type { Reply, ReplyBody } from "./reply.ts";
+import type { ReplyBody } from "./reply.ts";
 
 export interface ReadAhead {
   readonly body: ReplyBody | undefined;
@@ -10,7 +10,7 @@ export interface ReadAhead {
  * chunks again, then the rest, and fails where the original does.
  */
 export async function readAhead(
-  response: Reply,
+  response: Response,
   waitMs: number,
   isEnough: (chunk: Uint8Array) => boolean,
 ): Promise<ReadAhead> {

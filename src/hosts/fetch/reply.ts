@@ -1,31 +1,19 @@
 /** A reply's body, from its first byte. */
 export type ReplyBody = Pick<ReadableStreamDefaultReader<Uint8Array>, "read" | "cancel">;
 
-/**
- * The part of a `Response` that the router uses. On Node, making a `Response` and its stream takes as long as
- * reading a small request, so the proxy builds only these fields.
- */
-export interface Reply {
-  readonly status: number;
-  readonly ok: boolean;
-  readonly headers: Iterable<[name: string, value: string]> & Pick<Headers, "get">;
-  readonly body: { getReader(): ReplyBody } | null;
-}
-
-export interface OpenedReply<R extends Reply = Response> {
-  readonly response: R;
+export interface OpenedReply {
+  readonly response: Response;
   /** Present once the router has begun to read the body, which must then be read from here. */
   readonly body?: ReplyBody | undefined;
 }
 
 /** Call it once for a reply: it locks a body that nobody has begun to read. */
-export function bodyOf({ response, body }: OpenedReply<Reply>): ReplyBody | undefined {
+export function bodyOf({ response, body }: OpenedReply): ReplyBody | undefined {
   return body ?? response.body?.getReader();
 }
 
-/** The reply as `fetch` gives it. */
-export function toResponse({ response, body }: OpenedReply): Response {
-  if (!body) return response;
+/** The same reply, with its body read from elsewhere. */
+export function withBody(response: Response, body: ReplyBody): Response {
   return withOriginOf(response, createResponse(body, response));
 }
 
@@ -43,12 +31,16 @@ function withOriginOf(original: Response, copy: Response): Response {
 /** As `new Response`, which throws on some status lines that a server can send, such as 999. */
 export function createResponse(
   body: ReplyBody | undefined,
-  { status, statusText = "", headers }: Pick<Reply, "status" | "headers"> & { readonly statusText?: string },
+  {
+    status,
+    statusText = "",
+    headers,
+  }: Pick<Response, "status" | "headers"> & { readonly statusText?: string },
 ): Response {
   const response = new Response(body && toStream(body), {
     status: Math.min(status, 599),
     statusText: statusText.replace(/[^ -~]/g, "?"),
-    headers: headers instanceof Headers ? headers : [...headers],
+    headers: [...headers],
   });
   return Object.defineProperties(response, { status: { value: status }, statusText: { value: statusText } });
 }

@@ -7,7 +7,6 @@ import { modelInPath } from "../../wires/messages/vertex.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";
 import type { Engine } from "../engine.ts";
 import { inspectReply } from "./inspect-reply.ts";
-import type { Reply } from "./reply.ts";
 import { replacementFor, type Transport } from "./transport.ts";
 
 // A gateway can remove updates in silence. A real path refuses an update to an effort that does not exist, at
@@ -22,7 +21,7 @@ export interface CheckTarget {
   readonly headers: Headers;
   readonly wire: HttpWire;
   readonly model: string;
-  readonly transport: Transport<Reply>;
+  readonly transport: Transport;
 }
 
 /** Whether the upstream strips updates. Yields nothing if its answer does not tell. */

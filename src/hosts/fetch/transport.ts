@@ -1,5 +1,4 @@
 import type { EditedRequest } from "../../wires/http-wire.ts";
-import type { Reply } from "./reply.ts";
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -13,7 +12,7 @@ export interface Replacement {
 }
 
 /** Sends one client's request to its upstream: as it came, or with another body. It may be called again. */
-export type Transport<R extends Reply = Response> = (replacement?: Replacement) => Promise<R>;
+export type Transport = (replacement?: Replacement) => Promise<Response>;
 
 export function replacementFor(
   { pieces, listed = {} }: EditedRequest,

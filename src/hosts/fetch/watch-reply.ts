@@ -1,19 +1,19 @@
 import type { Ending, HttpWire } from "../../wires/http-wire.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";
-import { bodyOf, type OpenedReply, type Reply, type ReplyBody } from "./reply.ts";
+import { bodyOf, type OpenedReply, type ReplyBody, withBody } from "./reply.ts";
 
 /** The same reply, read for its ending as it passes. `report` is called once, however it ends. */
-export function watchReply<R extends Reply>(
-  reply: OpenedReply<R>,
+export function watchReply(
+  reply: OpenedReply,
   wire: HttpWire,
   signal: AbortSignal,
   report: (ending: Ending) => void,
-): OpenedReply<R> {
+): Response {
   const { response } = reply;
   const source = bodyOf(reply);
   if (!source) {
     report({ outcome: response.ok ? "completed" : "failed" });
-    return reply;
+    return response;
   }
 
   const reader = createReplyReader(wire);
@@ -48,5 +48,5 @@ export function watchReply<R extends Reply>(
       return source.cancel(reason);
     },
   };
-  return { response, body };
+  return withBody(response, body);
 }

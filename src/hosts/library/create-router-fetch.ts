@@ -40,7 +40,7 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
 
   async function start(): Promise<StartedEngine> {
     const engine = await createEngine(settings, { fetch: global.fetch, show, ended });
-    return { engine, engineFetch: createEngineFetch(engine, send) };
+    return { engine, engineFetch: createEngineFetch(engine) };
   }
 
   async function routerFetch(...[input, init]: FetchArguments): Promise<Response> {
@@ -75,7 +75,7 @@ export function createRouterFetch(options: RouterFetchOptions = {}): RouterFetch
       started ??= start();
       const { engineFetch } = await started;
       return web.asGiven(
-        await engineFetch(url, { method, headers, body, signal }, { transport, mixedTraffic: true }),
+        await engineFetch(url, { method, headers, body, signal }, { mixedTraffic: true }, transport),
       );
     });
   }

@@ -5,6 +5,7 @@ import type { Service } from "../../classifiers/service.ts";
 import { errorLabel } from "../../errors.ts";
 import { KEEP_ALIVE_MS, proxyFor } from "./network.ts";
 import { join } from "./pieces.ts";
+import { toResponse } from "./to-response.ts";
 
 export interface PoolRequest extends Omit<Dispatcher.RequestOptions, "body"> {
   readonly body: readonly Buffer[];
@@ -54,17 +55,17 @@ export function createConnectionPool(url: string): ConnectionPool {
   };
 }
 
-/** A classifier call without undici's `fetch`, which costs more than all the rest of the call. */
-export function lightFetch(pool: ConnectionPool): Service["fetch"] {
+/** For the classifier, whose calls take the same outbound proxy and resend as the upstream's. */
+export function fetchThrough(pool: ConnectionPool): Service["fetch"] {
   return async (url, init) => {
     const { origin, pathname, search } = new URL(url);
-    const { statusCode, headers, body } = await pool.request({
+    const reply = await pool.request({
       ...(init as Pick<PoolRequest, "method" | "headers" | "signal">),
       origin,
       path: pathname + search,
       body: [Buffer.from(init.body as string)],
     });
-    return { status: statusCode, headers: { get: (name) => headers[name]?.toString() ?? null }, body };
+    return toResponse(reply, true);
   };
 }
 

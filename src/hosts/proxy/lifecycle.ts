@@ -4,7 +4,6 @@ import { withEnvFile } from "../../settings/env-file.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import { announce, printRecord } from "./output.ts";
 import { type RunningProxy, startProxy } from "./server.ts";
-import { warmUp } from "./warm-up.ts";
 
 /** One Ctrl-C arrives twice under `npm start`: from the terminal, and again from npm. */
 const ECHO_MS = 500;
@@ -13,8 +12,6 @@ export async function serve(): Promise<void> {
   try {
     Object.assign(process.env, withEnvFile(process.env));
     const settings = readProxySettings(process.env);
-    // Without it the first request is only slower.
-    await warmUp(settings.classifier).catch(() => {});
     const proxy = await startProxy(settings, {
       show: ({ level, message }) => announce("notice", message, { level }),
       // Not while the reply's last bytes are still to be written.

@@ -5,7 +5,6 @@ import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Engine } from "../engine.ts";
 import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
 import { noteChatCompletions } from "../fetch/describe-request.ts";
-import type { OpenedReply, Reply } from "../fetch/reply.ts";
 import type { Transport } from "../fetch/transport.ts";
 import { decode, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
@@ -18,10 +17,10 @@ export type Relay = (
   url: URL,
   signal: AbortSignal,
   replyEnded: Promise<unknown>,
-) => Promise<OpenedReply<Reply>>;
+) => Promise<Response>;
 
 export function createRelay(settings: ProxySettings, engine: Engine, upstream: Upstream): Relay {
-  const routerFetch = createEngineFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine);
   const newAllowance = countHeldBytes();
   const soleUser = settings.soleUser && { ...settings.soleUser, readsTags: settings.enabled };
   // With one key for all clients, they are all one account at the upstream.
@@ -63,7 +62,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     { pathname, search }: URL,
     signal: AbortSignal,
     allowance: Allowance,
-  ): Promise<OpenedReply<Reply>> {
+  ): Promise<Response> {
     const { method = "GET" } = request;
     const route = pathname.slice("/v1".length);
     const path = route + search;
@@ -76,11 +75,11 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     if (!endpoint && settings.enabled) noteChatCompletions(target, raw, engine.notices);
     // A longer path that ends alike, such as `/v1/threads/<id>/messages`, belongs to another API.
     if (method !== "POST" || endpoint?.ownPath !== route)
-      return { response: await upstream.open({ method, path, headers, signal, body: [raw] }) };
+      return upstream.send({ method, path, headers, signal, body: [raw] });
 
     const { "content-encoding": encoding, ...plain } = headers;
-    const transport: Transport<Reply> = (replacement) =>
-      upstream.open({
+    const transport: Transport = (replacement) =>
+      upstream.send({
         method,
         path,
         headers: replacement
@@ -92,7 +91,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
       });
     const body = await decode(raw, encoding?.toString(), settings.maxRequestBytes, allowance);
     const init = { method, headers: request.headers as Record<string, string>, body, signal };
-    return routerFetch.exchange(target, init, { ...sharedAccount, ...soleUser }, transport);
+    return routerFetch(target, init, { ...sharedAccount, ...soleUser }, transport);
   }
 
   return relay;

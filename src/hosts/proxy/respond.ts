@@ -1,14 +1,9 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
-import { bodyOf, type OpenedReply, type Reply } from "../fetch/reply.ts";
 
 /** Writes `reply` at the client's pace. A failure after the headers cuts the connection and appends nothing. */
-export async function respond(
-  client: ServerResponse,
-  reply: OpenedReply<Reply>,
-  signal: AbortSignal,
-): Promise<void> {
-  const body = bodyOf(reply);
+export async function respond(client: ServerResponse, reply: Response, signal: AbortSignal): Promise<void> {
+  const body = reply.body?.getReader();
   let uncorking: NodeJS.Immediate | undefined;
 
   /** What has arrived together leaves in one system call, at the end of this turn of the event loop. */
@@ -25,7 +20,11 @@ export async function respond(
 
   try {
     gatherWrites();
-    client.writeHead(reply.response.status, [...reply.response.headers].flat());
+    // The length goes last, because Node garbles or refuses a non-ASCII `content-disposition` that follows it.
+    const headers = [...reply.headers].sort(
+      ([a], [b]) => Number(a === "content-length") - Number(b === "content-length"),
+    );
+    client.writeHead(reply.status, headers.flat());
     // A model may think for minutes before its first event, and the client should see the headers meanwhile.
     // `flushHeaders` would write them as UTF-8, which changes every byte beyond ASCII.
     client.write("", "latin1");

@@ -8,8 +8,7 @@ import { SettingsError } from "../../settings/table.ts";
 import type { RedisStore } from "../../stores/redis.ts";
 import { createEngine, type HostServices } from "../engine.ts";
 import { errorResponse } from "../fetch/error-response.ts";
-import type { OpenedReply, Reply } from "../fetch/reply.ts";
-import { createConnectionPool, lightFetch } from "./connection-pool.ts";
+import { createConnectionPool, fetchThrough } from "./connection-pool.ts";
 import { refuseBrowsers, takeToken } from "./guard.ts";
 import { createProbe, KEEP_ALIVE_MS } from "./network.ts";
 import { createRelay } from "./relay.ts";
@@ -41,10 +40,8 @@ export async function startProxy(
     store,
     ...host,
     secrets: [settings.token],
-    fetch: lightFetch(classifierPool),
+    fetch: fetchThrough(classifierPool),
   });
-  // Opens the database, which the first request would otherwise wait for.
-  if (!store) await engine.store.read("");
   const relay = createRelay(settings, engine, upstream);
 
   let phase: "starting" | "serving" | "draining" = "starting";
@@ -61,11 +58,11 @@ export async function startProxy(
     request: IncomingMessage,
     response: ServerResponse,
     signal: AbortSignal,
-  ): Promise<OpenedReply<Reply>> {
+  ): Promise<Response> {
     refuseBrowsers(request.headers, settings);
     const url = URL.parse(`http://proxy${request.url}`) ?? new URL("http://proxy");
-    if (url.pathname === "/health") return { response: Response.json({ status: "ok" }) };
-    if (url.pathname === "/ready") return { response: await readiness() };
+    if (url.pathname === "/health") return Response.json({ status: "ok" });
+    if (url.pathname === "/ready") return readiness();
 
     if (phase === "draining") throw new RejectedRequestError("draining", "The proxy is shutting down.", 503);
     if (open.size >= settings.maxInFlight) {
@@ -87,13 +84,13 @@ export async function startProxy(
     if (!response.socket) await new Promise((resolve) => response.once("socket", resolve));
     const client = new AbortController();
     response.once("close", () => response.writableFinished || client.abort());
-    const reply = await answer(request, response, client.signal).catch((error: unknown) => ({
-      response: errorResponse(
+    const reply = await answer(request, response, client.signal).catch((error: unknown) =>
+      errorResponse(
         error instanceof UserFacingError
           ? error
           : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
       ),
-    }));
+    );
     await respond(response, reply, client.signal);
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
   });

@@ -63,7 +63,8 @@ export async function findLineage(
   // though, several conversations may be using this opening at once, and only their settings tell them apart.
   const sharedOpening = call.conversationId === undefined && sent <= keys.openingLength;
   const resent = sent === items.length;
-  const isRepeat = resent && samePolicy && samePolicy.lineage.fallback !== "answered";
+  // A first request that got no verdict is decided again, or one failure would decide every later "hi".
+  const isRepeat = resent && samePolicy && (isUnderWay(items) || samePolicy.lineage.verdict !== undefined);
   const entry = (isRepeat || (sharedOpening && !resent) ? samePolicy : undefined) ?? newest;
 
   function matchOf({ hash }: LineageEntry): Match {

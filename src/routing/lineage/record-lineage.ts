@@ -71,10 +71,10 @@ function entriesFor(
   const [first, ...copies] = decisionEntries(conversation, found, lineage);
   if (!first) return undefined;
   const { baseKey } = found.keys;
-  const { base, requested, firstEffort } = lineage;
+  const { base, firstEffort } = lineage;
   const baseEntry =
     baseKey && found.sent === 0
-      ? [{ hash: baseKey, policy: NO_DECISION, lineage: { base, requested, firstEffort, updates: [] } }]
+      ? [{ hash: baseKey, policy: NO_DECISION, lineage: { base, firstEffort, updates: [] } }]
       : [];
   return [first, ...copies, ...branchPoints(conversation, found, lineage), ...baseEntry];
 }

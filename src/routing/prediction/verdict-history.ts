@@ -1,6 +1,7 @@
 import { type Effort, rank } from "../effort.ts";
+import type { Verdict } from "../effort-question.ts";
 import type { Trigger } from "../evidence/trigger.ts";
-import type { Verdict, VerdictHistory } from "../lineage/lineage.ts";
+import type { VerdictHistory } from "../lineage/lineage.ts";
 
 /** What the predictor made of a step. */
 export interface Forecast {

@@ -1,6 +1,7 @@
 import { baseEffort } from "../base-effort.ts";
+import type { Update } from "../conversation.ts";
 import { answeredUpdates, isUnderWay } from "../history.ts";
-import type { Lineage, Update } from "../lineage/lineage.ts";
+import type { Lineage } from "../lineage/lineage.ts";
 import type { Plan } from "../step.ts";
 
 /** Without whatever this conversation has not had accepted: a new effort, summaries, a header. */

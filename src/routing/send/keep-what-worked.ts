@@ -1,3 +1,4 @@
+import { isSideRequest } from "../call.ts";
 import type { Effort } from "../effort.ts";
 import { verdictOf } from "../effort-question.ts";
 import { sharedHash } from "../lineage/history-keys.ts";
@@ -10,7 +11,6 @@ import type { Notices } from "../notices.ts";
 import { extendHistory } from "../prediction/verdict-history.ts";
 import type { ReplyEnd } from "../reply.ts";
 import type { Decision, Plan } from "../step.ts";
-import { isSideRequest } from "../what-is-asked.ts";
 import { givesUpUpdates } from "./attempts.ts";
 import type { Streak } from "./failure-streaks.ts";
 import type { Account, RefusedEfforts } from "./refused-efforts.ts";
@@ -50,12 +50,11 @@ export async function keepWhatWorked(
 ): Promise<(end: ReplyEnd) => void> {
   const { store } = memory;
   const { conversation, call, found, decision } = plan;
-  const wasFallback = sent.fallback === "unanswered";
-  const record = recordOf(plan, wasFallback ? { ...sent, fallback: "answered" } : sent);
+  const record = recordOf(plan, sent);
   // No later request continues a side request. A second try on another model leaves the first try's record.
   const isSecondTry = decision.kind === "unroutable" && found.sent === conversation.items.length;
   const isRecorded = !isSideRequest(conversation, call) && !isSecondTry;
-  const corrects = isRecorded && (sent !== plan.lineage || wasFallback);
+  const corrects = isRecorded && sent !== plan.lineage;
   if (corrects) await store.replace(correctionEntries(conversation, found, record));
   // The thread holds just what went out, so this record is whole even after a failed read.
   if (conversation.history.kind === "thread" && replyId)
@@ -111,7 +110,7 @@ function whenEnded(
 /** What went out. But a request that cannot be routed leaves the efforts of those that can as they were. */
 function recordOf({ conversation: { model }, found: { recorded }, decision }: Plan, sent: Lineage): Lineage {
   if (decision.kind !== "unroutable" || !recorded) return sent;
-  const kept = { ...sent, base: recorded.base, requested: recorded.requested };
+  const kept = { ...sent, base: recorded.base };
   if (sent.updates.length > 0 || recorded.updates.length === 0) return kept;
   const refusedBy = new Set(recorded.refusedBy);
   if (model.efforts.length === 0) refusedBy.add(model.id);

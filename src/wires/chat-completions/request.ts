@@ -59,13 +59,12 @@ function conversationIn(bytes: Buffer, body: Body<ChatItem>, hints: ModelHints):
       string(settings.get("prompt_cache_key")) ??
       (items[0]?.isSystemPrompt ? texts(body.itemAt(0)?.content).join("\n") : undefined),
     canDropThinking,
-    contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index) ?? {}),
-    write: (lineage) =>
+    write: (edit) =>
       writeRequest(
         bytes,
         body,
-        { ...lineage, dropsThinking: lineage.dropsThinking && canDropThinking },
+        { ...edit, dropsThinking: edit.dropsThinking && canDropThinking },
         Boolean(claude),
       ),
   };

@@ -1,8 +1,8 @@
-import type { Lineage } from "../../routing/lineage/lineage.ts";
+import type { Edit } from "../../routing/conversation.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
-import { type Edit, insertElement, parse, removeMember, type Span, setMember, splice } from "../json.ts";
+import { insertElement, parse, removeMember, type Span, type Splice, setMember, splice } from "../json.ts";
 import type { MessageFacts } from "./items.ts";
 
 function updateMessage(effort: string): object {
@@ -20,7 +20,7 @@ export function requestEffortIn({ settings }: Body<object>, isClaude: boolean): 
 export function writeRequest(
   bytes: Buffer,
   body: Body<MessageFacts>,
-  { base, updates, dropsThinking, dropsThinkingBefore }: Lineage,
+  { base, updates, dropsThinking, dropsThinkingBefore }: Edit,
   isClaude: boolean,
 ): EditedRequest {
   const { top, history } = body;
@@ -44,7 +44,7 @@ function setEffort(
   { top, settings }: Body<object>,
   effort: string | undefined,
   isClaude: boolean,
-): Edit[] {
+): Splice[] {
   if (isClaude && typeof settings.get("verbosity") === "string")
     return effort
       ? [setMember(top, "verbosity", JSON.stringify(effort))]
@@ -59,7 +59,7 @@ function setEffort(
 }
 
 /** This form cannot ask for mismatched thinking to be dropped. Claude accepts a history whose earlier part has none. */
-function removeThinking(bytes: Buffer, { start, end }: Span): Edit {
+function removeThinking(bytes: Buffer, { start, end }: Span): Splice {
   const { reasoning: _, reasoning_details: __, ...rest } = fields(parse(bytes, { start, end }));
   return { start, end, text: JSON.stringify(rest) };
 }

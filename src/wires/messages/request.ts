@@ -91,11 +91,10 @@ function conversationIn(
     identity: texts(settings.get("system")).join("\n"),
     canDropThinking,
     lacksSummaries: thinking === "adaptive" && display === undefined,
-    contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index - held) ?? {}),
-    write(lineage) {
-      const dropsThinking = lineage.dropsThinking && canDropThinking;
-      return writeRequest(bytes, body, { ...lineage, dropsThinking }, location);
+    write(edit) {
+      const dropsThinking = edit.dropsThinking && canDropThinking;
+      return writeRequest(bytes, body, { ...edit, dropsThinking }, location);
     },
   };
 }

@@ -1,6 +1,5 @@
-import type { Item } from "../../routing/conversation.ts";
+import type { Item, ThreadPosition } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { ThreadPosition } from "../../routing/lineage/lineage.ts";
 import type { MessageItem } from "./items.ts";
 
 /** The `threadHash` after a message. A reply leaves it as it was, since a thread's client never sends one. */

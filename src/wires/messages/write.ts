@@ -1,9 +1,8 @@
-import type { HistoryLocation } from "../../routing/conversation.ts";
-import type { Lineage } from "../../routing/lineage/lineage.ts";
+import type { Edit, HistoryLocation } from "../../routing/conversation.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, type ModelHints, NO_SUCH_EFFORT } from "../http-wire.ts";
-import { type Edit, insertElement, setMember, splice } from "../json.ts";
+import { insertElement, type Splice, setMember, splice } from "../json.ts";
 import { VERTEX_VERSION } from "./vertex.ts";
 
 const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
@@ -17,17 +16,17 @@ export function requestEffortIn({ settings }: Body<object>): string | undefined 
   return string(fields(settings.get("output_config")).effort);
 }
 
-/** The request with the lineage in it. */
+/** The request with the edit in it. */
 export function writeRequest(
   bytes: Buffer,
   body: Body<object>,
-  { base, updates, dropsThinking, summaries, updateHeader }: Lineage,
+  { base, updates, dropsThinking, summaries, updateHeader }: Edit,
   location: HistoryLocation<EditedRequest>,
 ): EditedRequest {
   const { top, settings, history } = body;
   const held = location.kind === "thread" ? location.held : 0;
   const messages = top.values.get("messages") ?? top;
-  const edits: Edit[] = updates
+  const edits: Splice[] = updates
     .filter(({ at }) => at >= held)
     .map(({ at, effort }) =>
       insertElement(messages, history, at - held, JSON.stringify(updateMessage(effort))),

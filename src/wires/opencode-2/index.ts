@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { ModelFamily } from "../../catalogue/families.ts";
+import type { Edit } from "../../routing/conversation.ts";
 import { type Conversation, unroutable, type Wire } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
-import type { Lineage } from "../../routing/lineage/lineage.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { type Chained, chain } from "./chain.ts";
 import { DIALECTS } from "./dialects.ts";
@@ -19,8 +19,6 @@ export interface Draft {
   /** The catalogue's id for it, in case that one says nothing. */
   readonly knownAs?: string;
   readonly messages: readonly Message[];
-  /** The system prompt and the tools. */
-  readonly preamble?: unknown;
   /** The model's settings, under its variant's, under the request's options. */
   readonly settings: Fields;
 }
@@ -66,11 +64,10 @@ export function createOpenCode2Wire(): Wire<Draft, Revision> {
         items: chained.messages,
         requestEffort: requestEffortIn(draft),
         lacksSummaries: dialect.lacksSummaries(draft.settings),
-        contains: (text) => JSON.stringify([draft.preamble, messages]).includes(text),
         events: (index) => messages.slice(index, index + 1).flatMap(events),
-        write(lineage) {
-          const revised = revise(messages, family, lineage);
-          const asks = lineage.summaries === "asked";
+        write(edit) {
+          const revised = revise(messages, family, edit);
+          const asks = edit.summaries === "asked";
           return asks ? { ...revised, options: { ...family.summaryOptions, ...revised.options } } : revised;
         },
       };
@@ -95,7 +92,7 @@ function requestEffortIn({ family, messages, settings }: Draft): string | undefi
   return string(first ? first.previous : settings[family.effortOption]);
 }
 
-function revise(messages: readonly Message[], family: ModelFamily, { base, updates }: Lineage): Revision {
+function revise(messages: readonly Message[], family: ModelFamily, { base, updates }: Edit): Revision {
   const ours = new Map(updates.map(({ at, effort }) => [at, effort]));
   const revised: Message[] = [];
   let effort = base || undefined;

@@ -57,9 +57,8 @@ function conversationIn(bytes: Buffer, body: ResponsesBody, hints: ModelHints): 
     upstreamMayCompact: settings.get("context_management") != null,
     identity: string(settings.get("prompt_cache_key")) ?? string(settings.get("instructions")),
     lacksSummaries: !("summary" in fields(settings.get("reasoning"))),
-    contains: (text) => bytes.includes(text),
     events: (index) => events(body.itemAt(index) ?? { role: "user", content: prompt }),
-    write: (lineage) => writeRequest(bytes, body, lineage),
+    write: (edit) => writeRequest(bytes, body, edit),
   };
 }
 

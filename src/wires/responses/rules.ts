@@ -1,5 +1,4 @@
-import type { Conversation, Item } from "../../routing/conversation.ts";
-import type { Update } from "../../routing/lineage/lineage.ts";
+import type { Conversation, Item, Update } from "../../routing/conversation.ts";
 import { fields } from "../../values.ts";
 
 /** How GPT takes updates, in whichever format its items come. */

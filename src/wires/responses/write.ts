@@ -1,17 +1,17 @@
-import type { Lineage, Update } from "../../routing/lineage/lineage.ts";
+import type { Edit, Update } from "../../routing/conversation.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
-import { type Edit, insert, insertElement, members, OPEN_OBJECT, setMember, splice } from "../json.ts";
+import { insert, insertElement, members, OPEN_OBJECT, type Splice, setMember, splice } from "../json.ts";
 
 /** The message that a string `input` stands for, up to the string itself. */
 export const USER_MESSAGE = '{"role":"user","content":';
 
-export function writeRequest(bytes: Buffer, body: Body<object>, lineage: Lineage): EditedRequest {
+export function writeRequest(bytes: Buffer, body: Body<object>, edit: Edit): EditedRequest {
   const reasoning = {
-    ...(lineage.base && { effort: lineage.base }),
-    ...(lineage.summaries === "asked" && { summary: "auto" }),
+    ...(edit.base && { effort: edit.base }),
+    ...(edit.summaries === "asked" && { summary: "auto" }),
   };
-  const edits = [...insertUpdates(body, lineage.updates), ...setInReasoning(bytes, body, reasoning)];
+  const edits = [...insertUpdates(body, edit.updates), ...setInReasoning(bytes, body, reasoning)];
   return { pieces: splice(bytes, body.top, edits) };
 }
 
@@ -26,7 +26,7 @@ function updateJson({ effort }: { readonly effort: string }): string {
   return `{"type":"configuration_update","reasoning":{"effort":"${effort}"}}`;
 }
 
-function insertUpdates({ top, settings, history }: Body<object>, updates: readonly Update[]): Edit[] {
+function insertUpdates({ top, settings, history }: Body<object>, updates: readonly Update[]): Splice[] {
   if (updates.length === 0) return [];
   const input = top.values.get("input");
   if (!input || settings.get("input") === null)
@@ -46,7 +46,7 @@ function setInReasoning(
   bytes: Buffer,
   { top }: Body<object>,
   values: Readonly<Record<string, string>>,
-): Edit[] {
+): Splice[] {
   const entries = Object.entries(values);
   const span = top.values.get("reasoning");
   const given = span && bytes[span.start] === OPEN_OBJECT ? members(bytes, span.start) : undefined;

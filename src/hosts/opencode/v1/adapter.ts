@@ -24,7 +24,7 @@ export interface Adapter extends Runtime {
 export async function createAdapter(options: Fields, host: Host, state: HostState): Promise<Adapter> {
   const runtime = await startRuntime(options, host);
   const { settings, engine } = runtime;
-  const routerFetch = createEngineFetch(engine, fetch);
+  const routerFetch = createEngineFetch(engine);
   const failures = new LRUCache<string, boolean>({ max: 4096 });
 
   async function route({ url, init, tags, next }: Intercepted): Promise<Response> {
@@ -34,11 +34,9 @@ export async function createAdapter(options: Fields, host: Host, state: HostStat
       return next(url, init);
     // The user's own providers follow redirects as they do without the plugin. A key that we add never does.
     const redirect = provider === PROVIDER_ID ? "manual" : init.redirect;
-    return routerFetch(url, init, {
-      ...runtime.describe(request),
-      toolFailed: (callId) => failures.get(`${session} ${callId}`),
-      transport: fetchTransport(next, url, { ...init, redirect }),
-    });
+    const toolFailed = (callId: string): boolean | undefined => failures.get(`${session} ${callId}`);
+    const transport = fetchTransport(next, url, { ...init, redirect });
+    return routerFetch(url, init, { ...runtime.describe(request), toolFailed }, transport);
   }
 
   async function providerFetch(input: Parameters<Fetch>[0], init: RequestInit = {}): Promise<Response> {

@@ -1,10 +1,9 @@
-import type { Conversation } from "../../../routing/conversation.ts";
 import type { ReplyStart, UpstreamError } from "../../../routing/reply.ts";
 import type { Router } from "../../../routing/router.ts";
 import type { Delivery, Outgoing } from "../../../routing/send/send.ts";
 import type { Plan } from "../../../routing/step.ts";
 import { fields, string } from "../../../values.ts";
-import { readError } from "../../../wires/upstream-errors.ts";
+import { type RequestText, readError } from "../../../wires/upstream-errors.ts";
 
 /** The router's sending of one request, where the host does the sending and only its hooks tell how that went. */
 export interface HostSends {
@@ -42,7 +41,7 @@ export function sendThroughHost(router: Router, plan: Plan, sendsOnce: boolean):
  * What an error of the host's says about a request. `jsonReply`: the reply was JSON and no stream. Under a 200
  * that can only be an error, which the host takes for a cut stream.
  */
-export function readHostError(error: unknown, jsonReply: boolean, request?: Conversation): UpstreamError {
+export function readHostError(error: unknown, jsonReply: boolean, request?: RequestText): UpstreamError {
   const { status: given, message, response } = fields(error);
   const body = string(fields(response).body);
   const status = Number(given ?? 200);

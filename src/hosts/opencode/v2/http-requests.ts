@@ -40,7 +40,7 @@ export interface HttpRequests {
 }
 
 export function createHttpRequests(runtime: Runtime): HttpRequests {
-  const routerFetch = createEngineFetch(runtime.engine, fetch);
+  const routerFetch = createEngineFetch(runtime.engine);
   const open = createOpenRequests<HttpExchange>();
   // Kept after use, because the host sends a compaction again without a new `compaction` hook.
   const expected = new LRUCache<string, SteeredRequest>({ max: 4096 });
@@ -81,8 +81,8 @@ export function createHttpRequests(runtime: Runtime): HttpRequests {
       return hostReply.promise;
     };
     const body = decompress(raw, headers);
-    const context = { ...runtime.describe(described), transport };
-    finalReply.resolve(routerFetch(url, { method: "POST", headers, body, signal: ended.signal }, context));
+    const init = { method: "POST", headers, body, signal: ended.signal };
+    finalReply.resolve(routerFetch(url, init, runtime.describe(described), transport));
 
     const first = await Promise.race([firstAttempt.promise, finalReply.promise]);
     // The router has answered by itself, and the host shows what a hook throws.

@@ -9,6 +9,7 @@ import { fields } from "../../../values.ts";
 import { DIALECTS } from "../../../wires/opencode-2/dialects.ts";
 import { createOpenCode2Wire, type Draft, type Revision } from "../../../wires/opencode-2/index.ts";
 import type { Message } from "../../../wires/opencode-2/messages.ts";
+import type { RequestText } from "../../../wires/upstream-errors.ts";
 import { type CheckTarget, checkForStripping } from "../../fetch/strip-check.ts";
 import { PROVIDER_ID } from "../names.ts";
 import type { Runtime } from "../runtime.ts";
@@ -28,7 +29,9 @@ export interface RoutedRequest extends OpenRequest {
   /** Aborts when the request has ended. */
   readonly signal: AbortSignal;
   /** Present once it has been decided. */
-  sending?: { readonly plan: Plan<Revision>; readonly sends: HostSends } | undefined;
+  sending?:
+    | { readonly plan: Plan<Revision>; readonly sends: HostSends; readonly text: RequestText }
+    | undefined;
   state:
     | { readonly kind: "deciding" | "answered" }
     /** With `resend`, the host has yet to ask for it. */
@@ -149,8 +152,10 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
       const plan = await router.plan(conversation, call);
       if (plan) {
         if (plan.decision.action.kind === "no_updates" && call.hostDropsUpdates) noteNoUpdates(call, draft);
+        const parts = [event.system, event.tools, event.messages];
+        const text = { includes: (phrase: string) => JSON.stringify(parts).includes(phrase) };
         // When the host retries a step, it asks us for the markers again. For a side request it does not.
-        request.sending = { plan, sends: sendThroughHost(router, plan, kind !== "primary") };
+        request.sending = { plan, sends: sendThroughHost(router, plan, kind !== "primary"), text };
         const first = await request.sending.sends.first;
         return first && send(request, first, conversation, event);
       }
@@ -175,8 +180,8 @@ export function createMarkerRequests(runtime: Runtime): MarkerRequests {
     if (request && open.get(session, "compaction") && !mayBeErrorOf(request, error)) return false;
 
     if (request?.sending && request.state.kind === "sent") {
-      const { plan, sends } = request.sending;
-      const read = readHostError(error, request.reply?.isJson === true, plan.conversation);
+      const { text, sends } = request.sending;
+      const read = readHostError(error, request.reply?.isJson === true, text);
       const outgoing = await sends.answered({ error: read });
       if (outgoing) {
         request.state = { kind: "resend", outgoing };
@@ -211,7 +216,6 @@ function draftOf(
     family: FAMILIES.claude.model(knownAs) ? FAMILIES.claude : FAMILIES.gpt,
     model: model.modelID ?? model.id,
     knownAs,
-    preamble: [event.system, event.tools],
     messages: event.messages as Message[],
     settings,
   };

@@ -4,7 +4,6 @@ import type { Ending } from "../../../wires/http-wire.ts";
 import { quotaInFrame, quotaInHeaders } from "../../../wires/quota.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
 import { credentialsIn } from "../../fetch/credentials.ts";
-import { toResponse } from "../../fetch/reply.ts";
 import { fetchTransport } from "../../fetch/transport.ts";
 import { watchReply } from "../../fetch/watch-reply.ts";
 import type { Runtime } from "../runtime.ts";
@@ -61,10 +60,9 @@ export async function observeTransport(
     // No event tells how a title or a generated text ended, or that Claude dropped thinking for want of a record.
     const noEvents = kind === "title" || kind === "generate";
     if (!noEvents && request.sending?.plan.found.status !== "new") return;
-    const watched = watchReply({ response }, request.target.wire, request.signal, (ending: Ending) => {
+    event.response = watchReply({ response }, request.target.wire, request.signal, (ending: Ending) => {
       request.thinkingDropped = ending.thinkingDropped;
       if (noEvents) open.end(sessionID, kind, ending);
     });
-    event.response = toResponse(watched);
   });
 }
