@@ -1,7 +1,7 @@
 import { baseEffort } from "./base-effort.ts";
 import { isEffort } from "./effort.ts";
 import { verdictOf } from "./effort-question.ts";
-import { effortInForce } from "./history.ts";
+import { effortInForce, isUnderWay } from "./history.ts";
 import { inherited, isOnlyWatched, type Lineage } from "./lineage/lineage.ts";
 import { extendHistory } from "./prediction/verdict-history.ts";
 import type { Decision, Situation } from "./step.ts";
@@ -51,7 +51,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
 /** The lineage with the decision in it. */
 export function applyDecision(
   situation: Situation,
-  { action, reason, classification, forecast }: Decision,
+  { action, source, reason, classification, forecast }: Decision,
 ): Lineage {
   const { conversation, call, found, strips } = situation;
   if (action.kind === "no_updates")
@@ -69,7 +69,8 @@ export function applyDecision(
   const updatesWork = !strips && !(found.readFailed && !found.recorded && situation.efforts.typed);
   const lineage: Lineage = {
     ...continuedLineage(situation, updatesWork),
-    ...(verdict && { verdict }),
+    // A first request is only ever repeated on a verdict of its own.
+    ...((verdict || (source === "fallback" && !isUnderWay(conversation.items))) && { verdict }),
     ...(forecast && { verdicts: extendHistory(found.recorded?.verdicts, forecast, verdict) }),
   };
   if (action.kind === "keep" || !isEffort(action.effort)) return lineage;
