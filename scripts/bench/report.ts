@@ -1,5 +1,6 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { MAX_ENTRIES } from "../../src/commands/report/read-logs.ts";
 import { duration, whole } from "../../src/format.ts";
 import { ROOT } from "../../test/hosts/programs.ts";
 import { writeDemoLog } from "../../test/report/demo-log.ts";
@@ -8,10 +9,16 @@ import { median, table } from "./figures.ts";
 const REPORT_USAGE =
   'data:text/javascript,process.on("exit", () => console.error("usage", JSON.stringify(process.resourceUsage())))';
 
+/** About as many lines as fill the nine files of 32 MiB that rotation keeps. */
+const FULL_LOG = 305_000;
+
 export async function report(box) {
   const rows = [["Lines", "Size", "Time", "CPU time", "Peak memory"]];
-  for (const lines of [50_000, 250_000, 500_000]) {
-    const log = writeDemoLog(join(box.home, "bench.jsonl"), lines, 1 + (Date.now() % 1e6));
+  for (const lines of [50_000, FULL_LOG, MAX_ENTRIES]) {
+    const log = writeDemoLog(join(box.home, "bench.jsonl"), lines, {
+      seed: 1 + (Date.now() % 1e6),
+      compareWith: "high",
+    });
     const args = [
       "--import",
       REPORT_USAGE,

@@ -1,4 +1,4 @@
-import { percent } from "../format.ts";
+import { percent, whole } from "../format.ts";
 import { type Effort, isEffort, rank } from "../routing/effort.ts";
 import type { Trigger } from "../routing/evidence/trigger.ts";
 import type { QuotaWindow } from "../routing/quota.ts";
@@ -118,5 +118,5 @@ export function addToStanding(
 
 /** For example "7 below your medium, 4 above, 2 at it". */
 export function explainStanding({ own, below, above, at }: Standing): string {
-  return `${below} below your ${own ?? "own effort"}, ${above} above, ${at} at it`;
+  return `${whole(below)} below your ${own ?? "own effort"}, ${whole(above)} above, ${whole(at)} at it`;
 }

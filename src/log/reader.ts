@@ -1,48 +1,11 @@
-import type { DecisionRecord } from "./record.ts";
-
-const TEXTS = [
-  "session",
-  "turn_id",
-  "kind",
-  "model",
-  "effort",
-  "previous_effort",
-  "source",
-  "reason",
-  "verdict",
-  "fallback",
-  "jev_error_category",
-  "lineage_status",
-  "outcome",
-  "trigger",
-  "own_effort",
-  "agent",
-  "parent_session",
-  "arm",
-  "compare_with",
-  "compared_turn",
-] as const satisfies readonly (keyof DecisionRecord)[];
-
-const AMOUNTS = [
-  "jev_latency_ms",
-  "waited_ms",
-  "duration_ms",
-  "input_tokens",
-  "cached_input_tokens",
-  "cache_write_tokens",
-  "cache_write_long_tokens",
-  "output_tokens",
-  "reasoning_tokens",
-  "host_cost_usd",
-] as const satisfies readonly (keyof DecisionRecord)[];
+import type { QuotaWindow } from "../routing/quota.ts";
+import { array, fields } from "../values.ts";
+import type { DecisionRecord, ModelRecord } from "./record.ts";
 
 /** A line as any version may have written it. What is missing or of the wrong type is `null`. */
-export type LogEntry = Record<(typeof TEXTS)[number] | "tier", string | null> &
-  Record<(typeof AMOUNTS)[number], number | null> & {
-    event: "JevDecision" | "JevModelDecision";
-    /** `ts`, in milliseconds since the epoch. */
-    time: number | null;
-  };
+export type LogEntry = ReturnType<typeof toEntry>;
+
+type UncheckedRecord = Partial<Record<keyof DecisionRecord | keyof ModelRecord, unknown>>;
 
 /** `other` is a valid line about something else, such as the proxy's start. */
 export type LogLine = LogEntry | "damaged" | "other";
@@ -97,22 +60,59 @@ export async function readLines(
 function parse(line: string): LogLine {
   // Spares a file that is not a log the cost of an exception for every line.
   if (!line.startsWith("{") || !line.endsWith("}")) return "damaged";
-  let record: Record<string, unknown>;
+  let record: UncheckedRecord;
   try {
     record = JSON.parse(line);
   } catch {
     return "damaged";
   }
   // Any other field may be missing, and so may this one: only a decision has a request id.
-  if (!record.event && "request_id" in record) record.event = "JevDecision";
-  if (record.event !== "JevDecision" && record.event !== "JevModelDecision") return "other";
+  const event = record.event || ("request_id" in record && "JevDecision");
+  return event === "JevDecision" || event === "JevModelDecision" ? toEntry(event, record) : "other";
+}
 
+/** A report holds every entry, and one literal takes a sixth less memory than the parsed line filled in. */
+function toEntry(event: (DecisionRecord | ModelRecord)["event"], record: UncheckedRecord) {
   const time = typeof record.ts === "string" ? Date.parse(record.ts) : Number.NaN;
-  record.time = Number.isNaN(time) ? null : time;
-  record.tier = label(record.tier);
-  for (const name of TEXTS) record[name] = label(record[name]);
-  for (const name of AMOUNTS) record[name] = amount(record[name]);
-  return record as LogEntry;
+  return {
+    event,
+    /** `ts`, in milliseconds since the epoch. */
+    time: Number.isNaN(time) ? null : time,
+    session: label(record.session),
+    turn_id: label(record.turn_id),
+    kind: label(record.kind),
+    model: label(record.model),
+    effort: label(record.effort),
+    previous_effort: label(record.previous_effort),
+    source: label(record.source),
+    reason: label(record.reason),
+    verdict: label(record.verdict),
+    fallback: label(record.fallback),
+    jev_error_category: label(record.jev_error_category),
+    lineage_status: label(record.lineage_status),
+    outcome: label(record.outcome),
+    trigger: label(record.trigger),
+    own_effort: label(record.own_effort),
+    agent: label(record.agent),
+    parent_session: label(record.parent_session),
+    arm: label(record.arm),
+    compare_with: label(record.compare_with),
+    compared_turn: label(record.compared_turn),
+    service_tier: label(record.service_tier),
+    tier: label(record.tier),
+    jev_latency_ms: amount(record.jev_latency_ms),
+    waited_ms: amount(record.waited_ms),
+    duration_ms: amount(record.duration_ms),
+    input_tokens: amount(record.input_tokens),
+    cached_input_tokens: amount(record.cached_input_tokens),
+    cache_write_tokens: amount(record.cache_write_tokens),
+    cache_write_long_tokens: amount(record.cache_write_long_tokens),
+    output_tokens: amount(record.output_tokens),
+    reasoning_tokens: amount(record.reasoning_tokens),
+    host_cost_usd: amount(record.host_cost_usd),
+    sends: amount(record.sends),
+    quota: quota(record.quota),
+  };
 }
 
 function label(value: unknown): string | null {
@@ -123,6 +123,15 @@ function label(value: unknown): string | null {
 
 function amount(value: unknown): number | null {
   return typeof value === "number" && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? value : null;
+}
+
+function quota(value: unknown): readonly QuotaWindow[] | null {
+  const windows = array(value);
+  const isValid = windows.every((each): each is QuotaWindow => {
+    const { window_minutes: minutes, used_percent: used, resets_at: reset } = fields(each);
+    return Boolean(amount(minutes)) && amount(used) !== null && (reset === null || typeof reset === "string");
+  });
+  return isValid && windows.length > 0 ? windows : null;
 }
 
 /** A request is a step of its conversation unless its line says otherwise. */

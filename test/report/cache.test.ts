@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { renderText } from "../../src/commands/report/render-text.ts";
-import { at, summarise } from "./summarise.ts";
+import { at, summarise, textOf } from "./run-report.ts";
 
 const MISS = { effort: "low", cached_input_tokens: 0 };
 const CLAUDE = { model: "claude-opus-5-5" };
@@ -48,20 +47,20 @@ test.each([
 });
 
 test("a miss costs what was paid beyond the price of a hit", async () => {
-  const summary = await summarise([
+  const lines = [
     {},
     // 10,000 tokens were written at $12.50 a million, which a hit would have read at $1.
     { ...MISS, input_tokens: 12_000, cache_write_tokens: 12_000 },
     // 8,000 more were plain input at $10.
     { input_tokens: 13_000, cached_input_tokens: 4000 },
     { ...MISS, model: "gpt-9", host_cost_usd: 1 },
-  ]);
-  expect(summary.cache.dearest).toMatchObject([
+  ];
+  expect((await summarise(lines)).cache.dearest).toMatchObject([
     { tokens: 10_000, costUsd: expect.closeTo(0.115, 6) },
     { tokens: 8000, costUsd: expect.closeTo(0.072, 6) },
     { costUsd: null },
   ]);
-  expect(renderText(summary)).toContain("3 steps missed the cache, at an extra cost of $0.19.");
+  expect(await textOf(lines, "--full")).toContain("3 steps missed the cache, at an extra cost of $0.19.");
 });
 
 test("an undo or a pause that still hits is no miss", async () => {
@@ -92,4 +91,12 @@ test("subagents that share their parent's session are each measured against thei
     step(31_000, 0, sol),
   ]);
   expect(cache.dearest).toMatchObject([{ cause: "unexplained", tokens: 30_000 }]);
+});
+
+test("--agent does not take another agent's steps for a pause", async () => {
+  const lines = [{ agent: "build" }, { agent: "plan", ts: at(20) }, { agent: "build", ts: at(40), ...MISS }];
+  expect((await summarise(lines, "--agent", "build")).cache.dearest).toMatchObject([
+    { cause: "after_effort_change" },
+  ]);
+  expect((await summarise(lines, "--agent", "plan")).cache.dearest).toEqual([]);
 });

@@ -42,8 +42,8 @@ export const record = (fields = {}) => ({
 
 export const jsonLines = (records) => records.map((each) => `${JSON.stringify(each)}\n`).join("");
 
-const REASONING = { low: 60, medium: 350, high: 1400, xhigh: 3600 };
-const DRAWS = ["low", "low", "low", "medium", "medium", "medium", "high", "high", "xhigh"];
+const REASONING = { low: 60, medium: 350, high: 1400 };
+const DRAWS = ["low", "low", "low", "medium", "medium", "medium", "high", "high", "high"];
 const TOOL_TRIGGERS = ["read", "read", "read", "search", "edit", "edit", "check", "bookkeeping"];
 
 /** Numbers between 0 and 1. The same seed gives the same ones. */
@@ -54,15 +54,15 @@ export const seededRandom = (seed) => () => {
 
 export const normal = (random) => Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
 
-/** A made-up conversation of 60 steps under `compareWith: "high"`. Long turns start with a subagent. */
-function* demoSteps(conversation, random) {
+/** A made-up conversation of 60 steps, at an own effort of `medium`. Long turns start with a subagent. */
+function* demoSteps(conversation, random, compareWith) {
   const session = `ses_demo_${conversation}`;
   for (let turn = 1, left = 60; left > 0; turn++) {
     const arm = random() < 0.5 ? "routed" : "fixed";
-    const length = Math.min(left, Math.ceil((arm === "fixed" ? 5 : 4) * Math.exp(0.9 * normal(random))));
-    const drawn = {
+    const length = Math.min(left, Math.ceil(4 * Math.exp(0.9 * normal(random))));
+    const drawn = compareWith && {
       arm,
-      compare_with: "high",
+      compare_with: compareWith,
       compared_turn: `${conversation}c0ffee0ddba11.${turn}decade0f1ce5`,
     };
     for (let step = 0; step < length; step++) {
@@ -82,19 +82,29 @@ function* demoSteps(conversation, random) {
   }
 }
 
-function* demoRecords(seed) {
+/** A window that fills evenly to 70%. */
+function quotaAt(time, minutes) {
+  const length = minutes * 60_000;
+  return {
+    window_minutes: minutes,
+    used_percent: Math.floor((70 * (time % length)) / length),
+    resets_at: new Date(time - (time % length) + length).toISOString(),
+  };
+}
+
+function* demoRecords(seed, compareWith) {
   const random = seededRandom(seed);
   let time = Date.parse("2027-01-01T09:00Z");
   for (let conversation = 1; ; conversation++, time += 7_200_000) {
     const latest = new Map();
     let verdict = "high";
-    for (const step of demoSteps(conversation, random)) {
+    for (const step of demoSteps(conversation, random, compareWith)) {
       const previous = latest.get(step.session) ?? { input: 0, effort: null };
       const fixed = step.arm === "fixed";
       const routine = !fixed && step.trigger !== "prompt" && step.trigger !== "failure";
       if (random() < (routine ? 0.06 : 0.9)) verdict = DRAWS[Math.floor(random() * DRAWS.length)];
       const failed = !fixed && !routine && random() < 0.04;
-      const effort = routine ? previous.effort : fixed || failed ? "high" : verdict;
+      const effort = routine ? previous.effort : fixed ? compareWith : failed ? "medium" : verdict;
       const latency = fixed ? null : failed ? 4000 : Math.round(150 + 400 * random() ** 3);
       const waited = routine || fixed ? 0 : latency;
       const reasoning = Math.round(REASONING[effort] * (0.5 + random()));
@@ -109,7 +119,7 @@ function* demoRecords(seed) {
         model: conversation % 3 ? "gpt-6-astra" : "gpt-6-sol",
         effort,
         previous_effort: previous.effort,
-        own_effort: "high",
+        own_effort: "medium",
         source: fixed ? "pinned" : routine ? "predicted" : failed ? "fallback" : "jev",
         verdict: fixed || failed ? null : verdict,
         fallback: failed ? "jev_timeout" : null,
@@ -122,6 +132,9 @@ function* demoRecords(seed) {
         cache_write_tokens: input - cached,
         output_tokens: reasoning + 180,
         reasoning_tokens: reasoning,
+        service_tier: "default",
+        quota: [300, 10_080].map((minutes) => quotaAt(time, minutes)),
+        sends: 1,
       });
       latest.set(step.session, { input, effort });
       time += duration + 2000;
@@ -129,9 +142,9 @@ function* demoRecords(seed) {
   }
 }
 
-export function writeDemoLog(path, lines, seed = 20270101) {
+export function writeDemoLog(path, lines, { seed = 20270101, compareWith = null } = {}) {
   const file = openSync(path, "w");
-  const records = demoRecords(seed);
+  const records = demoRecords(seed, compareWith);
   for (let left = lines; left > 0; left -= 1000)
     writeSync(file, jsonLines(Array.from({ length: Math.min(left, 1000) }, () => records.next().value)));
   closeSync(file);

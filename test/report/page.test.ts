@@ -1,12 +1,12 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, test as anyTest, beforeAll, expect } from "vitest";
 import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { cli } from "../support/serve.ts";
 import { launchBrowser, NO_BROWSER } from "./browser.ts";
-import { jsonLines, record, writeDemoLog } from "./demo-log.ts";
+import { writeDemoLog } from "./demo-log.ts";
+import { logOf, runReport } from "./run-report.ts";
 
 const test = anyTest.skipIf(NO_BROWSER);
 
@@ -18,7 +18,7 @@ afterAll(() => browser?.close());
 
 async function open(log, options = {}) {
   const file = join(scratch(), "report.html");
-  expect((await cli(["report", log, "--html", file]).exited()).code).toBe(0);
+  const summary = JSON.parse((await runReport(log, "--html", file, "--json")).stdout);
   const page = closing(await browser.newPage({ offline: true, ...options }));
   const url = pathToFileURL(file).href;
   // A load that the page's policy blocks shows as a console message.
@@ -26,7 +26,7 @@ async function open(log, options = {}) {
   page.on("request", (request) => request.url() !== url && unexpected.push(request.url()));
   page.on("console", (message) => unexpected.push(message.text()));
   await page.goto(url);
-  return { page, unexpected };
+  return { page, unexpected, summary };
 }
 
 const brightness = (colour) => colour.match(/\d+/g).reduce((sum, part) => sum + Number(part), 0) / 765;
@@ -44,7 +44,7 @@ test.each(["light", "dark"])("the page draws each step in %s, and loads nothing"
   expect(await page.locator("dd").first().textContent()).toBe("120");
 
   // Each mark is read off the axis, as a person would read it.
-  const drawn = await page.locator("details[open] svg").evaluate((svg) => {
+  const drawn = await page.locator("svg:visible").evaluate((svg) => {
     const middle = (node) => node.getBoundingClientRect().top + node.getBoundingClientRect().height / 2;
     const labels = [...svg.querySelectorAll(":scope > text")];
     return [...svg.querySelectorAll(".mark")].map(
@@ -57,10 +57,8 @@ test.each(["light", "dark"])("the page draws each step in %s, and loads nothing"
       .map(({ effort }) => effort),
   );
 
-  await page.locator("summary", { hasText: "ses_demo_1" }).click();
-  expect(await page.locator("details[open] .mark").count()).toBe(120);
-  await page.setViewportSize({ width: 375, height: 700 });
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(375);
+  await page.getByText("Earlier conversations").click();
+  expect(await page.locator(".mark:visible").count()).toBe(120);
   expect(unexpected).toEqual([]);
 });
 
@@ -78,33 +76,51 @@ test("markup in the log stays text", async () => {
     "agent",
     "trigger",
   ];
-  const log = join(scratch(), "log");
-  writeFileSync(log, jsonLines([record(Object.fromEntries(fields.map((name) => [name, text])))]));
+  const log = logOf([Object.fromEntries(fields.map((name) => [name, text]))]);
   const { page, unexpected } = await open(log);
   expect(await page.locator("#made").count()).toBe(0);
-  expect(await page.locator("summary").textContent()).toContain(text);
+  expect(await page.locator("figcaption").textContent()).toContain(text);
   expect(await page.locator(".stack div").first().getAttribute("title")).toBe(`${text}: 100.0%`);
   expect(unexpected).toEqual([]);
 });
 
-test.each([1100, 375])(
-  "at %i pixels, the page leads with the comparison and charts both arms",
-  async (width) => {
-    const log = writeDemoLog(join(scratch(), "log"), 1200);
-    const { page, unexpected } = await open(log, { viewport: { width, height: 800 } });
-    const { stdout } = await cli(["report", log], { env: { NO_COLOR: "1" } }).exited();
-    expect(await page.locator("h2").first().textContent()).toBe(stdout.split("\n")[0]);
+/** A comparison, with ids as long as real ones. */
+function comparedLog() {
+  const demo = readFileSync(writeDemoLog(join(scratch(), "log"), 1200, { compareWith: "high" }), "utf8");
+  return logOf(demo.replaceAll("ses_demo_", "ses_d2b5092f8ffezJMYNXiO5GW4"));
+}
 
-    const lines = readLog(log);
-    for (const [row, arm] of ["routed", "fixed"].entries()) {
-      const turns = new Set(lines.filter((line) => line.arm === arm).map((line) => line.compared_turn));
-      const bins = await page.locator(".arm").nth(row).locator(".bin title").allTextContents();
-      expect(bins.reduce((sum, title) => sum + Number.parseInt(title, 10), 0)).toBe(turns.size);
-    }
-    const edges = await page
-      .locator("figure text")
-      .evaluateAll((labels) => labels.map((label) => label.getBoundingClientRect().right));
-    expect(Math.max(...edges)).toBeLessThan(width);
+test("the page opens as the text does, and charts every turn of both arms", async () => {
+  const log = comparedLog();
+  const { page, summary } = await open(log);
+  expect(await page.locator(".opening > *").allTextContents()).toEqual(summary.opening);
+  for (const [row, arm] of ["routed", "fixed"].entries()) {
+    const turns = new Set(readLog(log).flatMap((line) => (line.arm === arm ? line.compared_turn : [])));
+    const bins = await page.locator(".arm").nth(row).locator(".bin title").allTextContents();
+    expect(bins.reduce((sum, title) => sum + Number.parseInt(title, 10), 0)).toBe(turns.size);
+  }
+});
+
+test.each([
+  [1100, 1800],
+  [375, 2300],
+])(
+  "%i pixels wide, the page is under %i high, and nothing is cut off once it is unfolded",
+  async (width, height) => {
+    const { page, unexpected } = await open(comparedLog(), { viewport: { width, height: 900 } });
+    expect(await page.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(height);
+    for (const summary of await page.locator("summary").all()) await summary.click();
+
+    const cutOff = await page.locator(":is(th, td, dd, p, svg, svg text):visible").evaluateAll((nodes) =>
+      nodes
+        .filter((node) => {
+          const box = node.getBoundingClientRect();
+          const frame = node.parentElement.closest("svg, section, body").getBoundingClientRect();
+          return box.left < frame.left - 1 || box.right > frame.right + 1 || box.height < 10;
+        })
+        .map((node) => node.textContent),
+    );
+    expect(cutOff).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
     expect(unexpected).toEqual([]);
   },

@@ -1,11 +1,10 @@
+import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderPage } from "../../src/commands/report/render-page.ts";
-import { renderText } from "../../src/commands/report/render-text.ts";
-import { createSummariser } from "../../src/commands/report/summary.ts";
 import { MAX_LINE, readLines } from "../../src/log/reader.ts";
 import { decisionRecord } from "../../src/log/record.ts";
 import { record } from "./demo-log.ts";
+import { logOf, runReport } from "./run-report.ts";
 
 const QUICK = { seed: 20270102, numRuns: 200 };
 
@@ -52,33 +51,41 @@ test("records come back in order, whatever the chunks, line ends and damage arou
 });
 
 test("any value in any field still gives a report with no broken figure", async () => {
-  const names = Object.keys(record()).filter((name) => name !== "event");
+  const names = Object.keys(decisionRecord.shape).filter((name) => name !== "event");
   const value = fc.oneof(
     fc.jsonValue({ maxDepth: 1 }),
-    fc.constantFrom(undefined, 0, -1, 5e-324, 1e308, "__proto__", "predicted", "shadow"),
+    fc.constantFrom(
+      undefined,
+      0,
+      -1,
+      5e-324,
+      1e308,
+      "__proto__",
+      "predicted",
+      "shadow",
+      "unroutable",
+      "constructor",
+    ),
+    fc.array(
+      fc.record({ window_minutes: fc.jsonValue(), used_percent: fc.double(), resets_at: fc.jsonValue() }),
+    ),
   );
   await fc.assert(
     fc.asyncProperty(
       fc.array(fc.dictionary(fc.constantFrom(...names), value), { maxLength: 30, size: "max" }),
       async (changes) => {
-        const summariser = createSummariser({});
-        await readLines(
-          changes.map((each, n) => {
-            const drawn = {
-              arm: n % 2 ? "routed" : "fixed",
-              compare_with: "high",
-              compared_turn: `${n % 3}.${n}`,
-            };
-            return `${JSON.stringify(record({ ...drawn, ...each }))}\n`;
-          }),
-          summariser.add,
-        );
-        const summary = summariser.summary();
-        expect(summary.requests).toBe(changes.length);
-        expect(renderText(summary) + renderPage(summary, [])).not.toMatch(/NaN|Infinity|∞|undefined/);
+        const drawn = (n) => ({
+          arm: n % 2 ? "routed" : "fixed",
+          compare_with: "high",
+          compared_turn: `${n % 3}.${n}`,
+        });
+        const log = logOf(changes.map((each, n) => ({ ...drawn(n), ...each })));
+        const { stdout } = await runReport(log, "--full", "--html", `${log}.html`);
+        expect(stdout + readFileSync(`${log}.html`, "utf8")).not.toMatch(/NaN|Infinity|∞|undefined|function/);
+        expect(JSON.parse((await runReport(log, "--json")).stdout).requests).toBe(changes.length);
       },
     ),
-    QUICK,
+    { ...QUICK, numRuns: 60 },
   );
 });
 

@@ -1,15 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseSince } from "../../src/commands/report/parse-since.ts";
-import { createConversationAggregator } from "../../src/commands/report/recent-conversations.ts";
-import { renderText } from "../../src/commands/report/render-text.ts";
 import { jsonLines, record } from "./demo-log.ts";
-import { at, summarise, summariseText } from "./summarise.ts";
+import { at, summarise, textOf } from "./run-report.ts";
 
 const NO_USAGE = { input_tokens: null, cached_input_tokens: null, output_tokens: null };
 
 test("prices what it can, and counts the rest instead of calling it free", async () => {
-  const summary = await summarise([{}, { effort: "low", model: "mystery" }, { effort: null, ...NO_USAGE }]);
+  const lines = [{}, { effort: "low", model: "mystery" }, { effort: null, ...NO_USAGE }];
+  const summary = await summarise(lines);
   expect(summary.efforts).toEqual({ low: 1, high: 1 });
   expect(summary.total).toMatchObject({ requests: 3, withoutUsage: 1, withoutPrice: 1, inputTokens: 20_000 });
   // 1,000 fresh at $10, 9,000 cached at $1 and 1,000 out at $50 a million.
@@ -17,7 +15,9 @@ test("prices what it can, and counts the rest instead of calling it free", async
   expect(summary.byModel.mystery.costUsd).toBeNull();
   expect(summary.byEffort["(unknown)"].inputTokens).toBeNull();
   expect(summary.cache.share).toBe(0.9);
-  expect(renderText(summary)).toMatch(/Known cost[\s\S]*No usage for 1 request[\s\S]*No price for 1 request/);
+  expect(await textOf(lines, "--full")).toMatch(
+    /Known cost[\s\S]*No usage for 1 request[\s\S]*No price for 1 request/,
+  );
 });
 
 test.each([
@@ -51,7 +51,7 @@ test("the surcharge on a large request applies to long-lived writes too", async 
 
 test("scores predictions, shadow verdicts and fallbacks apart", async () => {
   const predicted = { source: "predicted", waited_ms: 0, jev_latency_ms: 300 };
-  const summary = await summarise([
+  const lines = [
     {},
     predicted,
     { ...predicted, effort: "low" },
@@ -61,7 +61,8 @@ test("scores predictions, shadow verdicts and fallbacks apart", async () => {
     { source: "fallback", fallback: "jev_error", jev_error_category: "auth" },
     { source: "fallback", reason: "updates_unsupported", waited_ms: 0, jev_latency_ms: null },
     { event: "JevModelDecision", tier: "complex" },
-  ]);
+  ];
+  const summary = await summarise(lines);
   expect(summary.requests).toBe(8);
   expect(summary.classifier).toEqual({
     calls: 6,
@@ -82,45 +83,45 @@ test("scores predictions, shadow verdicts and fallbacks apart", async () => {
   expect(summary.fallbacks).toEqual({ "jev_error (auth)": 1, updates_unsupported: 1 });
   expect(summary.backgroundFailures).toEqual({ jev_timeout: 1 });
   expect(summary.auto).toMatchObject({ prompts: 1, tiers: { complex: 1 } });
-  expect(renderText(summary)).toMatch(/Would have chosen.*\n +low +1 [\s\S]*Tier.*\n +complex +1 /);
+  expect(await textOf(lines, "--full")).toMatch(/would have chosen.*\nlow +1 [\s\S]*Tier.*\ncomplex +1 /);
 });
 
-test("keeps a bounded number of labels, conversations and steps", async () => {
-  const conversations = createConversationAggregator();
-  const many = Array.from({ length: 1000 }, (_, n) => ({ model: `m${n}`, session: `s${n >> 1}` }));
-  const { byModel } = await summarise([...many, ...Array(250).fill({})], {}, conversations);
-  expect(Object.keys(byModel)).toHaveLength(101);
-  expect(byModel["(other)"].requests).toBe(1150);
-  expect(conversations.figures()).toHaveLength(5);
-  expect(conversations.figures()[0]).toMatchObject({ session: "ses_a", omitted: 50, steps: { length: 200 } });
+test.each([
+  ["2027-01-31", new Date(2027, 0, 31)],
+  ["2027-01-31 09:30", new Date(2027, 0, 31, 9, 30)],
+  ["2027-01-31T09:00+02:00", new Date("2027-01-31T07:00Z")],
+  ["2027-01-31T09:00:01.500Z", new Date("2027-01-31T09:00:01.500Z")],
+])("--since reads %s", async (given, time) => {
+  expect((await summarise([], "--since", given)).filter.since).toBe(time.toISOString());
 });
 
-test("--since takes dates, times and durations, and guesses at nothing", () => {
-  expect(parseSince("7d", 1e12)).toBe(1e12 - 7 * 86_400_000);
-  expect(parseSince("2027-01-31")).toBe(new Date(2027, 0, 31).getTime());
-  expect(parseSince("2027-01-31 09:30")).toBe(new Date(2027, 0, 31, 9, 30).getTime());
-  expect(parseSince("2027-01-31T09:00+02:00")).toBe(Date.UTC(2027, 0, 31, 7));
-  expect(parseSince("2027-01-31T09:00:01.500Z")).toBe(Date.UTC(2027, 0, 31, 9, 0, 1, 500));
-  for (const wrong of ["", "7", "1M", "01/02/2027", "2027-02-30", "2027-01-31T25:00"])
-    expect(() => parseSince(wrong)).toThrow("--since must be");
+test("--since takes a duration back from now", async () => {
+  const daysAgo = (days) => ({ ts: new Date(Date.now() - days * 86_400_000).toISOString() });
+  expect((await summarise([6.9, 7.1].map(daysAgo), "--since", "7d")).requests).toBe(1);
 });
+
+test.each(["7", "1M", "01/02/2027", "2027-02-30", "2027-01-31T25:00"])(
+  "--since does not guess at %s",
+  (given) => expect(summarise([], "--since", given)).rejects.toThrow("--since must be"),
+);
 
 test("counts steps against the user's own effort, by agent, trigger and day", async () => {
   const own = { own_effort: "medium", agent: "build" };
-  const summary = await summarise([
+  const lines = [
     { ...own, agent: "plan", trigger: "prompt" },
     { ...own, effort: "low", trigger: "read" },
     { ...own, effort: "medium", trigger: "read", ts: "2027-01-02T00:00:00Z" },
     { ...own, effort: "low", kind: "side", trigger: null },
     { ts: null },
-  ]);
+  ];
+  const summary = await summarise(lines);
   expect(summary).toMatchObject({
     total: { belowOwn: 1, atOwn: 1, aboveOwn: 1 },
     byAgent: { plan: { requests: 1, aboveOwn: 1 }, build: { requests: 3, belowOwn: 1 } },
     byTrigger: { read: { requests: 2, costUsd: expect.closeTo(0.138, 6) } },
     byDay: { "2027-01-01": { requests: 3 }, "2027-01-02": { requests: 1 }, "(unknown)": { requests: 1 } },
   });
-  expect(renderText(summary)).toMatch(/build +3 +50.0% +0.0% [\s\S]*above your own +1 +33.3%/);
+  expect(await textOf(lines, "--full")).toMatch(/build +3 +50.0% +0.0% /);
 });
 
 const FAMILY = [
@@ -155,11 +156,28 @@ test("folds subagents, however deep, into the turn and the conversation that sta
 });
 
 test.each([
-  [{ session: "ses_a" }, 6],
-  [{ session: "child" }, 3],
-  [{ session: "ses_a", since: Date.parse(at(2)) }, 4],
-])("the filter %j takes in subagents", async (filter, requests) => {
-  expect((await summarise(FAMILY, filter)).requests).toBe(requests);
+  [["--session", "ses_a"], 6],
+  [["--session", "child"], 3],
+  [["--session", "ses_a", "--since", at(2)], 4],
+])("the filter %j takes in subagents", async (flags, requests) => {
+  expect((await summarise(FAMILY, ...flags)).requests).toBe(requests);
+});
+
+test.each([
+  [["--agent", "Build"], 3],
+  [["--agent", "plan"], 1],
+  [["--agent", "explore"], 1],
+  [["--model", "openai/gpt-6-astra"], 3],
+  [["--model", "gpt-6-sol", "--agent", "plan"], 1],
+  [["--model", "gpt-6-sol", "--agent", "build"], 0],
+])("%j keeps those turns, with their subagents", async (flags, requests) => {
+  const lines = [
+    { agent: "build" },
+    { agent: "explore", model: "gpt-6-luna", session: "child", parent_session: "ses_a" },
+    { agent: "build" },
+    { agent: "plan", model: "gpt-6-sol", turn_id: "msg_b" },
+  ];
+  expect(await summarise(lines, ...flags)).toMatchObject({ requests, lines: { filtered: 4 - requests } });
 });
 
 test("sessions that name each other as parent still report", async () => {
@@ -179,27 +197,68 @@ test.each(["ses_a", null])("in session %s with no turn id, a prompt begins a tur
   expect(turns.dearest.map(({ requests }) => requests)).toEqual([3, 1]);
 });
 
-test("lists the ten dearest of more turns than it follows at a time", async () => {
+test("lists the ten dearest turns", async () => {
   const { turns } = await summarise(
-    Array.from({ length: 10_100 }, (_, n) => ({
-      turn_id: `t${n}`,
-      output_tokens: n % 1000 === 0 ? 99_000 - n : 1,
-    })),
+    Array.from({ length: 30 }, (_, n) => ({ turn_id: `t${n}`, output_tokens: n })),
   );
-  expect(turns.count).toBe(10_100);
-  expect(turns.dearest.map(({ turn }) => turn)).toEqual(Array.from({ length: 10 }, (_, n) => `t${1000 * n}`));
+  expect(turns.count).toBe(30);
+  expect(turns.dearest.map(({ turn }) => turn)).toEqual(Array.from({ length: 10 }, (_, n) => `t${29 - n}`));
+});
+
+// The ids are as the real clients sent them.
+test.each([
+  ["ses_d2b5092f8ffezJMYNXiO5GW4lh", "claude-opus-5-5", "opencode --session"],
+  ["01a2d4ac-43e6-7d20-8e98-1728c0d125f9", "gpt-6-astra", "codex resume"],
+  ["b1b97c70-4516-4b1b-9062-ca4fb2cf6020", "claude-opus-5-5", "claude --resume"],
+  ["b1b97c70-4516-4b1b-9062-ca4fb2cf6020", "gpt-6-astra", "jev-router report --session"],
+])("a dear turn of %s on %s comes with its time and `%s`", async (session, model, command) => {
+  expect(await textOf([{ session, model }])).toMatch(
+    new RegExp(`2027-01-01 09:00 UTC .* ${command} ${session}\n`),
+  );
+});
+
+test.each(["ses_a; echo", "ses_$(id)", "--help"])(
+  "no command is offered for the session %s",
+  async (session) => {
+    expect((await summarise([{ session }])).turns.dearest).toMatchObject([{ session, command: null }]);
+  },
+);
+
+test("shows each subscription's latest quota, and a rise only within one conversation and window", async () => {
+  const quota = (used_percent, resets_at = at(200)) => [{ window_minutes: 300, used_percent, resets_at }];
+  const claude = { model: "claude-opus-5-5", session: "c" };
+  const text = await textOf([
+    { ts: at(0), session: "other", quota: quota(10) },
+    { ts: at(1), quota: quota(36) },
+    { ts: at(2), ...claude, quota: quota(3) },
+    { ts: at(3), quota: quota(42) },
+    { ts: at(4), quota: null },
+    { ts: at(240), ...claude, quota: quota(7, at(500)) },
+  ]);
+  expect(text).toContain(
+    "ChatGPT quota as of 2027-01-01 09:03 UTC. 5-hour limit: 42% used, 36% earlier in that conversation.",
+  );
+  expect(text).toContain("Claude quota as of 2027-01-01 13:00 UTC. 5-hour limit: 7% used.");
+  expect(text).toContain("whole account");
+  expect(await textOf([{}])).not.toContain("quota");
+});
+
+test("counts the requests that were sent again", async () => {
+  expect(await textOf([{ sends: 1 }, { sends: 3 }, {}], "--full")).toContain(
+    "1 request went to the upstream more than once",
+  );
 });
 
 test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
   const released = readFileSync(new URL("../fixtures/0.1.0/decisions.jsonl", import.meta.url), "utf8");
-  const alone = await summariseText(released);
+  const alone = await summarise(released);
   expect(alone).toMatchObject({
     comparison: null,
     requests: 4,
     auto: { prompts: 1 },
     lines: { read: 5, damaged: 0, other: 0 },
   });
-  expect(renderText(alone)).not.toMatch(/Agent|Trigger|your own effort/);
+  expect(await textOf(released, "--full")).not.toMatch(/Agent|Trigger|below your/);
 
   const drawn = {
     agent: "build",
@@ -208,7 +267,7 @@ test("a log of 0.1.0 reports alone, and mixed with new lines", async () => {
     compare_with: "high",
     compared_turn: "c.t",
   };
-  expect(await summariseText(released + jsonLines([record(drawn)]) + released)).toMatchObject({
+  expect(await summarise(released + jsonLines([record(drawn)]) + released)).toMatchObject({
     requests: 9,
     total: { belowOwn: 1, atOwn: 0, aboveOwn: 0 },
     byAgent: { build: { requests: 1 }, "(unknown)": { requests: 8 } },

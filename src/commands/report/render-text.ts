@@ -1,44 +1,52 @@
 import { styleText } from "node:util";
 import { tableLines } from "../../format.ts";
 import { printable } from "../shared/terminal.ts";
-import { comparisonSection, comparisonSentence } from "./comparison-section.ts";
-import type { ReportSection, ReportTable } from "./section.ts";
-import { headlines, scopeNotes, sections } from "./sections.ts";
+import {
+  comparisonSection,
+  dearestSection,
+  detailSections,
+  effortSection,
+  keyFigures,
+  quotaSection,
+  type ReportSection,
+  type ReportTable,
+  scopeOf,
+} from "./sections.ts";
 import type { ReportSummary } from "./summary.ts";
-
-const BAR_WIDTH = 12;
 
 /** A line break in a label could pass for a line of the report. */
 function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\ufffd");
 }
 
-function table({ head, rows }: ReportTable): string {
-  const [heading = "", ...body] = tableLines(
-    [head, ...rows.map(({ label, cells }) => [oneLine(label), ...cells])],
-    "right",
-  );
-  const lines = rows.map(({ share }, n) => {
-    const bar = "■".repeat(Math.round(share * BAR_WIDTH));
-    return `  ${body[n]}${bar && `  ${styleText("cyan", bar)}`}`;
-  });
-  return [`  ${styleText("dim", heading)}`, ...lines].join("\n");
+function tableText({ head, rows }: ReportTable): string {
+  const [heading = "", ...body] = tableLines([head, ...rows.map((row) => row.map(oneLine))], "right");
+  return [styleText("dim", heading), ...body].join("\n");
 }
 
-function sectionText({ title, tables, notes }: ReportSection): string {
-  const blocks = [...tables.map(table), notes.map((note) => `  ${oneLine(note)}`).join("\n")];
-  return `${styleText("bold", title)}\n${blocks.filter(Boolean).join("\n\n")}`;
+function sectionText({ tables, notes }: ReportSection): string {
+  const blocks = [...tables.map(tableText), notes.map(oneLine).join("\n")];
+  return blocks.filter(Boolean).join(tables.length > 1 ? "\n\n" : "\n");
 }
 
 /** `styleText` leaves the colour out under NO_COLOR, and when stdout is no terminal. */
-export function renderText(summary: ReportSummary): string {
-  const { comparison } = summary;
+export function renderText(summary: ReportSummary, full = false): string {
+  const figures = keyFigures(summary);
+  const brief = [comparisonSection, quotaSection, effortSection, dearestSection].flatMap((make) =>
+    make(summary),
+  );
+  const details = detailSections(summary).map(
+    (each) => `${styleText("bold", each.title)}\n${sectionText(each)}`,
+  );
   return [
-    comparison && styleText("bold", comparisonSentence(comparison)),
-    comparison && sectionText(comparisonSection(comparison)),
-    scopeNotes(summary).map(oneLine).join("\n"),
-    tableLines(headlines(summary), "right").join("\n"),
-    ...sections(summary).map(sectionText),
+    styleText("bold", summary.opening.map(oneLine).join("\n")),
+    figures.length > 0 &&
+      tableText({ head: figures.map(([label]) => label), rows: [figures.map(([, value]) => value)] }),
+    ...brief.map(sectionText),
+    ...(full ? details : []),
+    [oneLine(scopeOf(summary)), !full && details.length > 0 && "--full shows more."]
+      .filter(Boolean)
+      .join(" "),
   ]
     .filter(Boolean)
     .join("\n\n");
