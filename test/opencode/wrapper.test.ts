@@ -2,13 +2,13 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { tagHeaders } from "../../src/hosts/opencode/v1/tags.ts";
 import { wrapFetch } from "../../src/hosts/opencode/v1/wrapper.ts";
 
-test("the global fetch is wrapped once, touches only tagged requests, and is put back by the last to leave", async () => {
+test("the global fetch is wrapped once for all projects, and only tagged requests are touched", async () => {
   const original = vi.fn(async () => "original");
   vi.stubGlobal("fetch", original);
   onTestFinished(() => vi.unstubAllGlobals());
   const stopOne = wrapFetch("one", async () => "one");
   const wrapper = globalThis.fetch;
-  const stopTwo = wrapFetch("two", async ({ init }) => [...init.headers.keys()]);
+  wrapFetch("two", async ({ init }) => [...init.headers.keys()]);
   const tagged = (instance) => fetch("/", { headers: { ...tagHeaders({ instance }), other: "1" } });
 
   const plain = { headers: { other: "1" } };
@@ -23,6 +23,4 @@ test("the global fetch is wrapped once, touches only tagged requests, and is put
   stopOne();
   expect([globalThis.fetch, await tagged("one")]).toEqual([wrapper, "original"]);
   expect([...original.mock.calls[1][1].headers.keys()]).toEqual(["other"]);
-  stopTwo();
-  expect(globalThis.fetch).toBe(original);
 });

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import { UserFacingError } from "../../../errors.ts";
-import { isSide } from "../../../routing/call.ts";
+import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
+import { PROVIDER_ID } from "../names.ts";
 import { keyFromVariables, sendsText } from "../provider-keys.ts";
 import { noteNotRouted } from "../resolve-request.ts";
 import { explainStartupError, isOnRoutedWire, RESTART_1, routeWhileBroken } from "../startup-error.ts";
@@ -16,8 +17,9 @@ import { hostOf, showWaiting } from "./host.ts";
 import type { HostState } from "./host-state.ts";
 import { needsLogin } from "./provider.ts";
 import { storedLogins } from "./stored-logins.ts";
-import { taggingHooks } from "./tag-requests.ts";
-import { wrapFetch } from "./wrapper.ts";
+import { AROUND_BY_PLUGIN, taggingHooks } from "./tag-requests.ts";
+import type { Tags } from "./tags.ts";
+import { type Intercepted, wrapFetch } from "./wrapper.ts";
 
 /**
  * The OpenCode 1 plugin. The host hides whatever goes wrong at start-up, so this module imports no package
@@ -45,16 +47,19 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
   };
 
   const instance = randomUUID();
-  /** Sessions with a step that was tagged for routing and has not reached the wrapper, and that step's model. */
-  const awaited = new Map<string, string>();
-  const unwrap = wrapFetch(instance, async (request) => {
+  /** The tags of each session's latest step, if it had any. */
+  const tagged = new Map<string, Tags>();
+  /** Whether a provider's tagged requests reach the wrapper. Absent until the first has gone out. */
+  const reachesWrapper = new Map([[PROVIDER_ID, true]]);
+  async function intercept(request: Intercepted): Promise<Response> {
     const { url, init, tags, next } = request;
-    if (!isSide(tags.intent)) awaited.delete(tags.session);
+    reachesWrapper.set(tags.provider, true);
     if (!(started instanceof UserFacingError)) return started.route(request);
     if (await isOnRoutedWire(tags.provider, { url, headers: init.headers })) return errorResponse(started);
     tellOnce(started);
     return next(url, init);
-  });
+  }
+  const unwrap = wrapFetch(instance, intercept);
 
   let told = false;
   function tellOnce({ message }: UserFacingError): void {
@@ -86,10 +91,14 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
       state,
       route: adapter ? adapter.settings.route : routeWhileBroken(started, options.route),
       notices: adapter?.engine.notices,
-      onStep(session, model) {
-        if (model) awaited.set(session, model);
+      reachesWrapper,
+      onTagged(tags) {
+        // A plugin that started after ours may have put back the fetch that it saw on being imported.
+        if (!reachesWrapper.has(tags.provider)) wrapFetch(instance, intercept);
+        if (!isSide(tags.intent)) tagged.set(tags.session, tags);
       },
       onUntagged(session) {
+        tagged.delete(session);
         adapter?.leftAlone(session, undefined);
         if (started instanceof UserFacingError && options.route) tellOnce(started);
       },
@@ -107,22 +116,20 @@ export async function server(input: PluginInput, options: PluginOptions): Promis
       const steering =
         event.type === "tui.command.execute" && fromCommandName("steer", event.properties.command);
       if (steering && !state.retired) await steer(steering);
-      if (event.type === "session.idle") awaited.delete(event.properties.sessionID);
+      if (event.type === "session.idle") tagged.delete(event.properties.sessionID);
       if (event.type === "session.deleted") await adapter?.sessions.forget(event.properties.info.id);
       if (event.type !== "message.part.updated") return;
       const { part } = event.properties;
       // A tool that throws never reaches `tool.execute.after`.
       if (part.type === "tool" && part.state.status === "error")
         adapter?.toolEnded(part.sessionID, part.callID, true);
-      const missed = part.type === "step-start" && awaited.get(part.sessionID);
-      if (missed && adapter) {
-        adapter.leftAlone(part.sessionID, undefined);
-        noteNotRouted(
-          adapter.engine.notices,
-          missed,
-          "its requests do not pass through the global fetch, where the router sees them",
-        );
-      }
+      // A reply has begun, so its request would have passed the wrapper by now.
+      const step = part.type === "step-start" && tagged.get(part.sessionID);
+      if (!step || reachesWrapper.has(step.provider)) return;
+      reachesWrapper.set(step.provider, false);
+      adapter?.leftAlone(step.session, undefined);
+      if (adapter && isOptedIn(step.intent))
+        noteNotRouted(adapter.engine.notices, `${step.provider}/${step.model}`, AROUND_BY_PLUGIN);
     },
     async dispose() {
       unwrap();

@@ -5,11 +5,10 @@ import type { Route } from "../../../settings/route.ts";
 import { fields, string } from "../../../values.ts";
 import { pricesIn } from "../host-usage.ts";
 import { effortIn } from "../intent.ts";
-import { PROVIDER_ID } from "../names.ts";
 import { noteNotRouted, resolveRequest } from "../resolve-request.ts";
 import type { HostState } from "./host-state.ts";
 import { describeModel } from "./models.ts";
-import { tagHeaders } from "./tags.ts";
+import { type Tags, tagHeaders } from "./tags.ts";
 
 interface Tagging {
   readonly instance: string;
@@ -17,10 +16,13 @@ interface Tagging {
   readonly route: Route | undefined;
   /** Absent if the plugin could not start. Then only requests that ask for routing are tagged, to get the error. */
   readonly notices: Notices | undefined;
-  /** Called for each step, with the model's name if the step is tagged for routing. */
-  onStep(session: string, taggedModel: string | undefined): void;
+  /** False for a provider whose requests have been seen to go around the wrapper. */
+  readonly reachesWrapper: ReadonlyMap<string, boolean>;
+  onTagged(tags: Tags): void;
   onUntagged(session: string): void;
 }
+
+export const AROUND_BY_PLUGIN = "another plugin sends its requests around the router";
 
 const SIDE_AGENTS: ReadonlySet<string> = new Set(["title", "compaction", "summary"]);
 
@@ -54,9 +56,8 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
       );
       const optedIn = resolved !== undefined && isOptedIn(resolved.intent);
       // Where the wrapper cannot take a tag off, it would reach the upstream.
-      const goesAround = provider === "openai" && usesWebSockets(state);
-      if (goesAround && optedIn && notices && !side)
-        noteNotRouted(notices, name, "OPENCODE_EXPERIMENTAL_WEBSOCKETS sends its requests around the router");
+      const goesAround = whyItGoesAround(provider, tagging);
+      if (goesAround && optedIn && notices && !side) noteNotRouted(notices, name, goesAround);
       if (!resolved || goesAround || !(notices || optedIn))
         return side ? undefined : tagging.onUntagged(session);
 
@@ -70,11 +71,19 @@ export function taggingHooks(tagging: Tagging): Pick<Hooks, "chat.params" | "cha
         provider,
         model: model.id,
         prices,
+        // For a reply that does not say which tier served it.
+        serviceTier: string(model.options.serviceTier ?? model.options.speed),
       };
       Object.assign(headers, tagHeaders(tags));
-      if (!side) tagging.onStep(session, optedIn && provider !== PROVIDER_ID ? name : undefined);
+      tagging.onTagged(tags);
     },
   };
+}
+
+function whyItGoesAround(provider: string, { state, reachesWrapper }: Tagging): string | undefined {
+  if (provider === "openai" && usesWebSockets(state))
+    return "OPENCODE_EXPERIMENTAL_WEBSOCKETS sends its requests around the router";
+  return reachesWrapper.get(provider) === false ? AROUND_BY_PLUGIN : undefined;
 }
 
 /** The host's WebSocket transport comes with a stored login, and goes around every `fetch`. */

@@ -11,8 +11,8 @@ export interface Intercepted {
 type Handler = (request: Intercepted) => Promise<Response>;
 
 interface Installation {
-  readonly original: typeof fetch;
-  readonly wrapper: typeof fetch;
+  /** The outermost of our wrappers. */
+  wrapper?: typeof fetch;
   readonly handlers: Map<string | undefined, Handler>;
 }
 
@@ -31,9 +31,7 @@ function withoutTags(request: Request): Request {
   return request;
 }
 
-function install(): Installation {
-  const original = scope.fetch;
-  const handlers = new Map<string | undefined, Handler>();
+function wrap(original: typeof fetch, { handlers }: Installation): typeof fetch {
   const wrapper: typeof fetch = (url, given) => {
     const isRequest = url instanceof Request;
     if (!isTagged(given?.headers ?? (isRequest ? url.headers : undefined))) return original(url, given);
@@ -45,22 +43,22 @@ function install(): Installation {
     );
   };
   // Bun's fetch has properties, such as `preconnect`.
-  scope.fetch = Object.assign(wrapper, original);
-  return { original, wrapper, handlers };
+  return Object.assign(wrapper, original);
 }
 
 /**
  * Hands the requests that `instance` tagged to `handle`, and returns the way to stop. Only the global fetch
- * lies beneath a login's own, so only there is the credential already in place.
+ * lies beneath a login's own, so only there is the credential already in place. If another plugin has replaced
+ * that fetch since the last call, it is wrapped again: the outer wrapper takes the tags, and the inner sees none.
  */
 export function wrapFetch(instance: string, handle: Handler): () => void {
-  scope[INSTALLED] ??= install();
-  const { original, wrapper, handlers } = scope[INSTALLED];
-  handlers.set(instance, handle);
-  return () => {
-    // If another plugin has wrapped ours since, ours has to stay, and passes everything through.
-    if (!handlers.delete(instance) || handlers.size > 0 || scope.fetch !== wrapper) return;
-    scope.fetch = original;
-    delete scope[INSTALLED];
-  };
+  scope[INSTALLED] ??= { handlers: new Map() };
+  const installed = scope[INSTALLED];
+  if (scope.fetch !== installed.wrapper) {
+    installed.wrapper = wrap(scope.fetch, installed);
+    // Assigning could call another plugin's setter, and then its fetch and ours would call each other for ever.
+    Reflect.defineProperty(scope, "fetch", { value: installed.wrapper, writable: true, configurable: true });
+  }
+  installed.handlers.set(instance, handle);
+  return () => void installed.handlers.delete(instance);
 }
