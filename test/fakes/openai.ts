@@ -83,7 +83,8 @@ export async function fakeOpenAI({ model = scripted(), keys } = {}) {
       fake.requests.push(request);
       const { error, response } = answer(request);
       const events = error ? [{ type: "error", status: 400, error }] : responseEvents(response);
-      for (const event of events) socket.send(JSON.stringify(event));
+      for (const event of [...(fake.openingFrames?.(request) ?? []), ...events])
+        socket.send(JSON.stringify(event));
     });
   });
 

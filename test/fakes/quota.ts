@@ -28,3 +28,8 @@ export const sendingQuota = (usedBy) => (request, response) => {
   if (used !== undefined) response.setHeaders(new Headers(quotaHeaders(request.path, used)));
   return false;
 };
+
+/** The same as `openingFrames`, for ChatGPT's WebSocket. */
+export const quotaFrames = (usedBy) => (request) => [
+  { type: "codex.rate_limits", rate_limits: codexWindows(usedBy(request)) },
+];

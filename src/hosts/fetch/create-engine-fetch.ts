@@ -80,9 +80,9 @@ export function createEngineFetch(engine: Engine): EngineFetch {
     for (const key of credentials) engine.maskClientKey(key);
     const signal = init.signal ?? new AbortController().signal;
     const described = describeRequest(headers);
-    const { session, turn, agent, parentSession, prices, intent } = { ...described, ...context };
+    const { session, turn, agent, parentSession, prices, serviceTier, intent } = { ...described, ...context };
     const trace = engine.tracer.start(
-      { session, turn, agent, parentSession, prices },
+      { session, turn, agent, parentSession, prices, serviceTier },
       isSide(intent) ? "side" : "step",
     );
     if (endpoint.countsTokens) trace.discard();
