@@ -22,8 +22,12 @@ export function canonical(value) {
   return names.map((name) => [name, canonical(name === "content" ? blocksOf(value.content) : value[name])]);
 }
 
+/** Anthropic strips Claude Code's attribution, which changes with every request, if it is the first block. */
+const withoutAttribution = (blocks) =>
+  blocks.slice(blocks[0]?.text?.startsWith("x-anthropic-billing-header") ? 1 : 0);
+
 export const preamble = ({ system, tools = [] }) =>
-  canonical([blocksOf(system), tools.filter((tool) => !tool.defer_loading)]);
+  canonical([withoutAttribution(blocksOf(system)), tools.filter((tool) => !tool.defer_loading)]);
 
 /** The signature of a thinking block in message number `index`. */
 export const signature = (body, index) =>

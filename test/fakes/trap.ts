@@ -13,7 +13,9 @@ export async function trap(folder, hosts = {}) {
   const names = Object.keys(hosts).map((name) => `DNS:${name}`);
   if (names.length > 0) {
     const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=trap";
-    const args = [...request.split(" "), "-addext", `subjectAltName=${names}`, "-keyout", key, "-out", cert];
+    // Codex refuses a server whose certificate is an authority's.
+    const extensions = ["-addext", `subjectAltName=${names}`, "-addext", "basicConstraints=CA:FALSE"];
+    const args = [...request.split(" "), ...extensions, "-keyout", key, "-out", cert];
     execFileSync("openssl", args, { stdio: "ignore" });
   }
 
@@ -43,7 +45,7 @@ export async function trap(folder, hosts = {}) {
     HTTPS_PROXY: fake.url,
     HTTP_PROXY: fake.url,
     NO_PROXY: "127.0.0.1,localhost",
-    ...(names.length > 0 && { NODE_EXTRA_CA_CERTS: cert }),
+    ...(names.length > 0 && { NODE_EXTRA_CA_CERTS: cert, CODEX_CA_CERTIFICATE: cert }),
   };
   return Object.assign(fake, { asked, env });
 }
