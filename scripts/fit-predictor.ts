@@ -2,16 +2,16 @@
 //   node scripts/fit-predictor.ts sessions.jsonl.gz
 // docs/performance.md describes the file.
 import { writeFileSync } from "node:fs";
+import { isRoutine } from "../src/routing/decide/prediction/predictor.ts";
+import { estimate, gradientsOf } from "../src/routing/decide/prediction/regression.ts";
+import { extendHistory } from "../src/routing/decide/prediction/verdict-history.ts";
 import { EFFORTS } from "../src/routing/effort.ts";
 import { createSummarise } from "../src/routing/evidence/summarise-step.ts";
-import { isRoutine } from "../src/routing/prediction/predictor.ts";
-import { estimate, gradientsOf } from "../src/routing/prediction/regression.ts";
-import { extendHistory } from "../src/routing/prediction/verdict-history.ts";
 import { readLines } from "./bench/read-lines.ts";
 import { replay } from "./bench/replay.ts";
 import { isHeldOut, labelledPart } from "./bench/traffic.ts";
 
-const TARGET = new URL("../src/routing/prediction/starting-weights.ts", import.meta.url);
+const TARGET = new URL("../src/routing/decide/prediction/starting-weights.ts", import.meta.url);
 /** Pulls each weight toward zero, since there are only a few hundred steps. */
 const PENALTY = 2;
 const ROUNDS = 200;

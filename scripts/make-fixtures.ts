@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { FAMILIES } from "../src/catalogue/families.ts";
 import { createEngine } from "../src/hosts/engine.ts";
-import { createSessionStates } from "../src/hosts/opencode/session-state.ts";
+import { createSessionStates } from "../src/hosts/opencode/session/state.ts";
 import { readSettings } from "../src/settings/settings.ts";
 import { openRedisStore } from "../src/stores/redis.ts";
 import { createOpenCode2Wire } from "../src/wires/opencode-2/index.ts";

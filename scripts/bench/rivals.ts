@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { Agent, createServer, request } from "node:http";
 import { choice, TypeSafeClient } from "@typesafe-ai/sdk";
 import { createParser } from "eventsource-parser";
-import { effortQuestion } from "../../src/routing/effort-question.ts";
+import { effortQuestion } from "../../src/routing/classifier/effort-question.ts";
 
 const { UPSTREAM_BASE_URL, JEV_BASE_URL } = process.env;
 const agent = new Agent({ keepAlive: true });

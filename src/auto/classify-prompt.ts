@@ -1,10 +1,9 @@
 import { UNMASKED } from "../redaction/excerpt.ts";
-import type { Classification, ClassifierClient } from "../routing/classifier-client.ts";
-import { effortQuestion } from "../routing/effort-question.ts";
-import type { Redactor } from "../routing/evidence/gather-evidence.ts";
-import { promptOnlyEvidence } from "../routing/evidence/gather-evidence.ts";
+import type { Classification, ClassifierClient } from "../routing/classifier/client.ts";
+import { effortQuestion } from "../routing/classifier/effort-question.ts";
+import { type EffortBounds, effortsWithin } from "../routing/decide/which-effort.ts";
+import { promptOnlyEvidence, type Redactor } from "../routing/evidence/gather-evidence.ts";
 import type { Notices } from "../routing/notices.ts";
-import { type EffortBounds, effortsWithin } from "../routing/which-effort.ts";
 import { type Prompt, promptEvidence, type Tier, tierOf, tierQuestion } from "./tiers.ts";
 
 export interface AutoLimits {

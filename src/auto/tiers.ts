@@ -1,5 +1,5 @@
-import type { Answer, Question } from "../routing/classifier.ts";
-import { ABOUT_MASKING } from "../routing/effort-question.ts";
+import type { Answer, Question } from "../routing/classifier/classifier.ts";
+import { ABOUT_MASKING } from "../routing/classifier/effort-question.ts";
 import type { Redactor } from "../routing/evidence/gather-evidence.ts";
 
 export const TIERS = ["simple", "medium", "complex"] as const;

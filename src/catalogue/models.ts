@@ -1,5 +1,4 @@
-import { clamp, EFFORTS, type Effort } from "../routing/effort.ts";
-import type { Model } from "../routing/model.ts";
+import { clamp, EFFORTS, type Effort, type Model } from "../routing/effort.ts";
 import { type ParsedModelName, parseModelName } from "./model-name.ts";
 
 /** List prices in dollars per million tokens. */

@@ -1,4 +1,4 @@
-import { type Classifier, ClassifierError } from "../routing/classifier.ts";
+import { type Classifier, ClassifierError } from "../routing/classifier/classifier.ts";
 import { fields, parseFields } from "../values.ts";
 import { readAnswer, type Service, send } from "./service.ts";
 

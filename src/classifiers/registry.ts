@@ -1,4 +1,4 @@
-import type { Classifier } from "../routing/classifier.ts";
+import type { Classifier } from "../routing/classifier/classifier.ts";
 import type { Service } from "./service.ts";
 
 /** The settings that say where each classifier runs. */

@@ -1,7 +1,7 @@
-import type { Classifier } from "../routing/classifier.ts";
+import type { Classifier } from "../routing/classifier/classifier.ts";
+import { isEffortQuestion } from "../routing/classifier/effort-question.ts";
+import { effortByRules } from "../routing/classifier/rules.ts";
 import { clamp, isEffort } from "../routing/effort.ts";
-import { isEffortQuestion } from "../routing/effort-question.ts";
-import { effortByRules } from "../routing/rules.ts";
 
 /** A heuristic that needs no key and no network. It cannot tell how hard a prompt is. */
 export const rules: Classifier = {

@@ -1,4 +1,4 @@
-import { type Answer, ClassifierError } from "../routing/classifier.ts";
+import { type Answer, ClassifierError } from "../routing/classifier/classifier.ts";
 import { fields } from "../values.ts";
 
 /** Where a classifier runs, and how to reach it. */

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, watchFile } from "node:fs";
 import { parseArgs } from "node:util";
 import { errorLabel, UserFacingError } from "../errors.ts";
-import { configPaths } from "../hosts/opencode/config-files.ts";
+import { configPaths } from "../hosts/opencode/config/files.ts";
 import { explainQuota, explainStep } from "../log/explain.ts";
 import { rotatedFiles } from "../log/files.ts";
 import type { DecisionRecord } from "../log/record.ts";

@@ -1,7 +1,7 @@
 import { percent, whole } from "../format.ts";
+import type { QuotaWindow } from "../routing/decide/quota.ts";
 import { type Effort, isEffort, rank } from "../routing/effort.ts";
 import type { Trigger } from "../routing/evidence/trigger.ts";
-import type { QuotaWindow } from "../routing/quota.ts";
 import type { DecisionRecord } from "./record.ts";
 
 // The log in a user's words, for the terminal UI and the commands.

@@ -1,4 +1,4 @@
-import type { QuotaWindow } from "../routing/quota.ts";
+import type { QuotaWindow } from "../routing/decide/quota.ts";
 import { array, fields } from "../values.ts";
 import type { DecisionRecord, ModelRecord } from "./record.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { TIERS } from "../auto/tiers.ts";
 import { CLASSIFIER_NAMES } from "../classifiers/registry.ts";
-import { ERROR_CATEGORIES } from "../routing/classifier.ts";
+import { ERROR_CATEGORIES } from "../routing/classifier/classifier.ts";
 import { EFFORTS } from "../routing/effort.ts";
 import { TRIGGERS } from "../routing/evidence/trigger.ts";
 import { LINEAGE_STATUSES } from "../routing/lineage/find-lineage.ts";

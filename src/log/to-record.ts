@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { TierChoice } from "../auto/classify-prompt.ts";
 import { modelOf, type Prices } from "../catalogue/models.ts";
-import type { Classification } from "../routing/classifier-client.ts";
+import type { Classification } from "../routing/classifier/client.ts";
+import type { QuotaWindow } from "../routing/decide/quota.ts";
+import type { StepFacts } from "../routing/decide/situation.ts";
 import { type Effort, isEffort } from "../routing/effort.ts";
-import type { QuotaWindow } from "../routing/quota.ts";
-import type { StepFacts } from "../routing/step.ts";
 import type { Ending, Usage } from "../wires/http-wire.ts";
 import { costOf } from "./cost.ts";
 import type { DecisionRecord, ModelRecord } from "./record.ts";

@@ -1,7 +1,7 @@
 import { UserFacingError } from "../errors.ts";
-import type { Classification } from "../routing/classifier-client.ts";
-import type { QuotaWindow } from "../routing/quota.ts";
-import { RejectedStepError, type StepFacts } from "../routing/step.ts";
+import type { Classification } from "../routing/classifier/client.ts";
+import type { QuotaWindow } from "../routing/decide/quota.ts";
+import { RejectedStepError, type StepFacts } from "../routing/decide/situation.ts";
 import type { Ending } from "../wires/http-wire.ts";
 import type { DecisionRecord } from "./record.ts";
 import { type RequestContext, toDecisionRecord } from "./to-record.ts";

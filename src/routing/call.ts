@@ -1,8 +1,8 @@
-import type { Classification } from "./classifier-client.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Classification } from "./classifier/client.ts";
+import type { EffortBounds } from "./decide/which-effort.ts";
 import type { Effort } from "./effort.ts";
 import type { ToolFailed } from "./evidence/recent-calls.ts";
-import type { EffortBounds } from "./which-effort.ts";
+import type { Conversation } from "./read/conversation.ts";
 
 /** What the user wants from the router for one request. */
 export type Intent =
@@ -85,4 +85,15 @@ export function withoutRouting(intent: Intent): Intent {
 /** The request-level effort at which this session has been running on `model` without the router. */
 export function unroutedEffort({ sessionHistory }: Call, model: string): string | undefined {
   return sessionHistory?.unrouted?.model === model ? sessionHistory.unrouted.effort : undefined;
+}
+
+/** The user's settings that hold for every request. Effort bounds can vary, and so come with the call. */
+export interface RoutingSettings {
+  readonly baseEffort: Effort | undefined;
+  readonly compareWith: Effort | undefined;
+  readonly fallback: "rules" | "fixed" | "previous" | "error";
+  readonly fallbackEffort: Effort;
+  readonly saveQuotaAt: number | undefined;
+  readonly shadow: boolean;
+  readonly unroutable: "pass" | "reject";
 }

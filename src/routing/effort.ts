@@ -27,3 +27,12 @@ export function nearest(effort: Effort, available: readonly Effort[], toward: Ef
     (a, b) => distance(a, effort) - distance(b, effort) || distance(a, toward) - distance(b, toward),
   )[0];
 }
+
+/** What routing needs to know about a model. */
+export interface Model {
+  readonly id: string;
+  /** The efforts that it accepts, in rising order. */
+  readonly efforts: readonly Effort[];
+  /** The effort that it runs at when a request states none. */
+  readonly defaultEffort: Effort;
+}

@@ -1,10 +1,13 @@
-import { applyDecision, continuedLineage } from "./apply-decision.ts";
-import { type Call, isOptedIn, isSideRequest } from "./call.ts";
-import { drawTurn } from "./comparison.ts";
-import type { Conversation } from "./conversation.ts";
-import { type Deciders, decide } from "./decide.ts";
+import { errorLabel, UserFacingError } from "../errors.ts";
+import { type Call, isOptedIn, isSideRequest, type RoutingSettings } from "./call.ts";
+import { applyDecision, continuedLineage } from "./decide/apply-decision.ts";
+import { drawTurn } from "./decide/comparison.ts";
+import { type Deciders, decide } from "./decide/decide.ts";
+import { createQuotaWatch, type QuotaWindow } from "./decide/quota.ts";
+import type { Decision, Plan, Situation, StepFacts } from "./decide/situation.ts";
+import { type EffortWishes, whichEffort } from "./decide/which-effort.ts";
+import { findFirstEffort, wishesIn } from "./decide/wishes.ts";
 import { digest } from "./digest.ts";
-import { findFirstEffort } from "./effort-change.ts";
 import { createSummarise } from "./evidence/summarise-step.ts";
 import { findLineage } from "./lineage/find-lineage.ts";
 import { historyKeys } from "./lineage/history-keys.ts";
@@ -13,16 +16,12 @@ import type { ResilientStore } from "./lineage/store.ts";
 import { resumeThread } from "./lineage/threads.ts";
 import { withEarlierStatement } from "./lineage/unseen-history.ts";
 import type { Notices } from "./notices.ts";
-import { createQuotaWatch, type QuotaWindow } from "./quota.ts";
-import type { ReplyStart } from "./reply.ts";
-import type { RoutingSettings } from "./routing-settings.ts";
+import type { Conversation } from "./read/conversation.ts";
+import type { ReplyStart } from "./read/reply.ts";
 import { createStreaks } from "./send/failure-streaks.ts";
 import { createRefusedEfforts } from "./send/refused-efforts.ts";
 import { type Delivery, type Sender, send } from "./send/send.ts";
-import type { Decision, Plan, Situation } from "./step.ts";
-import type { StripChecks } from "./stripped-updates.ts";
-import { wishesIn } from "./what-is-asked.ts";
-import { type EffortWishes, whichEffort } from "./which-effort.ts";
+import type { StripChecks } from "./send/strip-checks.ts";
 
 export interface Router {
   /**
@@ -114,4 +113,19 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
   }
 
   return { plan, send: (planned, sender) => send(memory, planned, sender), noteQuota: quota.note };
+}
+
+/**
+ * Handles an error in reading or routing a request. A fault of the router's own lets the request go untouched,
+ * and so does any error where the user has not asked for routing. Returns what to log, if anything.
+ */
+export function failOpen(error: unknown, call: Call, notices: Notices): StepFacts | undefined {
+  call.signal.throwIfAborted();
+  if (!isOptedIn(call.intent)) return undefined;
+  if (error instanceof UserFacingError) throw error;
+  notices.raise(
+    "router error",
+    `The router failed on a request (${errorLabel(error)}), and sent it as it was. Please report this.`,
+  );
+  return { kind: "unroutable", model: undefined, reason: "router_error", sends: 1 };
 }

@@ -1,6 +1,6 @@
 import { CLASSIFIER_NAMES, classifierService } from "../classifiers/registry.ts";
+import type { EffortBounds } from "../routing/decide/which-effort.ts";
 import { EFFORTS, type Effort, rank } from "../routing/effort.ts";
-import type { EffortBounds } from "../routing/which-effort.ts";
 import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";

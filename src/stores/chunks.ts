@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Update } from "../routing/conversation.ts";
 import { digest } from "../routing/digest.ts";
 import type { Effort } from "../routing/effort.ts";
+import type { Update } from "../routing/read/conversation.ts";
 
 // Every step's record holds all of its conversation's updates, which would take quadratic space. So each full
 // run of 64 is stored once, as a chunk that names the chunk before it. A list of 130 updates is:

@@ -1,8 +1,10 @@
+import { statSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import { openReadOnly } from "#sqlite";
 import type { Store } from "../routing/lineage/store.ts";
-import { failureOf } from "./failure.ts";
-import { connectSqlite } from "./sqlite-connection.ts";
+import { failureOf, storeError } from "./failure.ts";
+import { connectSqlite, refuseNewerFormat, type SqliteConnection } from "./sqlite-connection.ts";
 import { storeOn } from "./sqlite-queries.ts";
-import { readWithoutWriting } from "./sqlite-read-only.ts";
 
 /** Connects at first use, and anew when needed, so that a deleted file or a repaired disk takes no restart. */
 export function openSqliteStore(path: string): Store {
@@ -48,5 +50,41 @@ export function openSqliteStore(path: string): Store {
     restore: (entries) => use((store) => store.restore(entries)),
     write: (key, value, lifeMs) => use((store) => store.write(key, value, lifeMs)),
     close: disconnect,
+  };
+}
+
+// Even to read, SQLite creates a write-ahead log and an index of it, so it cannot open a database on a full or
+// read-only disk. The two ways around that take no lock, and so a connection lasts for one read.
+
+const WITHOUT_LOCKS = process.platform === "win32" ? "win32-none" : "unix-none";
+
+/** Reads a database that cannot be opened in the usual way. Yields nothing if it cannot be read either. */
+function readWithoutWriting<T>(path: string, work: (store: Store) => T): T | undefined {
+  let store: Store | undefined;
+  try {
+    store = storeOn(connect(path));
+    return work(store);
+  } catch {
+    return undefined;
+  } finally {
+    store?.close();
+  }
+}
+
+function connect(path: string): SqliteConnection {
+  // `immutable` needs no log, but would ignore one that holds the latest records.
+  const hasLog = Boolean(statSync(`${path}-wal`, { throwIfNoEntry: false })?.size);
+  const db = openReadOnly(`${pathToFileURL(path)}?${hasLog ? `vfs=${WITHOUT_LOCKS}` : "immutable=1"}`);
+  return {
+    db,
+    read(work) {
+      // In this mode the log's index is built in memory.
+      db.exec("PRAGMA locking_mode = EXCLUSIVE");
+      refuseNewerFormat(db);
+      return work();
+    },
+    write() {
+      throw storeError("readonly");
+    },
   };
 }

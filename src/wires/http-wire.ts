@@ -1,5 +1,5 @@
-import type { Conversation, Wire } from "../routing/conversation.ts";
-import type { ReplyEnd } from "../routing/reply.ts";
+import type { Conversation, Wire } from "../routing/read/conversation.ts";
+import type { ReplyEnd } from "../routing/read/reply.ts";
 import type { Fields } from "../values.ts";
 
 /** Input includes cached tokens, and output includes reasoning. */

@@ -1,4 +1,4 @@
-import type { QuotaWindow } from "../routing/quota.ts";
+import type { QuotaWindow } from "../routing/decide/quota.ts";
 import { fields, parseFields } from "../values.ts";
 
 // Neither vendor documents these names. They are the ones that Codex and Claude Code read.

@@ -1,5 +1,5 @@
-import type { Event } from "../routing/conversation.ts";
 import { digest } from "../routing/digest.ts";
+import type { Event } from "../routing/read/conversation.ts";
 import { fields, string } from "../values.ts";
 
 const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);

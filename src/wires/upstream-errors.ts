@@ -1,4 +1,4 @@
-import type { UpstreamError } from "../routing/reply.ts";
+import type { UpstreamError } from "../routing/read/reply.ts";
 import { type Fields, fields, parseFields, string } from "../values.ts";
 
 /** Whether a reply's body, or one of its events, reports an error. A good Responses body has `"error": null`. */

@@ -3,7 +3,7 @@ import { TIERS, tierQuestion } from "../../src/auto/tiers.ts";
 import { createDecisions } from "../../src/classifiers/decisions.ts";
 import { rules } from "../../src/classifiers/rules.ts";
 import { createSystemOne } from "../../src/classifiers/system-one.ts";
-import { effortQuestion } from "../../src/routing/effort-question.ts";
+import { effortQuestion } from "../../src/routing/classifier/effort-question.ts";
 import { fakeDecisions } from "../fakes/decisions.ts";
 import { fakeJev } from "../fakes/jev.ts";
 import { request, toolRound, user } from "../support/items.ts";

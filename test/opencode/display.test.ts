@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { statusIn } from "../../src/hosts/opencode/session-status.ts";
-import { conversationCost } from "../../src/hosts/opencode/ui/conversation-cost.ts";
-import { badge, summary } from "../../src/hosts/opencode/ui/display.ts";
+import { statusIn } from "../../src/hosts/opencode/session/status.ts";
+import { badge, conversationCost, summary } from "../../src/hosts/opencode/ui/display.ts";
 import { explainStep } from "../../src/log/explain.ts";
 
 test.each([

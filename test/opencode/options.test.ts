@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withGlobalOptions } from "../../src/hosts/opencode/project-options.ts";
+import { withGlobalOptions } from "../../src/hosts/opencode/config/project-options.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { ROOT } from "../hosts/programs.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keysIn } from "../../src/hosts/opencode/provider-keys.ts";
+import { keysIn } from "../../src/hosts/opencode/config/provider-keys.ts";
 
 test.each([
   [{ options: { apiKey: " blue\r\n", baseURL: "https://example.com" } }, ["blue"]],

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { startRuntime } from "../../src/hosts/opencode/runtime.ts";
 import { describeRequest } from "../../src/hosts/opencode/v2/describe-request.ts";
-import { followEvents } from "../../src/hosts/opencode/v2/follow-events.ts";
+import { followEvents } from "../../src/hosts/opencode/v2/hooks.ts";
 import { readHostError } from "../../src/hosts/opencode/v2/host-sends.ts";
 import { createHttpRequests } from "../../src/hosts/opencode/v2/http-requests.ts";
 import { createMarkerRequests } from "../../src/hosts/opencode/v2/marker-requests.ts";

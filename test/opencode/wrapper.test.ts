@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { tagHeaders } from "../../src/hosts/opencode/v1/tags.ts";
-import { wrapFetch } from "../../src/hosts/opencode/v1/wrapper.ts";
+import { tagHeaders, wrapFetch } from "../../src/hosts/opencode/v1/wrapper.ts";
 
 test("the global fetch is wrapped once for all projects, and only tagged requests are touched", async () => {
   const original = vi.fn(async () => "original");

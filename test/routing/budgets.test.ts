@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { seeded } from "../../scripts/bench/conversation.ts";
+import { createPredictor } from "../../src/routing/decide/prediction/predictor.ts";
+import { extendHistory } from "../../src/routing/decide/prediction/verdict-history.ts";
 import { clamp, EFFORTS, rank } from "../../src/routing/effort.ts";
-import { createPredictor } from "../../src/routing/prediction/predictor.ts";
-import { extendHistory } from "../../src/routing/prediction/verdict-history.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 
 const ALLOWED = ["low", "medium", "high", "xhigh", "max"];

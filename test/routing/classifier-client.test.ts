@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { checkClassifier } from "../../src/commands/doctor/check-classifier.ts";
-import { ClassifierError } from "../../src/routing/classifier.ts";
-import { createClassifierClient } from "../../src/routing/classifier-client.ts";
+import { ClassifierError } from "../../src/routing/classifier/classifier.ts";
+import { createClassifierClient } from "../../src/routing/classifier/client.ts";
 import { createNotices } from "../../src/routing/notices.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { json } from "../fakes/server.ts";

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { gptModel } from "../../src/catalogue/models.ts";
+import { whichEffort } from "../../src/routing/decide/which-effort.ts";
 import { EFFORTS } from "../../src/routing/effort.ts";
 import { readPrompt } from "../../src/routing/evidence/read-prompt.ts";
-import { whichEffort } from "../../src/routing/which-effort.ts";
 import { updatesIn } from "../fakes/gateway.ts";
 import { json } from "../fakes/server.ts";
 import { expectCacheHits } from "../support/prefix.ts";

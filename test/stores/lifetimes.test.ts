@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createStripChecks } from "../../src/routing/stripped-updates.ts";
+import { createStripChecks } from "../../src/routing/send/strip-checks.ts";
 import { openRedisStore } from "../../src/stores/redis.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { createMessagesWire } from "../../src/wires/messages/index.ts";

@@ -1,9 +1,9 @@
 import { UNMASKED } from "../../src/redaction/excerpt.ts";
+import { createPredictor } from "../../src/routing/decide/prediction/predictor.ts";
 import { createGather } from "../../src/routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../src/routing/notices.ts";
-import { createPredictor } from "../../src/routing/prediction/predictor.ts";
 import { createRouter } from "../../src/routing/router.ts";
-import { createStripChecks } from "../../src/routing/stripped-updates.ts";
+import { createStripChecks } from "../../src/routing/send/strip-checks.ts";
 import { readSettings } from "../../src/settings/settings.ts";
 import { createMemoryStore } from "../../src/stores/memory.ts";
 import { withMemoryFallback } from "../../src/stores/with-memory-fallback.ts";

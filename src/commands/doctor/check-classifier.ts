@@ -1,8 +1,8 @@
 import { type ClassifierName, classifierUrl, loadClassifier } from "../../classifiers/registry.ts";
 import { createConnectionPool, fetchThrough } from "../../hosts/proxy/connection-pool.ts";
 import { UNMASKED } from "../../redaction/excerpt.ts";
-import { createClassifierClient } from "../../routing/classifier-client.ts";
-import { effortQuestion } from "../../routing/effort-question.ts";
+import { createClassifierClient } from "../../routing/classifier/client.ts";
+import { effortQuestion } from "../../routing/classifier/effort-question.ts";
 import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../routing/notices.ts";
 import type { Settings } from "../../settings/settings.ts";

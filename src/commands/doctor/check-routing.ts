@@ -1,5 +1,5 @@
 import { TIERS } from "../../auto/tiers.ts";
-import { formatName, isAuto, isRouted, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { formatName, isAuto, isRouted, type ModelName } from "../../hosts/opencode/models/names.ts";
 import { SETTINGS } from "../../settings/settings.ts";
 import { effortRemarks } from "../shared/effort-remarks.ts";
 import {

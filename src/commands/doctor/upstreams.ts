@@ -1,6 +1,6 @@
 import { makerAt, providerById } from "../../catalogue/providers.ts";
+import { routabilityOf } from "../../hosts/opencode/models/routability.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
-import { routabilityOf } from "../../hosts/opencode/routability.ts";
 import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { fields } from "../../values.ts";
 import type { ModelView } from "../shared/host/view.ts";

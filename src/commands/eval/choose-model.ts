@@ -1,9 +1,9 @@
 import { gptModel, modelOf } from "../../catalogue/models.ts";
 import { UserFacingError } from "../../errors.ts";
-import { formatName, isAuto, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { formatName, isAuto, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
+import { routabilityOf } from "../../hosts/opencode/models/routability.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
-import { routabilityOf } from "../../hosts/opencode/routability.ts";
-import type { Model } from "../../routing/model.ts";
+import type { Model } from "../../routing/effort.ts";
 import { findModel, obstacleTo } from "../shared/find-model.ts";
 import { modelFor } from "../shared/forecast.ts";
 import { modelKey } from "../shared/host/view.ts";

@@ -1,6 +1,6 @@
 import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
-import { formatName } from "../../hosts/opencode/model-names.ts";
+import { formatName } from "../../hosts/opencode/models/names.ts";
 import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";

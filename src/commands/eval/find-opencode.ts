@@ -2,7 +2,7 @@ import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
-import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
 import { expandHome } from "../../settings/paths.ts";
 import type { Variables } from "../../settings/table.ts";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { modelOf } from "../../catalogue/models.ts";
 import { UserFacingError } from "../../errors.ts";
-import { formatName, isRouted, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
+import { formatName, isRouted, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
 import { VARIANT } from "../../hosts/opencode/names.ts";
 import { integer } from "../../settings/kinds.ts";
 import { expandHome } from "../../settings/paths.ts";

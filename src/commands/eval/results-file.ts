@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { readText } from "../../settings/text-file.ts";
+import { readText } from "../../settings/files.ts";
 import { type Fields, parseFields } from "../../values.ts";
 import { usageSchema } from "./usage.ts";
 

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AUTO_ID } from "../../hosts/opencode/model-names.ts";
+import { AUTO_ID } from "../../hosts/opencode/models/names.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { COMMON_OPTIONS } from "./arms.ts";
 import { followLog } from "./follow-log.ts";

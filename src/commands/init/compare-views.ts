@@ -1,4 +1,4 @@
-import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
 import { type HostView, modelKey } from "../shared/host/view.ts";
 
 // Each function says what an edit has changed that it should not have, in a sentence for the user.

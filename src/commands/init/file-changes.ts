@@ -15,7 +15,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { readText } from "../../settings/text-file.ts";
+import { readText } from "../../settings/files.ts";
 
 /** An edit to one file. A side that is absent has no such file. */
 export interface FileChange {

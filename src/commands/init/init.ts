@@ -1,6 +1,6 @@
 import { UserFacingError } from "../../errors.ts";
-import { formatName, type ModelName } from "../../hosts/opencode/model-names.ts";
-import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
+import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
 import { baseEffortForVariant } from "../shared/effort-remarks.ts";

@@ -5,7 +5,7 @@ import {
   type ModelName,
   parseName,
   tierModel,
-} from "../../hosts/opencode/model-names.ts";
+} from "../../hosts/opencode/models/names.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { nodeAt, removeValue, setValue, treeOf } from "./edit-json.ts";

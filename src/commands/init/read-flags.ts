@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { formatName, type ModelName, parseName } from "../../hosts/opencode/model-names.ts";
-import { inheritsGlobalOptions, withGlobalOptions } from "../../hosts/opencode/project-options.ts";
+import { inheritsGlobalOptions, withGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
+import { formatName, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
 import { expandHome } from "../../settings/paths.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";

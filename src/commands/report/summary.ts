@@ -1,7 +1,7 @@
 import { claudeModel } from "../../catalogue/models.ts";
 import { isStep } from "../../log/reader.ts";
+import type { QuotaWindow } from "../../routing/decide/quota.ts";
 import { EFFORTS, isEffort, rank } from "../../routing/effort.ts";
-import type { QuotaWindow } from "../../routing/quota.ts";
 import { type CacheFigures, cacheFigures } from "./cache.ts";
 import { type ComparisonFigures, comparisonFigures } from "./comparison.ts";
 import {

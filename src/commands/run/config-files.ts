@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { readText } from "../../settings/text-file.ts";
+import { readText } from "../../settings/files.ts";
 import { type Fields, fields } from "../../values.ts";
 import { realPath } from "../shared/real-path.ts";
 import { CannotRouteError } from "./client.ts";

@@ -1,4 +1,4 @@
-import type { ModelName } from "../../hosts/opencode/model-names.ts";
+import type { ModelName } from "../../hosts/opencode/models/names.ts";
 import type { Effort } from "../../routing/effort.ts";
 import { keyForAgent } from "../../settings/agents.ts";
 import { describeForecast, describeWithEfforts, forecast, modelFor } from "./forecast.ts";

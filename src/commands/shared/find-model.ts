@@ -1,4 +1,4 @@
-import { isAuto, type ModelName } from "../../hosts/opencode/model-names.ts";
+import { isAuto, type ModelName } from "../../hosts/opencode/models/names.ts";
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { fields } from "../../values.ts";
 import { excludedBy, modelFromConfig, ownModelIds } from "./host/from-files.ts";

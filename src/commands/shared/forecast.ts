@@ -1,11 +1,17 @@
 import type { Tier } from "../../auto/tiers.ts";
-import { effortIn, whatIsWanted } from "../../hosts/opencode/intent.ts";
-import { formatName, isAuto, isRouted, type ModelName, tierModel } from "../../hosts/opencode/model-names.ts";
+import {
+  formatName,
+  isAuto,
+  isRouted,
+  type ModelName,
+  tierModel,
+} from "../../hosts/opencode/models/names.ts";
+import { effortIn, whatIsWanted } from "../../hosts/opencode/models/resolve-request.ts";
+import { routabilityOf } from "../../hosts/opencode/models/routability.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
-import { routabilityOf } from "../../hosts/opencode/routability.ts";
 import { resolveBounds } from "../../hosts/opencode/steering/resolve-bounds.ts";
+import { type EffortChoices, whichEffort } from "../../routing/decide/which-effort.ts";
 import { type Effort, isEffort } from "../../routing/effort.ts";
-import { type EffortChoices, whichEffort } from "../../routing/which-effort.ts";
 import { boundsOfAgent } from "../../settings/agents.ts";
 import { matchesRoute } from "../../settings/route.ts";
 import { type Cause, findModel, obstacleTo } from "./find-model.ts";

@@ -8,9 +8,9 @@ import {
   parsableText,
   pathsOf,
   readListed,
-} from "../../hosts/opencode/config-files.ts";
+} from "../../hosts/opencode/config/files.ts";
+import { readText } from "../../settings/files.ts";
 import { SettingsError, type Variables } from "../../settings/table.ts";
-import { readText } from "../../settings/text-file.ts";
 import { array, type Fields, isFields } from "../../values.ts";
 
 export {
@@ -23,7 +23,7 @@ export {
   pluginFolder,
   readListed,
   replaceBareReferences,
-} from "../../hosts/opencode/config-files.ts";
+} from "../../hosts/opencode/config/files.ts";
 
 /** One of OpenCode's JSON files, which may hold comments. */
 export interface ConfigFile {

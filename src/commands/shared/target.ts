@@ -1,7 +1,7 @@
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import { storedLogins } from "../../hosts/opencode/v1/stored-logins.ts";
 import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
-import { withEnvFile } from "../../settings/env-file.ts";
+import { withEnvFile } from "../../settings/files.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { UserFacingError } from "../../errors.ts";
-import { inheritsGlobalOptions } from "../../hosts/opencode/project-options.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import { type Fields, fields, merge } from "../../values.ts";
 import {

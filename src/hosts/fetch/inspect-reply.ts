@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import type { ReplyStart } from "../../routing/reply.ts";
+import type { ReplyStart } from "../../routing/read/reply.ts";
 import { type Fields, parseFields, string } from "../../values.ts";
 import {
   isError,
@@ -9,8 +9,7 @@ import {
   readError,
   replyIdIn,
 } from "../../wires/upstream-errors.ts";
-import { readAhead } from "./read-ahead.ts";
-import type { OpenedReply } from "./reply.ts";
+import type { OpenedReply, ReplyBody } from "./reply.ts";
 
 /** A reply of which the start has been read. `body` still yields all of it. */
 export interface InspectedReply extends OpenedReply, ReplyStart {}
@@ -98,4 +97,41 @@ function createStartReader(parseAlways: boolean): StartReader {
       return first ?? (ended ? parseFields(text) : undefined);
     },
   };
+}
+
+export interface ReadAhead {
+  readonly body: ReplyBody | undefined;
+  readonly stoppedBy: "enough" | "end" | "error" | "time";
+}
+
+/**
+ * Shows the first chunks of a reply to `isEnough`, for at most `waitMs`. The body that comes back gives the same
+ * chunks again, then the rest, and fails where the original does.
+ */
+async function readAhead(
+  response: Response,
+  waitMs: number,
+  isEnough: (chunk: Uint8Array) => boolean,
+): Promise<ReadAhead> {
+  const reader = response.body?.getReader();
+  if (!reader) return { body: undefined, stoppedBy: "end" };
+
+  const reads: ReturnType<ReplyBody["read"]>[] = [];
+  const body: ReplyBody = { read: () => reads.shift() ?? reader.read(), cancel: (why) => reader.cancel(why) };
+  const timeIsUp = Promise.withResolvers<undefined>();
+  const timer = setTimeout(timeIsUp.resolve, waitMs, undefined);
+  try {
+    for (;;) {
+      const read = reader.read();
+      reads.push(read);
+      const result = await Promise.race([read, timeIsUp.promise]);
+      if (!result) return { body, stoppedBy: "time" };
+      if (result.done) return { body, stoppedBy: "end" };
+      if (isEnough(result.value)) return { body, stoppedBy: "enough" };
+    }
+  } catch {
+    return { body, stoppedBy: "error" };
+  } finally {
+    clearTimeout(timer);
+  }
 }

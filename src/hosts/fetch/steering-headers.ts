@@ -1,7 +1,7 @@
 import { RejectedRequestError } from "../../errors.ts";
 import type { Call, Intent } from "../../routing/call.ts";
+import { type EffortBounds, effortsWithin } from "../../routing/decide/which-effort.ts";
 import { clamp, EFFORTS, type Effort, isEffort, rank } from "../../routing/effort.ts";
-import { type EffortBounds, effortsWithin } from "../../routing/which-effort.ts";
 
 /** Applies a request's `x-jev-effort`, `x-jev-min-effort` and `x-jev-max-effort`, within the operator's bounds. */
 export function steer(

@@ -1,7 +1,7 @@
 import { isSubscription, KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import type { Trace } from "../../log/trace.ts";
-import type { Plan } from "../../routing/step.ts";
-import { CHECK_TIMEOUT_MS } from "../../routing/stripped-updates.ts";
+import type { Plan } from "../../routing/decide/situation.ts";
+import { CHECK_TIMEOUT_MS } from "../../routing/send/strip-checks.ts";
 import type { HttpWire } from "../../wires/http-wire.ts";
 import { modelInPath } from "../../wires/messages/vertex.ts";
 import { createReplyReader } from "../../wires/reply-reader.ts";

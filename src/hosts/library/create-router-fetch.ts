@@ -6,7 +6,6 @@ import { createEngineFetch, type EngineFetch } from "../fetch/create-engine-fetc
 import { noteChatCompletions } from "../fetch/describe-request.ts";
 import { type Fetch, fetchTransport } from "../fetch/transport.ts";
 import { currentGlobalFetch, withWebStreams } from "./other-fetches.ts";
-import { createPendingCalls } from "./pending-calls.ts";
 import { readLibrarySettings } from "./read-options.ts";
 import { type FetchArguments, inFormOf, readBody, readHead, withoutRouterHeaders } from "./read-request.ts";
 import type { RouterDecision, RouterFetch, RouterFetchOptions } from "./types.d.ts";
@@ -100,4 +99,32 @@ async function closeWhenIdle(engine: Engine): Promise<void> {
 
 function printWarning({ level, message }: Notice): void {
   if (level === "warning") console.warn(`opencode-jev-router: ${message}`);
+}
+
+/** The model calls whose replies have not begun. */
+export interface PendingCalls {
+  run(call: () => Promise<Response>): Promise<Response>;
+  /** Resolves when there are none. */
+  settled(): Promise<void>;
+}
+
+const HOUR_MS = 3_600_000;
+
+function createPendingCalls(): PendingCalls {
+  const calls = new Set<Promise<Response>>();
+  return {
+    run(call) {
+      // The engine's timers keep no process alive, so a script would end during the wait for a classifier's retry.
+      const keepAlive = setInterval(() => {}, HOUR_MS);
+      const running = call().finally(() => {
+        clearInterval(keepAlive);
+        calls.delete(running);
+      });
+      calls.add(running);
+      return running;
+    },
+    async settled() {
+      while (calls.size > 0) await Promise.allSettled(calls);
+    },
+  };
 }

@@ -5,7 +5,7 @@ import { PLUGIN_ID } from "./names.ts";
 
 /** A missing package must not stop the plugin from loading, since it could then not report that. */
 function fullOptions(given: Fields): Promise<Fields> {
-  return import("./project-options.ts").then(
+  return import("./config/project-options.ts").then(
     ({ withGlobalOptions }) => withGlobalOptions(given),
     () => given,
   );

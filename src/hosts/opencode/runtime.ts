@@ -1,16 +1,19 @@
+import { isSigned } from "../../catalogue/providers.ts";
 import { type Call, isOptedIn, isSide } from "../../routing/call.ts";
-import type { Conversation } from "../../routing/conversation.ts";
 import type { Notice } from "../../routing/notices.ts";
+import type { Conversation } from "../../routing/read/conversation.ts";
 import { readPluginSettings, type Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
+import type { FindEndpoint } from "../../wires/registry.ts";
 import { createEngine, type Engine } from "../engine.ts";
 import type { HostContext } from "../fetch/create-engine-fetch.ts";
-import { type Auto, createAuto } from "./auto-mode.ts";
-import { keysIn } from "./provider-keys.ts";
-import { createStatusPublisher, type Sessions, type StatusPublisher } from "./publish-status.ts";
-import { createSessionStates, type SessionStates } from "./session-state.ts";
-import { createAncestry } from "./session-tree.ts";
-import { createOverrides, type Overrides, type SteeredRequest } from "./steering/overrides.ts";
+import { type Auto, createAuto } from "./auto/auto-mode.ts";
+import { keysIn } from "./config/provider-keys.ts";
+import { type HostRequest, noteNotRouted } from "./models/resolve-request.ts";
+import { createAncestry } from "./session/ancestry.ts";
+import { createOverrides, type Overrides, type SteeredRequest } from "./session/overrides.ts";
+import { createStatusPublisher, type Sessions, type StatusPublisher } from "./session/publish-status.ts";
+import { createSessionStates, type SessionStates } from "./session/state.ts";
 
 /** What either generation of OpenCode provides to the plugin. */
 export interface Host extends Sessions {
@@ -116,4 +119,29 @@ export async function startRuntime(options: Fields, host: Host): Promise<Runtime
       ]);
     },
   };
+}
+
+/**
+ * Whether a request is on a wire that carries updates, which a login can change whatever the model's package.
+ * If not, the step is noted as left alone, and a user who asked for routing is told why.
+ */
+export function checkWire(
+  { engine, leftAlone }: Runtime,
+  endpointAt: FindEndpoint,
+  { session, provider, model, intent }: HostRequest,
+  { url, headers }: { readonly url: string | URL; readonly headers: Headers },
+): boolean {
+  const credential = headers.get("authorization");
+  if (endpointAt(new URL(url), { provider, credential })) return true;
+  if (isSide(intent)) return false;
+  leftAlone(session, undefined);
+  if (isOptedIn(intent)) noteNotRouted(engine.notices, `${provider}/${model}`, whyNoWire(url, credential));
+  return false;
+}
+
+function whyNoWire(url: string | URL, credential: string | null): string {
+  if (isSigned({ credential }))
+    return "its requests are signed with SigV4 and so cannot be edited, unlike those with a Bedrock API key";
+  const api = String(url).includes("/chat/completions") ? "the Chat Completions API" : "another API";
+  return `with this login it is reached through ${api}, which carries no effort updates`;
 }

@@ -3,7 +3,6 @@ import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { RejectedRequestError } from "../../errors.ts";
 import { decoderFor } from "./content-encoding.ts";
-import type { Allowance } from "./held-bytes.ts";
 import { join } from "./pieces.ts";
 
 /** Memory for a declared length is set aside only once this share of it has come. */
@@ -94,4 +93,38 @@ export async function decode(
   } finally {
     decoder.destroy();
   }
+}
+
+/** Room for 256 requests of 4 MiB, or for the largest `MAX_REQUEST_BYTES` both compressed and decoded. */
+const LIMIT_BYTES = 1 << 30;
+
+/** One request's share of the bytes that the proxy holds. */
+export interface Allowance {
+  /** Counts more bytes, or throws a 503. */
+  take(bytes: number): void;
+  release(): void;
+}
+
+/** One count for all requests. Returns a function that gives each its allowance. */
+export function countHeldBytes(): () => Allowance {
+  let total = 0;
+  return () => {
+    let own = 0;
+    return {
+      take(bytes) {
+        if (total + bytes > LIMIT_BYTES) {
+          throw new RejectedRequestError(
+            "overloaded",
+            `The proxy already holds ${LIMIT_BYTES >> 20} MiB of open requests. Try again shortly.`,
+            503,
+          );
+        }
+        total += bytes;
+        own += bytes;
+      },
+      release() {
+        total -= own;
+      },
+    };
+  };
 }

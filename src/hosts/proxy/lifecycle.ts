@@ -1,6 +1,6 @@
 import { classifierUrl } from "../../classifiers/registry.ts";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { withEnvFile } from "../../settings/env-file.ts";
+import { withEnvFile } from "../../settings/files.ts";
 import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import { announce, printRecord } from "./output.ts";
 import { type RunningProxy, startProxy } from "./server.ts";

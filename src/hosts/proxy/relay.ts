@@ -6,9 +6,8 @@ import type { Engine } from "../engine.ts";
 import { createEngineFetch } from "../fetch/create-engine-fetch.ts";
 import { noteChatCompletions } from "../fetch/describe-request.ts";
 import type { Transport } from "../fetch/transport.ts";
-import { decode, receive } from "./body.ts";
+import { type Allowance, countHeldBytes, decode, receive } from "./body.ts";
 import { endToEnd } from "./headers.ts";
-import { type Allowance, countHeldBytes } from "./held-bytes.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Answers one admitted request under `/v1`, by routing it or by passing it on as it is. */

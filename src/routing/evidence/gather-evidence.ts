@@ -1,4 +1,4 @@
-import type { Conversation, Event, Item } from "../conversation.ts";
+import type { Conversation, Event, Item } from "../read/conversation.ts";
 import { withoutWrittenText } from "./leave-out-edits.ts";
 import type { FinishedCall } from "./recent-calls.ts";
 import { rememberItems } from "./remember-items.ts";

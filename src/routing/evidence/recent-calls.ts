@@ -1,5 +1,5 @@
-import type { Conversation, Event } from "../conversation.ts";
-import { stepStart } from "../history.ts";
+import type { Conversation, Event } from "../read/conversation.ts";
+import { stepStart } from "../read/history.ts";
 import { type CallFacts, describeCall } from "./describe-call.ts";
 import {
   describeOutput,

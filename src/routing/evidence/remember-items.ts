@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Conversation, Event } from "../conversation.ts";
+import type { Conversation, Event } from "../read/conversation.ts";
 
 /** What has been made of the events of one item. */
 export type EventsAt<Made> = (conversation: Conversation, index: number) => readonly Made[];

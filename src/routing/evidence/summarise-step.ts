@@ -1,5 +1,5 @@
-import type { Conversation, Item } from "../conversation.ts";
-import { stepStart } from "../history.ts";
+import type { Conversation, Item } from "../read/conversation.ts";
+import { stepStart } from "../read/history.ts";
 import type { PromptFacts } from "./read-prompt.ts";
 import { createRecentCalls, describeEvent, type FinishedCall, type ToolFailed } from "./recent-calls.ts";
 import { rememberItems } from "./remember-items.ts";

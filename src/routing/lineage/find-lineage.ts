@@ -1,6 +1,6 @@
 import type { Call } from "../call.ts";
-import type { Conversation, Item } from "../conversation.ts";
-import { hasNewInput, isUnderWay } from "../history.ts";
+import type { Conversation, Item } from "../read/conversation.ts";
+import { hasNewInput, isUnderWay } from "../read/history.ts";
 import { type HistoryKeys, isBorrowed, keysToFind, lengthUnder } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { type FoundEntries, type LineageEntry, NO_DECISION, type ResilientStore } from "./store.ts";

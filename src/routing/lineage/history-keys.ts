@@ -1,8 +1,7 @@
-import { type Call, isOptedIn, unroutedEffort } from "../call.ts";
-import type { Conversation, Item } from "../conversation.ts";
+import { type Call, isOptedIn, type RoutingSettings, unroutedEffort } from "../call.ts";
 import { digest } from "../digest.ts";
-import { stepStart } from "../history.ts";
-import type { RoutingSettings } from "../routing-settings.ts";
+import type { Conversation, Item } from "../read/conversation.ts";
+import { stepStart } from "../read/history.ts";
 
 /**
  * The keys under which a conversation's histories are stored.

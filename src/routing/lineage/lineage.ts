@@ -1,7 +1,7 @@
-import type { Edit, ThreadPosition } from "../conversation.ts";
+import type { Verdict } from "../classifier/effort-question.ts";
 import type { Effort } from "../effort.ts";
-import type { Verdict } from "../effort-question.ts";
 import type { Trigger } from "../evidence/trigger.ts";
+import type { Edit, ThreadPosition } from "../read/conversation.ts";
 
 /** What the predictor remembers of one conversation. It is stored with the lineage, so it stays small. */
 export interface VerdictHistory {

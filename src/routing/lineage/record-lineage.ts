@@ -1,4 +1,4 @@
-import type { Conversation } from "../conversation.ts";
+import type { Conversation } from "../read/conversation.ts";
 import type { FoundLineage } from "./find-lineage.ts";
 import { forkKey, ownKey } from "./history-keys.ts";
 import { inherited, type Lineage } from "./lineage.ts";

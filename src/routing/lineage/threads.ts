@@ -1,5 +1,5 @@
-import type { Conversation } from "../conversation.ts";
 import { digest } from "../digest.ts";
+import type { Conversation } from "../read/conversation.ts";
 import { inherited, type Lineage } from "./lineage.ts";
 import { NO_DECISION, type ResilientStore } from "./store.ts";
 import { readFacts } from "./unseen-history.ts";

@@ -1,8 +1,8 @@
 import { fields } from "../../values.ts";
-import type { Conversation, Statement } from "../conversation.ts";
 import { digest } from "../digest.ts";
-import { clientStatement } from "../history.ts";
-import type { ReplyEnd } from "../reply.ts";
+import type { Conversation, Statement } from "../read/conversation.ts";
+import { clientStatement } from "../read/history.ts";
+import type { ReplyEnd } from "../read/reply.ts";
 import { DAY_MS, type KeyValueStore, LINEAGE_LIFE_DAYS } from "./store.ts";
 
 // A request may only name its earlier history: by a reply's id, a conversation's id or a compaction item. What

@@ -1,8 +1,8 @@
-import { baseEffort } from "../base-effort.ts";
-import type { Update } from "../conversation.ts";
-import { answeredUpdates, isUnderWay } from "../history.ts";
+import { baseEffort } from "../decide/apply-decision.ts";
+import type { Plan } from "../decide/situation.ts";
 import type { Lineage } from "../lineage/lineage.ts";
-import type { Plan } from "../step.ts";
+import type { Update } from "../read/conversation.ts";
+import { answeredUpdates, isUnderWay } from "../read/history.ts";
 
 /** Without whatever this conversation has not had accepted: a new effort, summaries, a header. */
 export function withoutWhatIsNew(plan: Plan, sent: Lineage): Lineage {

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { isSideRequest } from "../call.ts";
-import { stepStart } from "../history.ts";
-import type { UpstreamError } from "../reply.ts";
-import type { Plan } from "../step.ts";
+import type { Plan } from "../decide/situation.ts";
+import { stepStart } from "../read/history.ts";
+import type { UpstreamError } from "../read/reply.ts";
 
 /** A conversation's failures in a row, before this request. It holds nothing of the request. */
 export interface Streak {

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
+import type { Refused } from "../decide/situation.ts";
 import type { Effort } from "../effort.ts";
 import type { Notices } from "../notices.ts";
-import type { Refused } from "../step.ts";
 
 /** One upstream, model and credential. */
 export interface Account {

@@ -1,10 +1,10 @@
-import { clientLineage } from "../apply-decision.ts";
+import { clientLineage } from "../decide/apply-decision.ts";
+import type { Plan, StepFacts } from "../decide/situation.ts";
 import type { Lineage } from "../lineage/lineage.ts";
-import type { ReplyEnd, ReplyStart, UpstreamError } from "../reply.ts";
-import type { Plan, StepFacts } from "../step.ts";
-import { stepFacts } from "../step-facts.ts";
+import type { ReplyEnd, ReplyStart, UpstreamError } from "../read/reply.ts";
 import { changesAnything, givesUpUpdates, isSameRequest, withoutWhatIsNew, withRepair } from "./attempts.ts";
-import { keepWhatWorked, type Memory } from "./keep-what-worked.ts";
+import { stepFacts } from "./log-facts.ts";
+import { keepWhatWorked, type Memory } from "./record-outcome.ts";
 
 // Gateways reword errors, so the wording cannot prove that we caused one. But providers bill some errors, and
 // fail in passing, so trying everything is no answer either. A request is sent once, with three exceptions:

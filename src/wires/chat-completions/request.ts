@@ -1,14 +1,14 @@
 import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { claudeModel, gptModel } from "../../catalogue/models.ts";
-import { type Conversation, type Item, unroutable } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
+import { type Conversation, type Item, unroutable } from "../../routing/read/conversation.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";
-import { gptRules, whyGptTakesNoUpdates } from "../responses/rules.ts";
+import { claudeRules } from "../messages/write.ts";
+import { gptRules, isClear, whyGptTakesNoUpdates } from "../responses/rules.ts";
 import { texts } from "../text.ts";
 import { describe, events, listOf, type MessageFacts } from "./items.ts";
-import { claudeChatRules } from "./rules.ts";
 import { requestEffortIn, writeRequest } from "./write.ts";
 
 type ChatItem = MessageFacts & Item & { readonly isSystemPrompt: boolean };
@@ -80,4 +80,13 @@ function whyNoNewUpdates(settings: Body<object>["settings"]): string | undefined
   return compresses || [settings.get("transforms")].flat().includes("middle-out")
     ? "auto_truncation"
     : undefined;
+}
+
+/** Claude's own rules, except that OpenRouter refuses two updates in a row on every model. */
+function claudeChatRules(items: readonly Item[]): Pick<Conversation, "updateRule" | "keeps" | "slot"> {
+  return {
+    ...claudeRules(items),
+    keeps: ({ at }) => isClear(items, at),
+    slot: () => (isClear(items, items.length) ? items.length : undefined),
+  };
 }

@@ -1,4 +1,4 @@
-import type { Edit } from "../../routing/conversation.ts";
+import type { Edit } from "../../routing/read/conversation.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";

@@ -1,5 +1,5 @@
-import type { Event, Item } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
+import type { Event, Item } from "../../routing/read/conversation.ts";
 import { type Fields, fields, isFields, string } from "../../values.ts";
 import { markOf, progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 

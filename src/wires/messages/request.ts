@@ -1,21 +1,20 @@
 import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { type CatalogueModel, claudeModel } from "../../catalogue/models.ts";
+import { digest } from "../../routing/digest.ts";
 import {
   type Conversation,
   type HistoryLocation,
   type Item,
   type Purpose,
+  type ThreadPosition,
   unroutable,
-} from "../../routing/conversation.ts";
-import { digest } from "../../routing/digest.ts";
+} from "../../routing/read/conversation.ts";
 import { fields } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire } from "../http-wire.ts";
 import { texts } from "../text.ts";
 import { describe, events, type MessageItem } from "./items.ts";
-import { claudeRules } from "./rules.ts";
-import { nextThreadHash, wholeThread } from "./threads.ts";
-import { requestEffortIn, writeRequest } from "./write.ts";
+import { claudeRules, requestEffortIn, writeRequest } from "./write.ts";
 
 interface MessagesBody extends Body<MessageItem & Item> {
   /** The model, if it is one that takes updates. */
@@ -114,4 +113,29 @@ function purposeOf(body: MessagesBody): Purpose {
 function asksForTitle({ settings }: MessagesBody): boolean {
   const formatted = fields(settings.get("output_config")).format !== undefined && !settings.has("thinking");
   return formatted && texts(settings.get("system"))[0]?.startsWith("x-anthropic-billing-header") === true;
+}
+
+/** The `threadHash` after a message. A reply leaves it as it was, since a thread's client never sends one. */
+function nextThreadHash(before: string | undefined, message: Pick<MessageItem, "kind" | "signed">): string {
+  const hash = before ?? "messages thread";
+  return message.kind === "model" ? hash : digest(hash, message.signed);
+}
+
+/** A thread's whole history: placeholders for what the upstream holds, and then the request's own messages. */
+function wholeThread(earlier: ThreadPosition, replyHash: string, added: readonly MessageItem[]): Item[] {
+  const { length, statement, compactionAt } = earlier;
+  const items: Item[] = Array(length).fill({ kind: "other", hash: replyHash });
+  if (statement) items[statement.at] = { kind: "update", hash: replyHash, effort: statement.effort };
+  if (compactionAt !== undefined) items[compactionAt] = { kind: "other", hash: replyHash, compacts: true };
+  const compacts = compactionAt === length - 1;
+  items[length - 1] = { kind: "model", hash: replyHash, threadHash: earlier.hash, compacts };
+  for (const message of added) {
+    const before = items.at(-1);
+    items.push({
+      ...message,
+      hash: digest(before?.hash ?? "", message.signed),
+      threadHash: nextThreadHash(before?.threadHash, message),
+    });
+  }
+  return items;
 }

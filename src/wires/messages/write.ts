@@ -1,9 +1,14 @@
-import type { Edit, HistoryLocation } from "../../routing/conversation.ts";
+import type { Conversation, Edit, HistoryLocation, Item } from "../../routing/read/conversation.ts";
 import { fields, string } from "../../values.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, type ModelHints, NO_SUCH_EFFORT } from "../http-wire.ts";
 import { insertElement, type Splice, setMember, splice } from "../json.ts";
 import { VERTEX_VERSION } from "./vertex.ts";
+
+/** How Claude takes updates, in whichever format its messages come: each goes last, and stays for good. */
+export function claudeRules(items: readonly Item[]): Pick<Conversation, "updateRule" | "keeps" | "slot"> {
+  return { updateRule: "signed_once_a_turn", keeps: () => true, slot: () => items.length };
+}
 
 const EFFORT_BETA = "mid-conversation-output-config-2026-07-01";
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";

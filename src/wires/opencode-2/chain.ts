@@ -1,5 +1,5 @@
-import { type Item, MODELS_DEFAULT } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
+import { type Item, MODELS_DEFAULT } from "../../routing/read/conversation.ts";
 import type { Fields } from "../../values.ts";
 import type { Dialect } from "./dialects.ts";
 import { describe, type Message } from "./messages.ts";

@@ -1,7 +1,7 @@
 import type { ModelFamily } from "../../catalogue/families.ts";
-import type { Conversation, Item } from "../../routing/conversation.ts";
+import type { Conversation, Item } from "../../routing/read/conversation.ts";
 import { type Fields, fields } from "../../values.ts";
-import { claudeRules } from "../messages/rules.ts";
+import { claudeRules } from "../messages/write.ts";
 import { gptRules } from "../responses/rules.ts";
 import { isReasoning } from "./messages.ts";
 

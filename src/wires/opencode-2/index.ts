@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { ModelFamily } from "../../catalogue/families.ts";
-import type { Edit } from "../../routing/conversation.ts";
-import { type Conversation, unroutable, type Wire } from "../../routing/conversation.ts";
 import { digest } from "../../routing/digest.ts";
+import { type Conversation, type Edit, unroutable, type Wire } from "../../routing/read/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { type Chained, chain } from "./chain.ts";
 import { DIALECTS } from "./dialects.ts";

@@ -1,4 +1,4 @@
-import type { Event, Item } from "../../routing/conversation.ts";
+import type { Event, Item } from "../../routing/read/conversation.ts";
 import { type Fields, fields, string } from "../../values.ts";
 import { progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
 

@@ -1,14 +1,14 @@
 import { nameToLookUp } from "../../catalogue/model-name.ts";
 import { gptModel } from "../../catalogue/models.ts";
 import { MalformedRequestError } from "../../errors.ts";
+import { digest } from "../../routing/digest.ts";
 import {
   type Conversation,
   type HistoryLocation,
   type Item,
   type Purpose,
   unroutable,
-} from "../../routing/conversation.ts";
-import { digest } from "../../routing/digest.ts";
+} from "../../routing/read/conversation.ts";
 import { fields, string } from "../../values.ts";
 import { type Body, createBodyReader } from "../body.ts";
 import type { EditedRequest, HttpWire, ModelHints } from "../http-wire.ts";

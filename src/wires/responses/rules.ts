@@ -1,4 +1,4 @@
-import type { Conversation, Item, Update } from "../../routing/conversation.ts";
+import type { Conversation, Item, Update } from "../../routing/read/conversation.ts";
 import { fields } from "../../values.ts";
 
 /** How GPT takes updates, in whichever format its items come. */

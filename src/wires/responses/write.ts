@@ -1,4 +1,4 @@
-import type { Edit, Update } from "../../routing/conversation.ts";
+import type { Edit, Update } from "../../routing/read/conversation.ts";
 import type { Body } from "../body.ts";
 import { type EditedRequest, NO_SUCH_EFFORT } from "../http-wire.ts";
 import { insert, insertElement, members, OPEN_OBJECT, type Splice, setMember, splice } from "../json.ts";

@@ -1,5 +1,5 @@
 import { GPT_MODELS } from "../../../catalogue/models.ts";
-import { AUTO_ID, type ModelName } from "../../../hosts/opencode/model-names.ts";
+import { AUTO_ID, type ModelName } from "../../../hosts/opencode/models/names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { storedLogins } from "../../../hosts/opencode/v1/stored-logins.ts";
 import { EFFORTS } from "../../../routing/effort.ts";

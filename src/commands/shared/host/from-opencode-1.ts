@@ -1,4 +1,4 @@
-import { type ModelName, parseName } from "../../../hosts/opencode/model-names.ts";
+import { type ModelName, parseName } from "../../../hosts/opencode/models/names.ts";
 import { PROVIDER_ID } from "../../../hosts/opencode/names.ts";
 import { PLACEHOLDER_KEY } from "../../../hosts/opencode/v1/provider.ts";
 import { storedLogins } from "../../../hosts/opencode/v1/stored-logins.ts";

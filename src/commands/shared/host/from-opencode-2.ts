@@ -1,4 +1,4 @@
-import { type ModelName, parseName } from "../../../hosts/opencode/model-names.ts";
+import { type ModelName, parseName } from "../../../hosts/opencode/models/names.ts";
 import { PLUGIN_ID } from "../../../hosts/opencode/names.ts";
 import { array, type Fields, fields, isFields, string } from "../../../values.ts";
 import { isThisPlugin, readListed } from "../opencode-config.ts";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { ModelName } from "../../../hosts/opencode/model-names.ts";
-import { readText } from "../../../settings/text-file.ts";
+import type { ModelName } from "../../../hosts/opencode/models/names.ts";
+import { readText } from "../../../settings/files.ts";
 import { array, type Fields, fields, parseFields, string } from "../../../values.ts";
 import { modelKey } from "./view.ts";
 

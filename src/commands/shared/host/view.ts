@@ -1,5 +1,5 @@
-import type { ModelName } from "../../../hosts/opencode/model-names.ts";
-import type { ModelDescription } from "../../../hosts/opencode/routability.ts";
+import type { ModelName } from "../../../hosts/opencode/models/names.ts";
+import type { ModelDescription } from "../../../hosts/opencode/models/routability.ts";
 import type { Fields } from "../../../values.ts";
 import type { Generation } from "../opencode-config.ts";
 

@@ -1,5 +1,5 @@
+import { type EffortBounds, effortsWithin } from "../../../routing/decide/which-effort.ts";
 import { between, clamp, EFFORTS, type Effort } from "../../../routing/effort.ts";
-import { type EffortBounds, effortsWithin } from "../../../routing/which-effort.ts";
 import type { AgentSettings } from "../../../settings/agents.ts";
 import type { Steering } from "./command.ts";
 

@@ -1,9 +1,8 @@
 import { counted, dollars, duration, percent, tableLines } from "../../../format.ts";
 import { explainQuota, explainStanding, explainStep } from "../../../log/explain.ts";
 import { EFFORTS } from "../../../routing/effort.ts";
-import type { AutoStatus, SessionStatus } from "../session-status.ts";
+import type { AutoStatus, SessionStatus } from "../session/status.ts";
 import type { Steering } from "../steering/command.ts";
-import type { ConversationCost } from "./conversation-cost.ts";
 
 /** What `/jev` has set, such as `cap medium, next turn max`. */
 function steeringWords({ off, floor, cap, effort, begun }: Steering): string {
@@ -66,4 +65,28 @@ export function summary(status: SessionStatus, cost: ConversationCost | undefine
     ...(steps.length > 0 ? [`Log: ${status.log || "off"}`] : []),
     "Enter to steer, Esc to close.",
   ].join("\n");
+}
+
+export interface PricedSession {
+  readonly id: string;
+  readonly cost?: number | undefined;
+}
+
+/** In dollars, by the host's own count, which unlike our log includes the steps that were not routed. */
+export interface ConversationCost {
+  readonly total: number;
+  readonly ofSubagents: number;
+  readonly subagents: number;
+}
+
+export async function conversationCost(
+  session: PricedSession,
+  childrenOf: (id: string) => Promise<readonly PricedSession[]>,
+): Promise<ConversationCost> {
+  const children = await Promise.all(
+    (await childrenOf(session.id)).map((each) => conversationCost(each, childrenOf)),
+  );
+  const ofSubagents = children.reduce((sum, { total }) => sum + total, 0);
+  const subagents = children.reduce((sum, child) => sum + 1 + child.subagents, 0);
+  return { total: (session.cost ?? 0) + ofSubagents, ofSubagents, subagents };
 }

@@ -2,7 +2,7 @@ import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
 import { createSignal } from "solid-js";
 import { fields, string } from "../../../values.ts";
 import { PROVIDER_NAME, TOAST_MS } from "../names.ts";
-import { statusIn } from "../session-status.ts";
+import { statusIn } from "../session/status.ts";
 import { fromCommandName, toCommandName } from "../steering/channel.ts";
 import type { Steering } from "../steering/command.ts";
 import { badge } from "./display.ts";

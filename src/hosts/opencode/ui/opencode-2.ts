@@ -3,7 +3,7 @@ import { createSignal } from "solid-js";
 import type { Notice } from "../../../routing/notices.ts";
 import { fields } from "../../../values.ts";
 import { PROVIDER_NAME, TOAST_MS } from "../names.ts";
-import { statusIn } from "../session-status.ts";
+import { statusIn } from "../session/status.ts";
 import { RPC } from "../steering/channel.ts";
 import type { Steering } from "../steering/command.ts";
 import { badge } from "./display.ts";

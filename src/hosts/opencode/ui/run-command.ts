@@ -1,9 +1,8 @@
 import { EFFORTS } from "../../../routing/effort.ts";
 import type { Notice } from "../../../routing/notices.ts";
-import { emptyStatus, statusIn } from "../session-status.ts";
+import { emptyStatus, statusIn } from "../session/status.ts";
 import { parseCommand, USAGE } from "../steering/command.ts";
-import { conversationCost, type PricedSession } from "./conversation-cost.ts";
-import { summary } from "./display.ts";
+import { conversationCost, type PricedSession, summary } from "./display.ts";
 
 export const COMMAND = { id: "jev-router.summary", title: "Show and steer routed efforts", slash: "jev" };
 

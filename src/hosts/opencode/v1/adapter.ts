@@ -3,14 +3,12 @@ import { SettingsError } from "../../../settings/table.ts";
 import type { Fields } from "../../../values.ts";
 import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { type Fetch, fetchTransport } from "../../fetch/transport.ts";
-import { checkWire } from "../check-wire.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { type Host, type Runtime, startRuntime } from "../runtime.ts";
-import type { HostState } from "./host-state.ts";
+import { checkWire, type Host, type Runtime, startRuntime } from "../runtime.ts";
+import type { HostState } from "./host.ts";
 import { PLACEHOLDER_KEY, PLACEHOLDER_URL } from "./provider.ts";
-import { takeTags } from "./tags.ts";
 import { findUpstream } from "./upstream.ts";
-import type { Intercepted } from "./wrapper.ts";
+import { type Intercepted, takeTags } from "./wrapper.ts";
 
 export interface Adapter extends Runtime {
   /** The `jev-router` provider's fetch. Rejects with a `SettingsError` if it has nowhere to send. */

@@ -1,10 +1,10 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 import type { EarlierText } from "../../../auto/tiers.ts";
 import { fields } from "../../../values.ts";
-import type { IncomingPrompt } from "../auto-mode.ts";
-import { conversationTokens } from "../host-usage.ts";
-import type { ListedModel } from "../listed-model.ts";
-import { nameOf } from "../model-names.ts";
+import type { IncomingPrompt } from "../auto/auto-mode.ts";
+import type { ListedModel } from "../auto/listed-model.ts";
+import { nameOf } from "../models/names.ts";
+import { conversationTokens } from "../models/usage.ts";
 import type { Runtime } from "../runtime.ts";
 import { describeModel } from "./models.ts";
 

@@ -1,12 +1,17 @@
 import type { Hooks, PluginOptions } from "@opencode-ai/plugin";
 import { type Fields, fields, merge } from "../../../values.ts";
 import type { Fetch } from "../../fetch/transport.ts";
-import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../model-names.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, tierModel } from "../models/names.ts";
 import { PROVIDER_ID } from "../names.ts";
-import type { HostState } from "./host-state.ts";
-import { type ProviderModels, providerModels } from "./models.ts";
+import type { HostState } from "./host.ts";
+import {
+  addToCatalogueModels,
+  addToConfiguredModels,
+  type ProviderModels,
+  providerModels,
+  withVariants,
+} from "./models.ts";
 import { modelEntries, providerBlock } from "./provider.ts";
-import { addToCatalogueModels, addToConfiguredModels, withVariants } from "./variants.ts";
 
 /** The plugin loads twice if two files list it. By this the later takes over, with the user's own block. */
 const RETIRE: unique symbol = Symbol.for("opencode-jev-router.retire");

@@ -1,5 +1,6 @@
 import { isMainThread } from "node:worker_threads";
 import type { PluginInput } from "@opencode-ai/plugin";
+import type { Fields } from "../../../values.ts";
 import { PROVIDER_ID, PROVIDER_NAME, TOAST_MS } from "../names.ts";
 import type { Host } from "../runtime.ts";
 import { toCommandName } from "../steering/channel.ts";
@@ -25,4 +26,20 @@ export function hostOf(input: PluginInput): Host {
     // The host takes `metadata`, though this client's types leave it out.
     setMetadata: (id, metadata) => client.session.update({ path: { id }, body: { metadata } as object }),
   };
+}
+
+/** What the host has told the plugin's hooks. */
+export interface HostState {
+  /** The user's own `provider["jev-router"]` block. */
+  routerBlock: Fields;
+  /** The user's `provider.openai` block. */
+  openai: Fields;
+  /** What `opencode auth login` stored for OpenAI. */
+  openaiLogin: Fields;
+  /** The configuration's provider blocks, as they are now. */
+  providers(): Fields;
+  /** Another copy of the plugin has taken over. */
+  retired?: boolean;
+  /** The key that `opencode auth login` stored for our provider. */
+  storedKey(): Promise<string | undefined>;
 }

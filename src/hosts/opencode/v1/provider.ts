@@ -1,7 +1,7 @@
 import { type Fields, fields } from "../../../values.ts";
 import type { Fetch } from "../../fetch/transport.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import type { HostState } from "./host-state.ts";
+import type { HostState } from "./host.ts";
 
 const SDK = "@ai-sdk/openai";
 

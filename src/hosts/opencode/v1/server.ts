@@ -5,21 +5,19 @@ import { isOptedIn, isSide } from "../../../routing/call.ts";
 import { type Fields, fields, string } from "../../../values.ts";
 import { errorResponse } from "../../fetch/error-response.ts";
 import type { Fetch } from "../../fetch/transport.ts";
+import { keyFromVariables, sendsText } from "../config/provider-keys.ts";
+import { noteNotRouted } from "../models/resolve-request.ts";
 import { PROVIDER_ID } from "../names.ts";
-import { keyFromVariables, sendsText } from "../provider-keys.ts";
-import { noteNotRouted } from "../resolve-request.ts";
 import { explainStartupError, isOnRoutedWire, RESTART_1, routeWhileBroken } from "../startup-error.ts";
 import { fromCommandName } from "../steering/channel.ts";
 import type { Adapter } from "./adapter.ts";
 import { autoHook } from "./auto.ts";
 import { configHooks } from "./config.ts";
-import { hostOf, showWaiting } from "./host.ts";
-import type { HostState } from "./host-state.ts";
+import { type HostState, hostOf, showWaiting } from "./host.ts";
 import { needsLogin } from "./provider.ts";
 import { storedLogins } from "./stored-logins.ts";
 import { AROUND_BY_PLUGIN, taggingHooks } from "./tag-requests.ts";
-import type { Tags } from "./tags.ts";
-import { type Intercepted, wrapFetch } from "./wrapper.ts";
+import { type Intercepted, type Tags, wrapFetch } from "./wrapper.ts";
 
 /**
  * The OpenCode 1 plugin. The host hides whatever goes wrong at start-up, so this module imports no package

@@ -3,12 +3,11 @@ import { isOptedIn } from "../../../routing/call.ts";
 import type { Notices } from "../../../routing/notices.ts";
 import type { Route } from "../../../settings/route.ts";
 import { fields, string } from "../../../values.ts";
-import { pricesIn } from "../host-usage.ts";
-import { effortIn } from "../intent.ts";
-import { noteNotRouted, resolveRequest } from "../resolve-request.ts";
-import type { HostState } from "./host-state.ts";
+import { effortIn, noteNotRouted, resolveRequest } from "../models/resolve-request.ts";
+import { pricesIn } from "../models/usage.ts";
+import type { HostState } from "./host.ts";
 import { describeModel } from "./models.ts";
-import { type Tags, tagHeaders } from "./tags.ts";
+import { type Tags, tagHeaders } from "./wrapper.ts";
 
 interface Tagging {
   readonly instance: string;

@@ -1,9 +1,9 @@
 import type { Settings } from "../../../settings/settings.ts";
 import { noKey, SettingsError } from "../../../settings/table.ts";
 import { type Fields, fields, string } from "../../../values.ts";
-import { configuredUpstream } from "../configured-upstream.ts";
+import { configuredUpstream } from "../config/upstream.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
-import type { HostState } from "./host-state.ts";
+import type { HostState } from "./host.ts";
 import { bypass } from "./provider.ts";
 
 export interface UpstreamAccess {

@@ -1,4 +1,4 @@
-import { TAG_HEADER, type Tags, takeTags } from "./tags.ts";
+import type { HostRequest } from "../models/resolve-request.ts";
 
 /** A tagged request, with its tags taken off. `next` is the fetch that it would have reached. */
 export interface Intercepted {
@@ -61,4 +61,24 @@ export function wrapFetch(instance: string, handle: Handler): () => void {
   }
   installed.handlers.set(instance, handle);
   return () => void installed.handlers.delete(instance);
+}
+
+/** What `chat.headers` knows about a request and the wire does not show. It travels in a header. */
+export interface Tags extends HostRequest {
+  /** The plugin instance that tagged it, of which a process has one for each project. */
+  readonly instance?: string;
+}
+
+const TAG_HEADER = "x-jev-tags";
+
+export function tagHeaders(tags: Tags): Record<string, string> {
+  // A header takes only Latin-1, and users name their models freely.
+  return { [TAG_HEADER]: encodeURIComponent(JSON.stringify(tags)) };
+}
+
+/** Reads the tags, and removes every header of ours. */
+export function takeTags(headers: Headers): Tags | undefined {
+  const tags = headers.get(TAG_HEADER);
+  for (const name of [...headers.keys()]) if (name.startsWith("x-jev-")) headers.delete(name);
+  return tags ? (JSON.parse(decodeURIComponent(tags)) as Tags) : undefined;
 }

@@ -2,7 +2,7 @@ import type { Plugin } from "@opencode/plugin";
 import type { Settings } from "../../../settings/settings.ts";
 import { noKey, SettingsError } from "../../../settings/table.ts";
 import { fields } from "../../../values.ts";
-import { configuredUpstream } from "../configured-upstream.ts";
+import { configuredUpstream } from "../config/upstream.ts";
 import { PROVIDER_ID } from "../names.ts";
 import { type HostCatalogue, PACKAGE, storedKey } from "./catalogue.ts";
 

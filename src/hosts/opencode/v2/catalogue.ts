@@ -2,11 +2,10 @@ import type { Plugin } from "@opencode/plugin";
 import { modelOf } from "../../../catalogue/models.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { type Fields, fields, string } from "../../../values.ts";
-import { AUTO_ID, nameOf, tierModel } from "../model-names.ts";
+import { keysIn, sendsText } from "../config/provider-keys.ts";
+import { AUTO_ID, type ModelName, nameOf, tierModel } from "../models/names.ts";
+import { mayCheckHistory } from "../models/resolve-request.ts";
 import { PROVIDER_ID, PROVIDER_NAME } from "../names.ts";
-import { keysIn, sendsText } from "../provider-keys.ts";
-import { mayCheckHistory } from "../resolve-request.ts";
-import { keepDefaultModel } from "./default-model.ts";
 import {
   connect,
   detachedCopy,
@@ -128,4 +127,23 @@ export async function register(
     keys: () => keys,
     ready,
   };
+}
+
+/** Before that of a model which has no date, whose own is 0. */
+const OLDEST = -1;
+
+/** Keeps our models from changing the host's choice where the user has set no `model`. `before` is that choice without them. */
+function keepDefaultModel(editor: ModelEditor, before: ModelName | undefined): void {
+  // The host takes the newest model of any provider.
+  for (const { id } of editor.list(PROVIDER_ID))
+    editor.update(PROVIDER_ID, id, (model) => Object.assign(model, { time: { released: OLDEST } }));
+
+  // But while it has only its own free models it has a favourite, which it drops once ours are listed.
+  if (before?.provider !== "opencode" || editor.default.get()) return;
+  const others = editor.list().filter(({ providerID, enabled }) => enabled && providerID !== PROVIDER_ID);
+  if (others.every(isFree)) editor.default.set(before.provider, before.id);
+}
+
+function isFree({ providerID, cost }: HostModel): boolean {
+  return providerID === "opencode" && ![cost].flat().some((tier) => fields(tier).input);
 }

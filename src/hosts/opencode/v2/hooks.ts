@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "@opencode/plugin";
 import { LRUCache } from "lru-cache";
 import { SettingsError } from "../../../settings/table.ts";
@@ -10,10 +11,10 @@ import { findAccess } from "./access.ts";
 import { attachAuto } from "./auto.ts";
 import type { HostCatalogue } from "./catalogue.ts";
 import { describeRequest, type RequestEvent } from "./describe-request.ts";
-import { followEvents } from "./follow-events.ts";
 import { createHttpRequests } from "./http-requests.ts";
 import { createMarkerRequests } from "./marker-requests.ts";
 import { createKeyMasking } from "./mask-keys.ts";
+import type { HostEvent } from "./open-requests.ts";
 import { observeTransport } from "./transport-hooks.ts";
 
 const REQUEST_HOOKS = {
@@ -142,4 +143,22 @@ export async function attach(
   await session.hook("http.request", httpRequests.onRequest);
   await session.hook("http.response", httpRequests.onResponse);
   await session.hook("experimental.ws.handshake", httpRequests.onHandshake);
+}
+
+const RESUBSCRIBE_MS = 1000;
+
+/** Hands over the host's events until `stopped` aborts. Without them no turn would be seen to end, so it resubscribes. */
+export async function followEvents(
+  events: Plugin.Context["event"],
+  stopped: AbortSignal,
+  onEvent: (event: HostEvent) => void,
+): Promise<void> {
+  while (!stopped.aborted) {
+    try {
+      for await (const event of events.subscribe({ signal: stopped })) onEvent(event as HostEvent);
+    } catch {
+      // A stream that breaks is treated like one that ends.
+    }
+    await sleep(RESUBSCRIBE_MS, undefined, { ref: false });
+  }
 }

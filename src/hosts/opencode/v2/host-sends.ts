@@ -1,7 +1,7 @@
-import type { ReplyStart, UpstreamError } from "../../../routing/reply.ts";
+import type { Plan } from "../../../routing/decide/situation.ts";
+import type { ReplyStart, UpstreamError } from "../../../routing/read/reply.ts";
 import type { Router } from "../../../routing/router.ts";
 import type { Delivery, Outgoing } from "../../../routing/send/send.ts";
-import type { Plan } from "../../../routing/step.ts";
 import { fields, string } from "../../../values.ts";
 import { type RequestText, readError } from "../../../wires/upstream-errors.ts";
 

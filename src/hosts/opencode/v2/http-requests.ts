@@ -1,12 +1,11 @@
+import { zstdDecompressSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { isOptedIn } from "../../../routing/call.ts";
 import { fields, string } from "../../../values.ts";
 import { createEngineFetch } from "../../fetch/create-engine-fetch.ts";
 import { BODY_HEADERS, type Replacement, type Transport } from "../../fetch/transport.ts";
-import { checkWire } from "../check-wire.ts";
-import type { Runtime } from "../runtime.ts";
-import type { SteeredRequest } from "../steering/overrides.ts";
-import { decompress } from "./decompress.ts";
+import { checkWire, type Runtime } from "../runtime.ts";
+import type { SteeredRequest } from "../session/overrides.ts";
 import {
   createOpenRequests,
   type OpenRequest,
@@ -135,4 +134,9 @@ function withBody(
     redirect: request.redirect,
     body: Buffer.concat(pieces),
   });
+}
+
+/** A request's body as JSON. The host compresses it under a ChatGPT login. */
+export function decompress(body: Buffer, headers: Headers): Buffer {
+  return headers.get("content-encoding") === "zstd" ? zstdDecompressSync(body) : body;
 }

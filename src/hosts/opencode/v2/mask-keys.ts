@@ -1,6 +1,6 @@
 import type { Plugin } from "@opencode/plugin";
-import { configPaths, parseConfig, readConfig } from "../config-files.ts";
-import { keyFromVariables, keysIn, sendsText } from "../provider-keys.ts";
+import { configPaths, parseConfig, readConfig } from "../config/files.ts";
+import { keyFromVariables, keysIn, sendsText } from "../config/provider-keys.ts";
 import type { Runtime } from "../runtime.ts";
 import type { HostCatalogue } from "./catalogue.ts";
 import type { HostEvent } from "./open-requests.ts";

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { FAMILIES } from "../../../catalogue/families.ts";
 import { GPT_MODELS, gptModel, type KnownModel } from "../../../catalogue/models.ts";
 import { type Fields, fields, string } from "../../../values.ts";
-import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, type ModelName } from "../model-names.ts";
+import { AUTO_ID, AUTO_NAME, DEFAULT_MODELS, type ModelName } from "../models/names.ts";
+import { type ModelDescription, routabilityOf } from "../models/routability.ts";
 import { OPENAI_URL, PROVIDER_ID, VARIANT } from "../names.ts";
-import { type ModelDescription, routabilityOf } from "../routability.ts";
 
 /** The fields of the host's model that we read or set. Its own type is made of branded strings. */
 export interface HostModel {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fields, string } from "../../../values.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
-import { usageOf } from "../host-usage.ts";
+import { usageOf } from "../models/usage.ts";
 
 export interface HostEvent {
   readonly type: string;

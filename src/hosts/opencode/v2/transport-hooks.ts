@@ -1,5 +1,5 @@
 import type { Plugin } from "@opencode/plugin";
-import type { QuotaWindow } from "../../../routing/quota.ts";
+import type { QuotaWindow } from "../../../routing/decide/quota.ts";
 import type { Ending } from "../../../wires/http-wire.ts";
 import { quotaInFrame, quotaInHeaders } from "../../../wires/quota.ts";
 import { createEndpoints } from "../../../wires/registry.ts";
