@@ -23,7 +23,7 @@ function clone(target) {
 
 test("the README's three commands lead to a routed request on the user's own model", async () => {
   const { box, host, upstream, jev } = closing(await stage("1.19.5"));
-  const [install, init, use] = blocks[0].split("\n");
+  const [install, init, use] = blocks.find((text) => text.startsWith("git clone")).split("\n");
   const checkout = join(box.project, "jev-router");
   clone(checkout);
   box.write("bin/opencode", `#!/bin/sh\nexec "${host.binary}" "$@"\n`, 0o755);

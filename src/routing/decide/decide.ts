@@ -24,7 +24,7 @@ const KEEP: Action = { kind: "keep" };
 const held = (reason: string): Decision => ({ kind: "step", action: KEEP, source: "held", reason });
 
 /**
- * The decision table of docs/how-it-works.md: the first line that applies wins. Yields nothing for a request
+ * Decides a request's effort: the first line that applies wins. Yields nothing for a request
  * that is none of the router's business.
  */
 export async function decide(deciders: Deciders, situation: Situation): Promise<Decision | undefined> {

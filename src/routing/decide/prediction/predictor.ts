@@ -23,7 +23,7 @@ export interface Prediction {
   learn(verdict: Effort): void;
 }
 
-/** Guesses one classifier's verdicts. docs/prediction.md explains how. */
+/** Guesses one classifier's verdicts. docs/how-it-works.md explains how. */
 export interface Predictor {
   predict(input: PredictionInput): Promise<Prediction>;
   /** Saves what has changed. It also does so by itself, shortly after each change. */
