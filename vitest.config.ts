@@ -1,4 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { TEST_ALL } from "./test/hosts/programs.ts";
+
+/** The tests of real programs that only `npm run test:all` runs. */
+const SLOW = ["init-twenty"].map((name) => `test/hosts/${name}.test.ts`);
 
 export default defineConfig({
   test: {
@@ -17,6 +21,7 @@ export default defineConfig({
         test: {
           name: "hosts",
           include: ["test/hosts/**/*.test.ts"],
+          exclude: TEST_ALL ? [] : SLOW,
           globalSetup: ["test/hosts/install.ts"],
           testTimeout: 240_000,
           hookTimeout: 240_000,

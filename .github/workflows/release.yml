@@ -11,6 +11,24 @@ jobs:
   check:
     uses: ./.github/workflows/ci.yml
 
+  test-all:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          # The upgrade tests run the released versions from the history.
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: npm run test:all
+
   pack:
     runs-on: ubuntu-24.04
     steps:
@@ -37,7 +55,7 @@ jobs:
           path: opencode-jev-router-*.tgz
 
   publish:
-    needs: [check, pack]
+    needs: [check, test-all, pack]
     runs-on: ubuntu-24.04
     # The package must list this workflow as its trusted publisher. No token is stored.
     permissions:

@@ -6,7 +6,7 @@ import { scripted, shell } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
-import { program } from "./programs.ts";
+import { program, versions } from "./programs.ts";
 import { sandbox } from "./sandbox.ts";
 import { stage } from "./stage.ts";
 
@@ -143,7 +143,7 @@ describe.each([
   });
 });
 
-test.each(["1.19.5", "1.18.29"])(
+test.each(versions("1.19.5", "1.18.29"))(
   "OpenCode %s offers the variant only to one who has Claude",
   async (version) => {
     const { box, host } = closing(await stage(version));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { closing } from "../support/scratch.ts";
-import { ROOT } from "./programs.ts";
+import { ROOT, versions } from "./programs.ts";
 import { stage } from "./stage.ts";
 
 const REPLACES_PROVIDERS = `export default {
@@ -10,7 +10,7 @@ const REPLACES_PROVIDERS = `export default {
   server: async () => ({ config: async (config) => void (config.provider = { ...config.provider }) }),
 };`;
 
-describe.each(["1.19.5", "1.18.29", "2.2.5"])(
+describe.each(versions("1.19.5", "1.18.29", "2.2.5"))(
   "installing in OpenCode %s keeps the default model",
   (version) => {
     test.each([

@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import { request, user } from "../support/items.ts";
 import { closing } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
+import { versions } from "./programs.ts";
 import { stage } from "./stage.ts";
 
 async function inOpenCode(version) {
@@ -19,9 +20,7 @@ async function throughProxy() {
 
 test.each([
   ["the proxy on Node", throughProxy],
-  ["OpenCode 1.19.5", () => inOpenCode("1.19.5")],
-  ["OpenCode 1.18.29", () => inOpenCode("1.18.29")],
-  ["OpenCode 2.2.5", () => inOpenCode("2.2.5")],
+  ...versions("1.19.5", "1.18.29", "2.2.5").map((each) => [`OpenCode ${each}`, () => inOpenCode(each)]),
 ])("%s keeps its connections between steps, and survives their closing", async (_, start) => {
   const { jev, upstream, step } = await start();
   // Without a hint from the server, the client's own limit applies.

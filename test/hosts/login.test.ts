@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { isUpdate } from "../fakes/openai-rules.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
-import { ROOT } from "./programs.ts";
+import { ROOT, versions } from "./programs.ts";
 import { MODEL, stage } from "./stage.ts";
 
 const OWN = "openai/gpt-6-astra";
@@ -25,30 +25,33 @@ async function loggedIn(version, credential, config = {}) {
   return { ...s, id: await s.host.session() };
 }
 
-describe.each(["1.19.5", "1.18.29", "2.2.5", "2.1.2"])("the jev variant in OpenCode %s", (version) => {
-  test.each([
-    ["an API key", KEY, { host: "api.openai.com", authorization: `Bearer ${KEY.key}` }],
-    [
-      "a ChatGPT login",
-      CHATGPT,
-      {
-        host: "chatgpt.com",
-        authorization: `Bearer ${CHATGPT.access}`,
-        "chatgpt-account-id": "dummy-account",
-      },
-    ],
-  ])("routes over %s, and keeps the prefix through high and back", async (_, credential, headers) => {
-    const { host, upstream, efforts, id } = await loggedIn(version, credential);
-    await host.prompt(id, "list files", JEV);
-    await host.prompt(id, "list files at high", { model: OWN, variant: "high" });
-    await host.prompt(id, "list files again", JEV);
-    expect(efforts()).toEqual(["medium", "low", "high", "high", "medium", "low"]);
-    for (const step of upstream.steps()) expect(step.headers).toMatchObject(headers);
-    expect(JSON.stringify(upstream.requests.map((each) => each.headers))).not.toContain("x-jev");
-    expectPrefixIntact(upstream.steps());
-    expectCacheHits(upstream.steps());
-  });
-});
+describe.each(versions("1.19.5", "1.18.29", "2.2.5", "2.1.2"))(
+  "the jev variant in OpenCode %s",
+  (version) => {
+    test.each([
+      ["an API key", KEY, { host: "api.openai.com", authorization: `Bearer ${KEY.key}` }],
+      [
+        "a ChatGPT login",
+        CHATGPT,
+        {
+          host: "chatgpt.com",
+          authorization: `Bearer ${CHATGPT.access}`,
+          "chatgpt-account-id": "dummy-account",
+        },
+      ],
+    ])("routes over %s, and keeps the prefix through high and back", async (_, credential, headers) => {
+      const { host, upstream, efforts, id } = await loggedIn(version, credential);
+      await host.prompt(id, "list files", JEV);
+      await host.prompt(id, "list files at high", { model: OWN, variant: "high" });
+      await host.prompt(id, "list files again", JEV);
+      expect(efforts()).toEqual(["medium", "low", "high", "high", "medium", "low"]);
+      for (const step of upstream.steps()) expect(step.headers).toMatchObject(headers);
+      expect(JSON.stringify(upstream.requests.map((each) => each.headers))).not.toContain("x-jev");
+      expectPrefixIntact(upstream.steps());
+      expectCacheHits(upstream.steps());
+    });
+  },
+);
 
 describe.each(["1.19.5", "2.2.5"])("the user's own OpenAI in OpenCode %s", (version) => {
   test("what is not chosen goes out as without the plugin, and can join with its cache", async () => {

@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { ROOT } from "./programs.ts";
+import { ROOT, versions } from "./programs.ts";
 import { MODEL, stage, UPSTREAM_KEY } from "./stage.ts";
 
 const OPENAI_KEY = "openai-dummy-key";
 
-describe.each(["1.19.5", "1.18.29"])("setting up OpenCode %s", (version) => {
+describe.each(versions("1.19.5", "1.18.29"))("setting up OpenCode %s", (version) => {
   let s;
   beforeEach(async () => {
     s = await stage(version);

@@ -1,9 +1,10 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { byEvidence } from "../fakes/jev.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
+import { versions } from "./programs.ts";
 import { MODEL, PATIENT, PIXEL, stage, UPSTREAM_KEY } from "./stage.ts";
 
-describe.each(["1.19.5", "1.18.29", "2.2.5"])("conversations in OpenCode %s", (version) => {
+describe.each(versions("1.19.5", "1.18.29", "2.2.5"))("conversations in OpenCode %s", (version) => {
   let s;
   let id;
 

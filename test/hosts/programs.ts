@@ -17,6 +17,14 @@ export const PROGRAMS = {
   "codex 0.177.4": [`@openai/codex@0.177.4-${platform}`, "vendor/*/bin/codex"],
 };
 
+/** Set by `npm run test:all`. */
+export const TEST_ALL = Boolean(process.env.JEV_TEST_ALL);
+
+const OLDER_VERSIONS = ["1.18.29", "2.1.2"];
+
+/** Those of these versions that this run tests. */
+export const versions = (...all) => all.filter((each) => TEST_ALL || !OLDER_VERSIONS.includes(each));
+
 /** The path of a program, which is installed under `.cache/hosts` at first use. */
 export function program(name) {
   const [spec, file] = PROGRAMS[name];

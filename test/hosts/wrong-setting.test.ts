@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { closing } from "../support/scratch.ts";
-import { ROOT } from "./programs.ts";
+import { ROOT, versions } from "./programs.ts";
 import { stage } from "./stage.ts";
 
 const WRONG = { route: true, maxEffort: "huge" };
@@ -39,7 +39,7 @@ function bedrock({ generation }, baseURL) {
 }
 
 describe("a wrong setting does not stop a model that its login keeps from being routed", () => {
-  test.each(["1.19.5", "2.2.5", "2.1.2"])("SigV4 in OpenCode %s", async (version) => {
+  test.each(versions("1.19.5", "2.2.5", "2.1.2"))("SigV4 in OpenCode %s", async (version) => {
     const { host, box, configure } = closing(await stage(version));
     const claude = closing(await fakeAnthropic());
     box.env.AWS_EC2_METADATA_DISABLED = "true";
