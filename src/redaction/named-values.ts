@@ -11,13 +11,16 @@ const ONE_WORD = String.raw`${QUOTED}|[^\s"'\x60]+`;
 /** As between the `name` and the `value` of a Kubernetes variable. */
 const THEN_VALUE = String.raw`["',\s]{1,40}value`;
 
+/** As in "Make the tests pass: the parser hangs". */
+const SENTENCE_GOES_ON = "(?<=[a-z] )(?:pass|auth|token)s?: (?:the|an?|it|this|these|they|we|i|when) ";
+
 const form = (source: string): RegExp => new RegExp(source, "dgi");
 
 /** The group is the value. */
 const FORMS: readonly RegExp[] = [
   // `password: …`, `"apiKey": "…"` and `TOKEN = …`, also with the value on the next line
   form(
-    String.raw`(?:${SECRET})s?(?:${THEN_VALUE})?["'\]*]{0,2}[ \t]{0,40}(?:[:：]=?|=>?)(?!:)\s{0,40}(${REST_OF_LINE})`,
+    String.raw`(?!${SENTENCE_GOES_ON})(?:${SECRET})s?(?:${THEN_VALUE})?["'\]*]{0,2}[ \t]{0,40}(?:[:：]=?|=>?)(?!:)\s{0,40}(${REST_OF_LINE})`,
   ),
   // `--token …`, `<secret>…` and `setPassword("…")`
   form(

@@ -10,7 +10,7 @@ const WORDS_NEAR_PASSWORD = 8;
 
 /** Sentences have such words, or shorter or longer ones than a listed word. A wallet's phrase has none. */
 const JOINING_WORD =
-  /^(?:the|and|for|with|not|are|was|but|from|has|its|der|die|das|den|und|ist|mit|ein|que|los|las|por|para|con|una|les|des|une|pour|dans|est|com|uma)$/i;
+  /^(?:the|and|for|with|not|are|was|but|from|has|its|been|were|does|could|should|would|might|these|those|them|their|your|our|both|each|than|after|while|which|whether|how|why|der|die|das|den|und|ist|mit|ein|que|los|las|por|para|con|una|les|des|une|pour|dans|est|com|uma)$/i;
 const LISTED_WORD = /^(?:\p{Script=Latin}\p{M}?){3,9}$/u;
 /** What stands between the words of a list, as against those of code or of a log. */
 const LIST_GAP = /^[\s,;"'`*+-]*$|^\W{0,24}\d+\W{1,8}$/;

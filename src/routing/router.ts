@@ -42,11 +42,12 @@ interface RouterParts extends Deciders {
 
 export function createRouter(settings: RoutingSettings, parts: RouterParts): Router {
   const { store, stripChecks, classifier, notices } = parts;
-  const memory = { store, notices, refused: createRefusedEfforts(notices), streakOf: createStreaks() };
+  const sendState = { store, notices, refused: createRefusedEfforts(notices), streakOf: createStreaks() };
   const quota = createQuotaWatch(store, notices, settings.saveQuotaAt);
   const summarise = createSummarise();
 
   async function plan<Sent>(read: Conversation<Sent>, call: Call): Promise<Plan<Sent> | undefined> {
+    const startedAt = performance.now();
     const conversation = await withEarlierStatement(store, await resumeThread(store, read, call.signal));
     const keys = historyKeys(conversation, call, settings);
     const upstreamKey = digest(call.upstream, "\n", conversation.modelName);
@@ -74,9 +75,10 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
       firstEffort,
       upstreamKey,
       accountKey,
-      refused: memory.refused.of(accountKey),
+      refused: sendState.refused.of(accountKey),
       strips,
       savesQuota,
+      startedAt,
     };
     const situation = { ...request, draw: await drawTurn(store, request) };
 
@@ -112,7 +114,7 @@ export function createRouter(settings: RoutingSettings, parts: RouterParts): Rou
     return { ...plan, decision: { ...kept, source: "held", reason: "store_unavailable" }, lineage };
   }
 
-  return { plan, send: (planned, sender) => send(memory, planned, sender), noteQuota: quota.note };
+  return { plan, send: (planned, sender) => send(sendState, planned, sender), noteQuota: quota.note };
 }
 
 /**

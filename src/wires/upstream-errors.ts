@@ -18,8 +18,8 @@ export function replyIdIn(value: Fields): unknown {
   return fields(value.message).id ?? value.id;
 }
 
-/** These are about the account, the service or the request's size. */
-const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 413, 429, 503, 504, 529]);
+/** These are about the account, the service or the request's size. 524 is Cloudflare's 504. */
+const UNRELATED_STATUSES: ReadonlySet<number> = new Set([401, 402, 408, 413, 429, 503, 504, 524, 529]);
 
 const anyOf = (...wordings: string[]): RegExp => new RegExp(wordings.join("|"), "gi");
 

@@ -65,6 +65,7 @@ test.each([
   "Great, please commit these changes and open a PR to main",
   "Create a pull request",
   "yes, push it",
+  "Go ahead and make a commit",
   "Thanks!",
   "thank you very much",
 ])("%j is a chore, which runs at low to its end", async (prompt) => {
@@ -83,6 +84,11 @@ test.each([
   "Review the PR",
   "Revert that commit",
   "Make the push work",
+  "Looks good, make those changes and open a PR",
+  "Thanks! Now make all the changes.",
+  "can you make the PR changes",
+  "Thanks, create them",
+  "Yes, and then commit",
   "commit 然后修复这个错误",
 ])("%j is no chore", async (prompt) => expect(await onGpt([user(prompt)], "xhigh")).toBe("xhigh"));
 

@@ -21,6 +21,9 @@ test.each([
   "bash: line 1: pytest: command not found",
   "Segmentation fault (core dumped)",
   "The password is hashed with bcrypt, and the refresh token is stored in a cookie.",
+  "Check whether these worker threads could deadlock when they both acquire locks during shutdown",
+  "Make the tests pass: the scheduler stops when two jobs end at once",
+  "There is a bug in auth: a user can log in twice",
 ])("%j is sent as it is", (text) => expect(mask(text)).toBe(text));
 
 // Model-written.

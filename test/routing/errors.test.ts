@@ -171,6 +171,24 @@ describe.each(WIRES)("on %s", (wire) => {
     expect(updatesIn((await old.say("high")).sent.body)).toEqual(["low", "high"]);
   });
 
+  test("one fault that meets two requests at once stops no routing", async () => {
+    const { user, upstream, notices } = await withUsers(wire);
+    upstream.gateway = failing(anyUpdate, 502);
+    await Promise.all(["a", "b"].map((conversationId) => user({ conversationId }).say("low")));
+    upstream.gateway = undefined;
+    expect([(await user().say("low again")).line.effort, notices]).toEqual(["low", []]);
+  });
+
+  test("a 500 does not cost the cache where a typed effort is the conversation's first update", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ effort: "medium" });
+    await client.say("medium");
+    upstream.gateway = failingOnce(500);
+    const results = await tries(client, client.say("go", { pin: "max" }), { pin: "max" });
+    expect(results.at(-1).sent.effort).toBe("max");
+    expectCacheHits(answered(upstream));
+  });
+
   test("a typed effort runs behind a gateway that refuses every update", async () => {
     const { user, upstream } = await withUsers(wire);
     upstream.gateway = refusing(anyUpdate);
@@ -330,6 +348,15 @@ describe.each(WIRES)("on %s", (wire) => {
       expect((await client.say("low")).line).toMatchObject({ effort: "low", sends: 1 });
     }
     expect(notices).toEqual([]);
+  });
+
+  test("a 500 costs only its own step the reasoning summaries", async () => {
+    const { user, upstream } = await withUsers(wire);
+    const client = user({ wantsSummaries: true });
+    upstream.gateway = failingOnce(500);
+    await client.say("low");
+    const { body } = (await client.say("low")).sent;
+    expect(body.reasoning?.summary ?? body.thinking?.display).toMatch(/auto|summarized/);
   });
 
   test("a client that leaves after a refusal starts no generation", async () => {

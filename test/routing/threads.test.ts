@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { refusing, updatesIn } from "../fakes/gateway.ts";
+import { failingOnce, refusing, updatesIn } from "../fakes/gateway.ts";
 import { BASE, statement } from "../support/claude.ts";
 import { scratch } from "../support/scratch.ts";
 import { withUsers } from "../support/users.ts";
@@ -38,6 +38,14 @@ describe("a thread keeps the betas of its first request", () => {
       outcome: "completed",
       sends: 1,
     });
+  });
+
+  test("which keeps ours through a 500", async () => {
+    const { send, upstream } = await withUsers("messages");
+    const thread = threadOn(send);
+    upstream.gateway = failingOnce(500);
+    await thread.say("high");
+    expect((await thread.say("low")).line.effort).toBe("low");
   });
 
   test("which takes none if it had to go without our beta", async () => {

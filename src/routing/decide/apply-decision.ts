@@ -38,7 +38,7 @@ export function continuedLineage(situation: Situation, updatesWork: boolean): Li
   return {
     updates: [],
     ...recorded,
-    base: baseEffort(situation, recorded, updatesWork),
+    base: requestLevelEffort(situation, recorded, updatesWork),
     firstEffort: situation.firstEffort,
     onlyWatched: onlyWatched || undefined,
     comparedTurn: draw?.turn,
@@ -91,7 +91,7 @@ export function applyDecision(
  *
  * `recorded` is what its earlier requests went out with. Without `updatesWork`, no update will reach the model.
  */
-export function baseEffort(
+export function requestLevelEffort(
   situation: Situation,
   recorded: Lineage | undefined,
   updatesWork: boolean,

@@ -29,6 +29,8 @@ export interface Situation<Sent = unknown> {
   readonly strips: boolean;
   readonly savesQuota: boolean;
   readonly draw: Draw | undefined;
+  /** By `performance.now()`. */
+  readonly startedAt: number;
 }
 
 /** The updates that the router has stopped offering to an account for now. */

@@ -26,21 +26,26 @@ function asksForThought(text: string): boolean {
   );
 }
 
-const CHORES = /\b(?:commit|push|pr|pull request|merge request|thanks|thank you|thx)\b/;
-/** What may stand around them, as in "Great, please commit these changes and open a PR to main". */
-const FILLERS = new Set(
-  `a ahead all also an and awesome branch can changes cool could create current draft everything for git github go
-  good great it just let's lets looks lot main make master me much my new nice now ok okay open origin perfect
-  please pls raise remote so stage staged submit that the them then these this those to up us very would
-  yes you your`.split(/\s+/),
+const THANKS = /\b(?:thanks|thank you|thx)\b/g;
+/** Anywhere else, "yes", "go ahead", "make" and "create" may ask for work of any size. */
+const GIT_CHORE =
+  /\b(?:yes,? )?(?:go ahead and )?(?:(?:make an?|create(?: an?| the)?) (?:new |draft )?)?(?:commit|push|pr|pull request|merge request)\b/g;
+
+const wordsIn = (text: string): string[] => text.match(/[\p{L}\p{N}']+/gu) ?? [];
+
+const PRAISE = wordsIn("a all awesome cool good great looks lot much nice ok okay perfect so very");
+/** What may stand around a chore, as in "Great, please commit these changes and open a PR to main". */
+const FILLERS = wordsIn(
+  `also an and branch can changes could current draft everything for git github it just let's lets main master me
+  my new now open origin please pls raise remote stage staged submit that the them then these this those to up us
+  would you your`,
 );
 
 function isChore(text: string): boolean {
   const plain = text.toLowerCase().replaceAll("’", "'");
-  // "Thanks, go ahead" and "yes, thanks" give leave for work of any size.
-  const givesLeave = /\b(?:yes|go|please)\b/.test(plain) && !/\b(?:commit|push|pr|request)\b/.test(plain);
-  const others = plain.replace(new RegExp(CHORES, "g"), "").match(/[\p{L}\p{N}']+/gu) ?? [];
-  return CHORES.test(plain) && !givesLeave && others.every((word) => FILLERS.has(word));
+  const allowed = plain.search(GIT_CHORE) === -1 ? PRAISE : [...PRAISE, ...FILLERS];
+  const rest = plain.replace(GIT_CHORE, "").replace(THANKS, "");
+  return rest !== plain && wordsIn(rest).every((word) => allowed.includes(word));
 }
 
 /** `opencode run` puts quotation marks around a prompt. */

@@ -9,6 +9,11 @@ export interface UpstreamError {
     | "unknown";
 }
 
+/** A 4xx, which unlike a fault of the service will not pass by itself. */
+export function isRefusal({ status }: UpstreamError): boolean {
+  return status >= 400 && status < 500;
+}
+
 /** How a reply began. */
 export interface ReplyStart {
   readonly error?: UpstreamError | undefined;

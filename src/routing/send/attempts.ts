@@ -1,21 +1,28 @@
-import { baseEffort } from "../decide/apply-decision.ts";
+import { requestLevelEffort } from "../decide/apply-decision.ts";
 import type { Plan } from "../decide/situation.ts";
 import type { Lineage } from "../lineage/lineage.ts";
 import type { Update } from "../read/conversation.ts";
 import { answeredUpdates, isUnderWay } from "../read/history.ts";
 
-/** Without whatever this conversation has not had accepted: a new effort, summaries, a header. */
-export function withoutWhatIsNew(plan: Plan, sent: Lineage): Lineage {
+/**
+ * Without whatever this conversation has not had accepted: a new effort, summaries, a header. Nothing is given up
+ * for good (summaries, a thread's header, the cache) unless `wasRefused`, since a 500 usually passes.
+ */
+export function withoutWhatIsNew(plan: Plan, sent: Lineage, wasRefused: boolean): Lineage {
   const { conversation, found } = plan;
-  const { history, items } = conversation;
+  const { history, items, requestEffort = "" } = conversation;
   const earlier = history.kind === "hidden" ? sent : isUnderWay(items) ? found.recorded : undefined;
   const updates = acceptedUpdates(plan, sent);
-  const summaries = sent.summaries && (earlier?.summaries ?? "refused");
+  const summaries = sent.summaries && (earlier?.summaries ?? (wasRefused ? "refused" : undefined));
   const addedUpdate = sent.addedUpdate && updates.at(-1) === sent.updates.at(-1);
   if (updates.length > 0) return { ...sent, updates, addedUpdate, summaries };
+
   // With no update left, the request-level effort is the one that runs.
-  const base = baseEffort(plan, earlier, false);
-  const updateHeader = history.kind === "thread" && history.held > 0 ? sent.updateHeader : undefined;
+  const base = requestLevelEffort(plan, earlier, false);
+  const losesCache = isUnderWay(items) && base !== sent.base && base !== requestEffort;
+  if (losesCache && !wasRefused) return sent;
+  const keepsHeader = history.kind === "thread" && (history.held > 0 || !wasRefused);
+  const updateHeader = keepsHeader ? sent.updateHeader : undefined;
   return { ...sent, base, updates, addedUpdate: false, summaries, updateHeader };
 }
 

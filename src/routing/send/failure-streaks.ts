@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { isSideRequest } from "../call.ts";
 import type { Plan } from "../decide/situation.ts";
 import { stepStart } from "../read/history.ts";
-import type { UpstreamError } from "../read/reply.ts";
+import { isRefusal, type UpstreamError } from "../read/reply.ts";
 
 /** A conversation's failures in a row, before this request. It holds nothing of the request. */
 export interface Streak {
@@ -19,11 +19,12 @@ export function createStreaks(): (plan: Plan) => Streak {
     const failures = counts.get(key) ?? 0;
     return {
       failures,
-      failed({ status, cause }, { couldResend }) {
+      failed(error, { couldResend }) {
         // Without a resend at once, an outage that ends between two tries would look like our fault.
-        if (cause === "unrelated" || !(couldResend || (status >= 400 && status < 500))) return;
+        if (error.cause === "unrelated" || !(couldResend || isRefusal(error))) return;
         // Once the client's own bytes have failed too, we were not the cause, and the count starts again.
-        const sentOwnBytes = failures >= (couldResend ? 2 : 3);
+        const isThirdTry = failures === 2;
+        const sentOwnBytes = failures === 3 || (isThirdTry && couldResend);
         counts.set(key, sentOwnBytes ? 0 : failures + 1);
       },
       succeeded: () => void counts.delete(key),

@@ -13,10 +13,10 @@ import type { Notices } from "../notices.ts";
 import type { ReplyEnd } from "../read/reply.ts";
 import { givesUpUpdates } from "./attempts.ts";
 import type { Streak } from "./failure-streaks.ts";
-import type { Account, RefusedEfforts } from "./refused-efforts.ts";
+import type { Account, RefusedEfforts, SentRequest } from "./refused-efforts.ts";
 
 /** What the router remembers from one request to the next. */
-export interface Memory {
+export interface SendState {
   readonly store: ResilientStore;
   readonly refused: RefusedEfforts;
   readonly notices: Notices;
@@ -24,31 +24,31 @@ export interface Memory {
 }
 
 /** What a reply proves if it ends well. It holds nothing of the request, which can be freed meanwhile. */
-interface Lesson {
+interface PendingOutcome {
   readonly account: Account;
-  readonly request: string;
+  readonly request: SentRequest;
   readonly sent: Lineage;
   /** The new update that the request went without. */
   readonly withdrawn: Effort | undefined;
   readonly notice: readonly [cause: string, message: string] | undefined;
   /** What to tell if the reply says that thinking was dropped, which is otherwise no news. */
-  readonly ifThinkingDropped: Lesson["notice"];
+  readonly ifThinkingDropped: PendingOutcome["notice"];
   /** The record that held the updates which were given up. It is put back if the reply fails as well. */
-  readonly planned: readonly LineageEntry[];
+  readonly givenUpRecord: readonly LineageEntry[];
   readonly facts: PendingFacts | undefined;
   /** An opening's record, for whoever holds this reply. Its key still lacks the reply's mark. */
-  readonly forForks: LineageEntry | undefined;
+  readonly openingRecord: LineageEntry | undefined;
 }
 
 /** Once a reply has begun: makes the record say what was sent. Returns what to call when the reply ends. */
-export async function keepWhatWorked(
-  memory: Memory,
+export async function recordOutcome(
+  state: SendState,
   plan: Plan,
   sent: Lineage,
   streak: Streak,
   replyId: string | undefined,
 ): Promise<(end: ReplyEnd) => void> {
-  const { store } = memory;
+  const { store } = state;
   const { conversation, call, found, decision } = plan;
   const record = recordOf(plan, sent);
   // No later request continues a side request. A second try on another model leaves the first try's record.
@@ -67,42 +67,43 @@ export async function keepWhatWorked(
     decision.action.kind === "replay" && !corrects ? undefined : sharedHash(conversation, found.keys);
   const { routed, unrouted } = call.sessionHistory ?? {};
   const added = plan.lineage.addedUpdate ? plan.lineage.updates.at(-1) : undefined;
-  return whenEnded(memory, streak, {
+  return whenEnded(state, streak, {
     account: { key: plan.accountKey, model: conversation.model.id },
-    request: `${found.keys.owner} ${conversation.items.at(-1)?.hash}`,
+    request: { id: `${found.keys.owner} ${conversation.items.at(-1)?.hash}`, startedAt: plan.startedAt },
     sent,
     withdrawn: added && !sent.updates.includes(added) ? added.effort : undefined,
     notice: isRecorded ? lossIn(plan, sent) : undefined,
     // A client that asks for the drop itself gets no refusal, so the reply is then the only sign of a lost record.
     ifThinkingDropped:
       found.status === "new" && !routed && !unrouted ? droppedThinking(found.keys.owner) : undefined,
-    planned:
+    givenUpRecord:
       corrects && givesUpUpdates(plan, sent)
         ? correctionEntries(conversation, found, recordOf(plan, plan.lineage))
         : [],
     facts: pendingFactsOf(conversation),
-    forForks: hash && entries[0] ? { ...entries[0], hash } : undefined,
+    openingRecord: hash && entries[0] ? { ...entries[0], hash } : undefined,
   });
 }
 
 function whenEnded(
-  { store, refused, notices }: Memory,
+  { store, refused, notices }: SendState,
   streak: Streak,
-  lesson: Lesson,
+  pending: PendingOutcome,
 ): (end: ReplyEnd) => void {
-  const { account, request, sent, withdrawn, planned, facts, forForks } = lesson;
+  const { account, request, sent, withdrawn, givenUpRecord, facts, openingRecord } = pending;
   return (end) => {
     if (facts) storeFacts(store, facts, end);
     if (end.error) {
-      if (planned.length > 0) void store.replace(planned);
+      if (givenUpRecord.length > 0) void store.replace(givenUpRecord);
       return streak.failed(end.error, { couldResend: false });
     }
     streak.succeeded();
-    if (forForks && end.mark) void store.replace([{ ...forForks, hash: `${end.mark}:${forForks.hash}` }]);
+    if (openingRecord && end.mark)
+      void store.replace([{ ...openingRecord, hash: `${end.mark}:${openingRecord.hash}` }]);
     if (sent.updates.length > 0)
       refused.accepted(account, sent.addedUpdate ? sent.updates.at(-1)?.effort : undefined);
     if (withdrawn) refused.workedWithout(account, withdrawn, request);
-    const notice = lesson.notice ?? (end.thinkingDropped ? lesson.ifThinkingDropped : undefined);
+    const notice = pending.notice ?? (end.thinkingDropped ? pending.ifThinkingDropped : undefined);
     if (notice) notices.raise(...notice);
   };
 }
@@ -118,7 +119,7 @@ function recordOf({ conversation: { model }, found: { recorded }, decision }: Pl
 }
 
 /** What to tell the user, if the request that worked has cost the conversation something. */
-function lossIn(plan: Plan, sent: Lineage): Lesson["notice"] {
+function lossIn(plan: Plan, sent: Lineage): PendingOutcome["notice"] {
   const { conversation, found, decision, lineage, efforts } = plan;
   if (decision.kind === "unroutable" || !givesUpUpdates(plan, sent))
     return sent.dropsThinking && !lineage.dropsThinking ? droppedThinking(found.keys.owner) : undefined;

@@ -9,13 +9,20 @@ export interface Account {
   readonly model: string;
 }
 
+export interface SentRequest {
+  /** The same for a client's retry. */
+  readonly id: string;
+  /** By `performance.now()`. */
+  readonly startedAt: number;
+}
+
 /** Which updates the router has stopped offering. One resend that works proves nothing, so that takes two. */
 export interface RefusedEfforts {
   of(accountKey: string): Refused;
   /** A request with updates was answered. `added` is the one that it added, if any. */
   accepted(account: Account, added: Effort | undefined): void;
-  /** The request named `request` failed with an update to `effort`, and worked without it. */
-  workedWithout(account: Account, effort: Effort, request: string): void;
+  /** A request failed with an update to `effort`, and worked without it. */
+  workedWithout(account: Account, effort: Effort, request: SentRequest): void;
 }
 
 /** Until an update has been accepted, all efforts count as one. */
@@ -23,8 +30,8 @@ type Offer = Effort | "any";
 
 interface Experience {
   hasAccepted: boolean;
-  /** For each offer that last failed: the request that it failed in, and until when it is not made again. */
-  readonly failed: Map<Offer, { readonly request: string; readonly until: number }>;
+  /** For each offer that last failed: in which request, when that ended, and until when it is not made again. */
+  readonly failed: Map<Offer, { readonly id: string; readonly endedAt: number; readonly until: number }>;
 }
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -54,12 +61,13 @@ export function createRefusedEfforts(notices: Notices): RefusedEfforts {
         notices.clear(`refused ${key} ${added}`, `The upstream accepts ${added} effort for ${model} again.`);
     },
 
-    workedWithout({ key, model }, effort, request) {
+    workedWithout({ key, model }, effort, { id, startedAt }) {
       const { hasAccepted, failed } = experienceOf(key);
       const offer = hasAccepted ? effort : "any";
       const earlier = failed.get(offer);
-      if (earlier?.request === request) return;
-      failed.set(offer, { request, until: earlier ? Date.now() + HOUR_MS : 0 });
+      // Requests that were under way together may have met one and the same fault.
+      if (earlier && (earlier.id === id || startedAt < earlier.endedAt)) return;
+      failed.set(offer, { id, endedAt: performance.now(), until: earlier ? Date.now() + HOUR_MS : 0 });
       if (!earlier) return;
       notices.raise(
         `refused ${key} ${offer}`,

@@ -1,10 +1,10 @@
 import { clientLineage } from "../decide/apply-decision.ts";
 import type { Plan, StepFacts } from "../decide/situation.ts";
 import type { Lineage } from "../lineage/lineage.ts";
-import type { ReplyEnd, ReplyStart, UpstreamError } from "../read/reply.ts";
+import { isRefusal, type ReplyEnd, type ReplyStart, type UpstreamError } from "../read/reply.ts";
 import { changesAnything, givesUpUpdates, isSameRequest, withoutWhatIsNew, withRepair } from "./attempts.ts";
 import { stepFacts } from "./log-facts.ts";
-import { keepWhatWorked, type Memory } from "./record-outcome.ts";
+import { recordOutcome, type SendState } from "./record-outcome.ts";
 
 // Gateways reword errors, so the wording cannot prove that we caused one. But providers bill some errors, and
 // fail in passing, so trying everything is no answer either. A request is sent once, with three exceptions:
@@ -49,17 +49,19 @@ interface FailedSend<Answer> {
 
 /** Sends a request until there is a reply for the client. Rejects if `sender` does, or once the client has left. */
 export async function send<Answer extends ReplyStart>(
-  memory: Memory,
+  state: SendState,
   plan: Plan,
   sender: Sender<Answer>,
 ): Promise<Delivery<Answer>> {
-  const streak = memory.streakOf(plan);
+  const streak = state.streakOf(plan);
   const failed: FailedSend<Answer>[] = [];
 
   /** The request to send once `last` has failed, if there is one. */
-  function following(last: Lineage, cause: UpstreamError["cause"]): Lineage | undefined {
+  function following(last: Lineage, error: UpstreamError): Lineage | undefined {
+    const { cause } = error;
     if (sender.sendsOnce || cause === "unrelated" || failed.length + 1 === MAX_SENDS) return undefined;
-    const plainer = streak.failures >= 2 ? clientLineage(plan) : withoutWhatIsNew(plan, last);
+    const plainer =
+      streak.failures >= 2 ? clientLineage(plan) : withoutWhatIsNew(plan, last, isRefusal(error));
     const next = cause === "mismatch" ? withRepair(plan, last) : plainer;
     const sent = [last, ...failed.map(({ lineage }) => lineage)];
     return sent.some((each) => isSameRequest(plan, each, next)) ? undefined : next;
@@ -72,12 +74,12 @@ export async function send<Answer extends ReplyStart>(
     const sends = failed.length + 1;
     const facts = stepFacts(plan, lineage, sends);
     const edit = changesAnything(plan, lineage) ? lineage : undefined;
-    const mayBeResent = sends > 1 || following(lineage, "unknown") !== undefined;
+    const mayBeResent = sends > 1 || following(lineage, { status: 400, cause: "unknown" }) !== undefined;
     const answer = await sender.send({ edit, facts, mayBeResent });
     const { error, replyId } = answer;
-    if (!error) return { answer, facts, ended: await keepWhatWorked(memory, plan, lineage, streak, replyId) };
+    if (!error) return { answer, facts, ended: await recordOutcome(state, plan, lineage, streak, replyId) };
 
-    const next = following(lineage, error.cause);
+    const next = following(lineage, error);
     const last = { lineage, answer, error };
     if (!next) {
       const shown = errorToShow(plan, [...failed, last]) ?? last;
@@ -94,10 +96,10 @@ export async function send<Answer extends ReplyStart>(
  * would hide one that the client can act on, such as a context overflow.
  */
 function errorToShow<Answer>(plan: Plan, failed: FailedSend<Answer>[]): FailedSend<Answer> | undefined {
-  const isDueToResend = ({ lineage, error: { cause } }: FailedSend<Answer>): boolean =>
+  const isCausedByOurResend = ({ lineage, error: { cause } }: FailedSend<Answer>): boolean =>
     cause === "mismatch"
       ? givesUpUpdates(plan, lineage)
       : cause === "unknown" && lineage.dropsThinking === true && !plan.lineage.dropsThinking;
-  const plainest = failed.findLast((each) => !isDueToResend(each))?.error;
+  const plainest = failed.findLast((each) => !isCausedByOurResend(each))?.error;
   return failed.find(({ error }) => error.status === plainest?.status && error.cause === plainest.cause);
 }
