@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { withoutPlugin, withPlugin } from "../../src/commands/init/edit-plugin-list.ts";
-import { replaceBareReferences } from "../../src/commands/shared/opencode-config.ts";
+import { withoutPlugin, withPlugin } from "../../src/commands/init/edit-json.ts";
+import { replaceBareReferences } from "../../src/hosts/opencode/config/files.ts";
 
 const SPEC = "opencode-jev-router@1.0.0";
 const gap = fc

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { hostVersion } from "../../src/commands/shared/host-version.ts";
-import { pluginFolder } from "../../src/commands/shared/opencode-config.ts";
+import { hostVersion } from "../../src/commands/shared/ask-opencode.ts";
+import { pluginFolder } from "../../src/hosts/opencode/config/files.ts";
 import { scratch } from "../support/scratch.ts";
 
 test.each([

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { optionsFor } from "../../src/commands/init/read-flags.ts";
-import { isThisPlugin } from "../../src/commands/shared/opencode-config.ts";
+import { isThisPlugin } from "../../src/hosts/opencode/config/files.ts";
 
 test.each([
   ["opencode-jev-router", true],

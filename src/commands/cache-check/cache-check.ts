@@ -2,16 +2,22 @@ import { styleText } from "node:util";
 import { listCost } from "../../catalogue/cost.ts";
 import { gptModel } from "../../catalogue/models.ts";
 import { dollars } from "../../format.ts";
+import { storedLogins } from "../../hosts/opencode/v1/stored-logins.ts";
+import type { UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { createUpstream } from "../../hosts/proxy/upstream.ts";
 import { key } from "../../settings/kinds.ts";
+import { readProxySettings } from "../../settings/proxy.ts";
 import { readValue, SettingsError } from "../../settings/table.ts";
-import { findCredentials } from "../shared/find-credentials.ts";
-import { findTarget, whyProxyMayBeMeant } from "../shared/target.ts";
-import { confirm, tell } from "../shared/terminal.ts";
-import { providerHeaders } from "../shared/upstream-access.ts";
-import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes, type Sent } from "./checks.ts";
-import { playScript } from "./play-script.ts";
-import { type Scripted, script } from "./script.ts";
+import {
+  findTarget,
+  pluginUpstream,
+  providerHeaders,
+  type Target,
+  whyProxyMayBeMeant,
+} from "../shared/target.ts";
+import { confirm, findCredentials, tell } from "../shared/terminal.ts";
+import { checkCaching, checkEffortApplied, checkPlacement, checkPrefixes } from "./checks.ts";
+import { playScript, type Scripted, type Sent, script } from "./script.ts";
 
 export interface CacheCheckFlags {
   readonly model: string;
@@ -43,11 +49,17 @@ function estimateCost(requests: readonly Scripted[], model: string): string {
     : `${dollars(total)} at list prices if nothing is cached`;
 }
 
+async function upstreamOf({ plugin }: Target): Promise<UpstreamAccess> {
+  if (plugin) return pluginUpstream(plugin.setup.providers, plugin.setup.settings(), storedLogins());
+  const { upstreamBaseURL, upstreamApiKey } = readProxySettings(process.env);
+  return { baseUrl: upstreamBaseURL, apiKey: upstreamApiKey };
+}
+
 async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): Promise<Sent[]> {
-  const target = findTarget(flags.proxy);
+  const target = await findTarget(flags.proxy);
   const doubt = whyProxyMayBeMeant(target);
   if (doubt) throw new SettingsError(doubt);
-  const access = await target.upstream();
+  const access = await upstreamOf(target);
   const { baseUrl, apiKey } = access;
   const ownHeaders = providerHeaders(access);
   if (baseUrl.includes("anthropic"))
@@ -85,7 +97,8 @@ async function sendLive(requests: readonly Scripted[], flags: CacheCheckFlags): 
     });
   };
   return playScript(requests, deliver, {
-    progress: (done) => tell(`${done} of ${requests.length} done`),
+    // One line that is written over, where a file would collect one for each request.
+    progress: (done) => process.stderr.isTTY && process.stderr.write(`${done} of ${requests.length} done\r`),
     credentials: [upstreamApiKey, ...findCredentials(ownHeaders)],
   }).finally(upstream.close);
 }

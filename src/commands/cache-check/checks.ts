@@ -1,14 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { percent } from "../../format.ts";
-import type { DecisionRecord } from "../../log/record.ts";
 import { type Fields, fields } from "../../values.ts";
-import type { CacheCheckArm, Scripted } from "./script.ts";
-
-export interface Sent extends Scripted {
-  /** The body as it left the router. */
-  readonly outgoing: Fields;
-  readonly record: DecisionRecord;
-}
+import type { CacheCheckArm, Sent } from "./script.ts";
 
 export interface CheckResult {
   readonly passed: boolean;

@@ -6,7 +6,7 @@ import { effortQuestion } from "../../routing/classifier/effort-question.ts";
 import { promptOnlyEvidence } from "../../routing/evidence/gather-evidence.ts";
 import { createNotices } from "../../routing/notices.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { type Finding, fail, note, ok } from "./finding.ts";
+import { type Finding, fail, note, ok } from "../shared/findings.ts";
 
 /** Gateways whose keys can be recognised by their prefix. */
 const ISSUERS = [

@@ -9,7 +9,7 @@ import { isIntactChunk } from "../../stores/chunks.ts";
 import { failureOf } from "../../stores/failure.ts";
 import { openSqliteStore } from "../../stores/sqlite.ts";
 import { hasChunkTable, type Sqlite } from "../../stores/sqlite-connection.ts";
-import { type Finding, fail, ok } from "./finding.ts";
+import { type Finding, fail, ok } from "../shared/findings.ts";
 
 const LOCK_WAIT_MS = 2000;
 

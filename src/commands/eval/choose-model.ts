@@ -4,10 +4,8 @@ import { formatName, isAuto, type ModelName, parseName } from "../../hosts/openc
 import { routabilityOf } from "../../hosts/opencode/models/routability.ts";
 import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
 import type { Model } from "../../routing/effort.ts";
-import { findModel, obstacleTo } from "../shared/find-model.ts";
-import { modelFor } from "../shared/forecast.ts";
-import { modelKey } from "../shared/host/view.ts";
-import type { UserSituation } from "../shared/situation.ts";
+import { type HostView, modelKey } from "../shared/ask-opencode.ts";
+import { modelFor, obstacleTo } from "../shared/forecast.ts";
 
 export interface ChosenModel {
   readonly name: ModelName;
@@ -22,19 +20,19 @@ type ModelLookup = { readonly known: Model } | { readonly why: string };
 const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
 
 /** What is known of a model, if it can be routed. Only the host knows which wire one of the user's own speaks. */
-function lookUp(situation: UserSituation, name: ModelName): ModelLookup {
+function lookUp(view: HostView | undefined, name: ModelName): ModelLookup {
   const ifKnown = (known: Model | undefined): ModelLookup =>
     known ? { known } : { why: "it is not known to take effort updates" };
   if (isAuto(name)) return { why: "Auto changes the model, and is compared as the arm auto" };
   if (name.provider === PROVIDER_ID) return ifKnown(gptModel(name.id));
   if (!name.provider) return { why: "it is not written as provider/model" };
 
-  const found = findModel(situation, name);
-  if (found.kind === "missing") return found;
-  if (found.kind === "unknown") return ifKnown(modelOf(name.id));
-  const routability = routabilityOf(found.model);
+  if (!view) return ifKnown(modelOf(name.id));
+  const model = view.models.get(modelKey(name));
+  if (!model) return { why: "OpenCode does not offer it" };
+  const routability = routabilityOf(model);
   if (!routability.routable) return routability;
-  return obstacleTo(found.model, situation.view) ?? { known: routability.model };
+  return obstacleTo(model, view) ?? { known: routability.model };
 }
 
 function substitute(cause: string): ChosenModel {
@@ -46,11 +44,11 @@ function substitute(cause: string): ChosenModel {
 }
 
 /** The model of `--model`, else the one that the user's next prompt would run on, else a default. */
-export function chooseModel(given: string | undefined, situation: UserSituation): ChosenModel {
-  const { view } = situation;
-  const name = given === undefined ? modelFor(view, view.agents[0]) : parseName(given);
-  if (!name) return substitute("You have no default model.");
-  const found = lookUp(situation, name);
+export function chooseModel(given: string | undefined, view: HostView | undefined): ChosenModel {
+  const name = given === undefined ? view && modelFor(view, view.agents[0]) : parseName(given);
+  if (!name)
+    return substitute(view ? "You have no default model." : "OpenCode could not be asked for your model.");
+  const found = lookUp(view, name);
   if ("known" in found)
     return { name: { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT }, ...found };
   if (given === undefined)
@@ -62,10 +60,10 @@ export function chooseModel(given: string | undefined, situation: UserSituation)
 }
 
 /** The other agents whose own model cannot be routed, as `name (provider/model)`. No log shows their requests. */
-export function unseenAgents(situation: UserSituation): string[] {
-  return situation.view.agents
+export function unseenAgents(view: HostView): string[] {
+  return view.agents
     .slice(1)
     .flatMap(({ name, model }) =>
-      model && !isAuto(model) && "why" in lookUp(situation, model) ? `${name} (${modelKey(model)})` : [],
+      model && !isAuto(model) && "why" in lookUp(view, model) ? `${name} (${modelKey(model)})` : [],
     );
 }

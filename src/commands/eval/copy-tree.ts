@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { UserFacingError } from "../../errors.ts";
-import { realPath } from "../shared/real-path.ts";
+import { realPath } from "../shared/system.ts";
 
 /** One thing to create in a copy. `path` and `target` are relative to the copy's root. */
 export type TreeEntry =

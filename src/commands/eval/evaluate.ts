@@ -2,7 +2,7 @@ import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
 import { formatName } from "../../hosts/opencode/models/names.ts";
 import { createTerminalRedactor } from "../../redaction/redactor.ts";
-import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
+import { STOP_SIGNALS } from "../shared/system.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
 import { renderText } from "./render-text.ts";

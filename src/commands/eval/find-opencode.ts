@@ -2,21 +2,15 @@ import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
 import { UserFacingError } from "../../errors.ts";
+import { configFolder, configPaths, pluginFolder } from "../../hosts/opencode/config/files.ts";
+import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
 import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
+import type { Variables } from "../../settings/paths.ts";
 import { expandHome } from "../../settings/paths.ts";
-import type { Variables } from "../../settings/table.ts";
 import { array, type Fields, fields, merge } from "../../values.ts";
-import { hostVersion } from "../shared/host-version.ts";
-import {
-  type ConfigFile,
-  configFolder,
-  configPaths,
-  pluginEntry,
-  pluginFolder,
-  readConfigFile,
-} from "../shared/opencode-config.ts";
-import { optionsInEffect } from "../shared/user-setup.ts";
+import { generationOf, hostVersion } from "../shared/ask-opencode.ts";
+import { type ConfigFile, pluginEntry, readConfigFile } from "../shared/user-setup.ts";
 import { withoutGitLocation } from "./git.ts";
 import type { ProcessSpec } from "./run-process.ts";
 
@@ -28,12 +22,12 @@ export interface InstalledOpenCode {
 }
 
 /** The agent runs in another folder, where a relative `{file:…}` would break. Expanding it would copy a key. */
-function withAbsoluteFileReferences({ path, config, text }: ConfigFile): ConfigFile {
+function withAbsoluteFileReferences({ path, config }: ConfigFile): ConfigFile {
   const anchor = (_: string, name: string): string => `{file:${resolve(dirname(path), expandHome(name))}}`;
   const moved: Fields = JSON.parse(JSON.stringify(config), (_, each: unknown) =>
     typeof each === "string" ? each.replace(/\{file:([^}]+)\}/g, anchor) : each,
   );
-  return { path, text, config: moved };
+  return { path, config: moved };
 }
 
 /**
@@ -59,14 +53,20 @@ export async function findOpenCode(
       "no_host",
       `"${program} --version" gave no version. Install OpenCode, or pass --opencode.`,
     );
-  const files = configPaths(variables, cwd).map((path) => withAbsoluteFileReferences(readConfigFile(path)));
+  const generation = generationOf(version);
+  const globalFolder = configFolder(variables, generation);
+  const files = configPaths(variables, cwd, generation).map((path) =>
+    withAbsoluteFileReferences(readConfigFile(path)),
+  );
   const entries = files.flatMap((file) => pluginEntry(file) ?? []);
   const entry = entries.at(-1);
   const spec = entry ? normalizeSpec(entry.spec, entry.file) : pathToFileURL(PACKAGE_ROOT).href;
-  const own = optionsInEffect(entry?.options ?? {}, entries);
+  const listed = entry?.options ?? {};
+  const global = entries.findLast(({ file }) => dirname(file) === globalFolder);
+  const own = inheritsGlobalOptions(listed) ? merge(global?.options, listed) : listed;
 
   // An attempt runs outside the user's project, where OpenCode would miss that project's providers.
-  const local = files.filter(({ path }) => dirname(path) !== configFolder(variables));
+  const local = files.filter(({ path }) => dirname(path) !== globalFolder);
   const providers = local.map(({ config: { provider, providers } }) => ({
     ...(provider ? { provider } : {}),
     ...(providers ? { providers } : {}),

@@ -1,5 +1,5 @@
 import { execaSync } from "execa";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 
 /** A git hook sets GIT_DIR and the like, which would point every git command at the user's own repository. */
 export function withoutGitLocation(variables: Variables): Variables {

@@ -9,9 +9,8 @@ import { expandHome } from "../../settings/paths.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { readValue } from "../../settings/table.ts";
 import type { Fields } from "../../values.ts";
-import { findCredentials } from "../shared/find-credentials.ts";
-import { readView } from "../shared/host/read-view.ts";
-import { situationOf } from "../shared/situation.ts";
+import { askOpenCode, generationOf } from "../shared/ask-opencode.ts";
+import { findCredentials } from "../shared/terminal.ts";
 import { readUserSetup } from "../shared/user-setup.ts";
 import { COMMON_OPTIONS, type EvalArm, readArms } from "./arms.ts";
 import { type ChosenModel, chooseModel, unseenAgents } from "./choose-model.ts";
@@ -116,12 +115,12 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
   const cap = readCap(flags.cap);
   const results = resolve(expandHome(flags.results));
   const tasks = readTasks(names);
-  const setup = readUserSetup();
-  const settings = setup.settings();
   const host = await findOpenCode(flags.opencode, process.env, process.cwd());
-  const { view } = await readView(host.version, host.program);
-  const situation = await situationOf(view, setup.files, undefined);
-  const chosen = chooseModel(flags.model, situation);
+  const setup = readUserSetup(generationOf(host.version));
+  const settings = setup.settings();
+  const answer = await askOpenCode(host.version, host.program);
+  const view = answer instanceof UserFacingError ? undefined : answer;
+  const chosen = chooseModel(flags.model, view);
   const model = chosen.name;
   checkModels(chosen, arms, settings, cap);
   const behaviour = Object.entries(settings).filter(
@@ -132,7 +131,7 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
     scheduled: schedule(tasks, arms, repeats),
     model,
     substitution: chosen.substitution,
-    unseenAgents: unseenAgents(situation),
+    unseenAgents: view ? unseenAgents(view) : [],
     host,
     cap,
     timeLimit,

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
 import { PACKAGE_ROOT } from "../../package-root.ts";
 import { expandHome } from "../../settings/paths.ts";
-import { readConfigFile } from "../shared/opencode-config.ts";
+import { readConfigFile } from "../shared/user-setup.ts";
 import { git } from "./git.ts";
 
 export interface Task {

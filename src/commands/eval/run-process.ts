@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { execa, execaSync } from "execa";
 import { errorLabel } from "../../errors.ts";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 
 export interface ProcessSpec {
   readonly program: string;

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { costOf } from "../../log/cost.ts";
 import type { LogEntry } from "../../log/reader.ts";
-import { addKnown } from "../shared/add-known.ts";
-import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
+import { addKnown, ranWithoutUpdates } from "../shared/log-figures.ts";
 import type { EvalArm } from "./arms.ts";
 
 const amount = z.number().nonnegative().nullable();

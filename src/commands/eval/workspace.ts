@@ -2,7 +2,7 @@ import { createHash, hash } from "node:crypto";
 import { closeSync, mkdirSync, openSync, readSync, rmSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { realPath } from "../shared/real-path.ts";
+import { realPath } from "../shared/system.ts";
 import { listTree, type TreeEntry, writeTree } from "./copy-tree.ts";
 import { git } from "./git.ts";
 import type { Task } from "./read-tasks.ts";

@@ -14,8 +14,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { diff, styleText } from "node:util";
+import { parse } from "jsonc-parser";
 import { errorLabel, UserFacingError } from "../../errors.ts";
+import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { readText } from "../../settings/files.ts";
+import { confirm, findCredentials, printable } from "../shared/terminal.ts";
 
 /** An edit to one file. A side that is absent has no such file. */
 export interface FileChange {
@@ -38,8 +42,50 @@ export function readForEdit(path: string): FileChange {
 
 export const isChange = ({ before, after }: FileChange): boolean => before !== after;
 
+/** What a new file starts as. `init --remove` deletes a file that is left as exactly this. */
+export const NEW_FILE = "{\n}\n";
+
+/** Shows the changes, has `explain` say what they mean, asks, and makes them. False under `--dry-run`. */
+export async function offerChanges(
+  changes: readonly FileChange[],
+  { yes, dryRun }: { readonly yes?: boolean; readonly dryRun?: boolean },
+  explain: () => void,
+): Promise<boolean> {
+  console.log(`${changes.map(describeChange).join("\n\n")}\n`);
+  explain();
+  changes.forEach(checkWritable);
+  if (dryRun) return false;
+  await confirm("Write this?", yes);
+  applyChanges(changes);
+  return true;
+}
+
+const MAX_SHOWN_CHARS = 400;
+/** A key's name with a reference, which is no secret. The group keeps it among the parts of a split. */
+const REFERENCE = /("\w+": "\{env:\w+\}")/;
+
+/** The changed lines alone. A line that only gains a comma may hold a key, so secrets are masked. */
+function describeChange({ path, before = "", after }: FileChange): string {
+  const heading = styleText("bold", printable(path));
+  if (after === undefined) return `${heading}\nThe file is deleted, as it holds nothing else.`;
+  const credentials = findCredentials([parse(before), process.env]);
+  const redactor = createTerminalRedactor(() => credentials);
+  const masked = (line: string): string =>
+    line
+      .replaceAll("\t", "  ")
+      .split(REFERENCE)
+      .map((part) => (REFERENCE.test(part) ? part : redactor.excerpt(part, MAX_SHOWN_CHARS)))
+      .join("");
+  const lines = diff(before.split(/\r?\n/), after.split(/\r?\n/)).flatMap(([sign, line]) =>
+    sign === 0
+      ? []
+      : styleText(sign < 0 ? "green" : "red", `${sign < 0 ? "+" : "-"} ${printable(masked(line))}`),
+  );
+  return [heading, ...lines].join("\n");
+}
+
 /** Throws unless the file is the user's to change. Replacing it would succeed even where writing to it would not. */
-export function checkWritable({ path }: FileChange): void {
+function checkWritable({ path }: FileChange): void {
   const refuse = (problem: string): never => {
     throw new UserFacingError("unwritable", `${path} ${problem}. Nothing was changed.`);
   };
@@ -64,7 +110,7 @@ export function isLink(path: string): boolean {
 }
 
 /** Makes all of the changes, or none. */
-export function applyChanges(changes: readonly FileChange[]): void {
+function applyChanges(changes: readonly FileChange[]): void {
   const edited = changes.find(({ path, before }) => readForEdit(path).before !== before);
   if (edited)
     throw new UserFacingError("changed", `${edited.path} has changed meanwhile, so it was left as it is.`);

@@ -1,124 +1,144 @@
+import { classifierUrl } from "../../classifiers/registry.ts";
 import { UserFacingError } from "../../errors.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
-import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
+import type { ModelName } from "../../hosts/opencode/models/names.ts";
+import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
-import { baseEffortForVariant } from "../shared/effort-remarks.ts";
-import { describeForecast, forecast } from "../shared/forecast.ts";
-import { viewFromFiles } from "../shared/host/from-files.ts";
-import { generationOf, type Reading, readView } from "../shared/host/read-view.ts";
-import { type HostView, modelKey } from "../shared/host/view.ts";
-import { hostVersion, isTooOld, OLDEST_HOST } from "../shared/host-version.ts";
-import { configPaths, readConfigFiles } from "../shared/opencode-config.ts";
-import { situationOf, type UserSituation } from "../shared/situation.ts";
-import { agrees, confirm, printable, tell } from "../shared/terminal.ts";
-import { changedDefault, lostModel, lostPlugins } from "./compare-views.ts";
-import { describeRouting } from "./describe-routing.ts";
-import { applyChanges, checkWritable, undoChanges } from "./file-changes.ts";
-import { chooseDestination, type Destination, planChanges } from "./plan-changes.ts";
-import { type InitFlags, modelFrom, optionsFor, settingsWith, specFrom } from "./read-flags.ts";
-import { showChanges } from "./show-changes.ts";
+import { askOpenCode, generationOf, type HostView, hostVersion, modelKey } from "../shared/ask-opencode.ts";
+import { baseEffortForVariant, checkRouting, printFinding } from "../shared/findings.ts";
+import { forecast, type Situation, situationOf } from "../shared/forecast.ts";
+import { agrees, printable, tell } from "../shared/terminal.ts";
+import { pluginEntry, readUserSetup } from "../shared/user-setup.ts";
+import type { InitFlags } from "./command.ts";
+import { offerChanges, undoChanges } from "./file-changes.ts";
+import { changesFor, type Plan, readPlan, settingsFor } from "./plan.ts";
 
-const UNCHECKED =
-  "So only the files were read: nothing has checked that the plugin loads, or which models your logins offer.";
+const MAX_NAMED_MODELS = 4;
 
 export async function init(flags: InitFlags): Promise<void> {
-  const files = readConfigFiles();
-  const model = modelFrom(flags);
   const version = await hostVersion();
-  if (version && isTooOld(version))
-    throw new UserFacingError(
-      "old_host",
-      `OpenCode ${version} is too old. Run "opencode upgrade" to get ${OLDEST_HOST} or later.`,
-    );
-  const generation = generationOf(version);
-  const destination = chooseDestination(flags.config, files, generation);
-  const flagged = optionsFor(flags, destination);
-  const byFlags = settingsWith(flagged, destination);
-  const wanted = { spec: specFrom(flags), options: flagged, model: model && formatName(model) };
-  const before = await readView(version);
-  const found = await situationOf({ ...before.view, model: model ?? before.view.model }, files, byFlags);
-
-  // Someone who only upgrades, or sets one option, gets nothing else.
-  const mayOffer = flagged.route || planChanges(destination, wanted, files, generation).length === 0;
-  const options = { ...flagged, ...(mayOffer && (await offerBaseEffort(found, destination, flags))) };
-  const settings = settingsWith(options, destination);
-  const situation = { ...found, settings };
-  const changes = planChanges(destination, { ...wanted, options }, files, generation);
-  if (changes.length === 0) {
-    console.log(printable(describeRouting(situation, settings)));
-    return tell(`${destination.file.path} lists the plugin already. Nothing to change.`);
-  }
-  const refusal = whyNotRunning(situation, model);
+  const setup = readUserSetup(generationOf(version));
+  const flagged = readPlan(flags, setup);
+  const { file, model } = flagged;
+  const byFlags = settingsFor(flagged, setup);
+  const before = await askOpenCode(version);
+  const isUnasked = before instanceof UserFacingError;
+  if (isUnasked && before.code === "old_host") throw before;
+  const found = isUnasked
+    ? undefined
+    : await situationOf({ ...before, model: model ?? before.model }, setup, byFlags);
+  const refusal = found && whyNotRunning(found, model);
   if (refusal) throw new UserFacingError("invalid_flag", `${refusal} Nothing was changed.`);
 
-  showChanges(changes);
-  console.log(`\n${printable(describeRouting(situation, settings))}`);
-  if (before.trouble) tell(`${before.trouble.message} ${UNCHECKED}`);
-  changes.forEach(checkWritable);
-  if (flags.dryRun) return;
-  await confirm("Write this?", flags.yes);
-  applyChanges(changes);
-
-  const isRead = configPaths(process.env, process.cwd()).includes(destination.file.path);
-  if (!isRead)
-    tell(`OpenCode does not read ${destination.file.path} when started here, so the change is unchecked.`);
-  // Without an answer before the edit, one after it could be compared with nothing.
-  const after = before.trouble
-    ? { view: viewFromFiles(readConfigFiles(), generation) }
-    : await readView(version);
-  const problem = await findProblem(before.view, after, { model, settings, isRead });
-  if (problem) {
-    undoChanges(changes);
-    throw new UserFacingError("undone", `${problem} So the change was undone.`);
+  // Someone who only upgrades, or sets one option, gets nothing else.
+  const mayOffer = found && (flagged.options.route || changesFor(flagged, setup).length === 0);
+  const offered = mayOffer && (await offerBaseEffort(found, flagged, flags));
+  const plan = { ...flagged, options: { ...flagged.options, ...offered } };
+  const settings = settingsFor(plan, setup);
+  function explain(): void {
+    if (found) describeRouting({ ...found, settings });
+    console.log(printable(describeExcerpts(settings)));
+    if (isUnasked)
+      tell(
+        `${before.message} So nothing has checked that the plugin loads, or which models run and are routed.`,
+      );
   }
-  if (model && isRead && (!after.view.model || modelKey(after.view.model) !== modelKey(model)))
-    tell("Another file sets the default model for this project, and wins here.");
+
+  const changes = changesFor(plan, setup);
+  if (changes.length === 0) {
+    explain();
+    const advice = isUnasked || before.hasPlugin ? "" : ' OpenCode does not load it, though: run "doctor".';
+    return tell(`${file.path} lists the plugin already. Nothing to change.${advice}`);
+  }
+  if (!(await offerChanges(changes, flags, explain))) return;
+
+  const edited = readUserSetup(setup.generation);
+  if (!edited.files.some(({ path }) => path === file.path))
+    tell(`OpenCode does not read ${file.path} when started here, so the change is unchecked.`);
+  // Without an answer before the edit, one after it could be compared with nothing.
+  else if (!isUnasked) {
+    const after = await askOpenCode(version);
+    const problem =
+      after instanceof UserFacingError
+        ? `With the plugin, ${after.message}`
+        : findProblem(before, await situationOf(after, edited, settings), model);
+    if (problem) {
+      undoChanges(changes);
+      throw new UserFacingError("undone", `${problem} So the change was undone.`);
+    }
+    if (model && "model" in after && (!after.model || modelKey(after.model) !== modelKey(model)))
+      tell("Another file sets the default model for this project, and wins here.");
+  }
   tell('Done. The command "doctor" checks the set-up, and "init --remove" takes the plugin out again.');
 }
 
 /** Someone who works with a variant would fall back to the model's default on clearing it. */
 async function offerBaseEffort(
-  situation: UserSituation,
-  { entry }: Destination,
+  situation: Situation,
+  { file }: Plan,
   { yes, dryRun }: InitFlags,
 ): Promise<Fields> {
   const baseEffort = baseEffortForVariant(situation);
   // With one more option, a project's entry would replace the global one.
-  if (!baseEffort || situation.settings?.baseEffort || inheritsGlobalOptions(entry?.options ?? {})) return {};
+  if (
+    !baseEffort ||
+    situation.settings?.baseEffort ||
+    inheritsGlobalOptions(pluginEntry(file)?.options ?? {})
+  )
+    return {};
   const question = `You work with the variant "${baseEffort}". Set baseEffort, so that your models are routed from ${baseEffort}?`;
   const isAsked = process.stdin.isTTY && !yes && !dryRun;
   return !isAsked || (await agrees(question)) ? { baseEffort } : {};
 }
 
-function whyNotRunning(situation: UserSituation, model: ModelName | undefined): string | undefined {
+function whyNotRunning(situation: Situation, model: ModelName | undefined): string | undefined {
   const outcome = model && forecast(situation, model);
-  return model && outcome?.kind === "cannot_run"
-    ? `${describeForecast(model, outcome)} ${outcome.fix}`
+  return outcome?.kind === "cannot_run" ? `${outcome.text} ${outcome.fix}` : undefined;
+}
+
+/** How the edit has left the user worse off, if it has. `model` is that of `--model`. */
+function findProblem(
+  before: HostView,
+  situation: Situation,
+  model: ModelName | undefined,
+): string | undefined {
+  const after = situation.view;
+  if (!after.hasPlugin)
+    return 'OpenCode did not load the plugin. Check --plugin and --config, and run "npm ci --omit=dev" in its folder.';
+  const lostPlugin = before.otherPlugins.find((spec) => !after.otherPlugins.includes(spec));
+  // A spec may be a URL with a token in it.
+  if (lostPlugin) return `OpenCode would no longer load ${lostPlugin.replace(/\/\/[^/@]*@/, "//")}.`;
+  const used = [after, ...after.agents].flatMap((each) => (each.model ? modelKey(each.model) : []));
+  const lostModel = used.find((key) => before.models.has(key) && !after.models.has(key));
+  if (lostModel) return `OpenCode would no longer have ${lostModel}.`;
+  if (model) return whyNotRunning(situation, model);
+  const [was, now] = [before, after].map((view) => view.model && modelKey(view.model));
+  return was && was !== now
+    ? `The default model would change from ${was} to ${now ?? "none"}. Name the one that you want with --model.`
     : undefined;
 }
 
-interface Expected {
-  readonly model: ModelName | undefined;
-  readonly settings: Settings;
-  /** The edited file is one that OpenCode reads here. */
-  readonly isRead: boolean;
+function describeRouting(situation: Situation): void {
+  console.log("With the plugin:");
+  for (const [subject, finding] of checkRouting(situation)) printFinding(subject, finding);
+  const routed = [...situation.view.models.values()].filter(
+    (model) => model.provider !== PROVIDER_ID && forecast(situation, model).kind === "routed",
+  );
+  for (const [provider, models] of Map.groupBy(routed, (model) => model.provider)) {
+    // The shortest ids are those of the models themselves, and the others of their modes, such as `-fast`.
+    const ids = models.map(({ id }) => id).sort((a, b) => a.length - b.length);
+    const more = ids.length > MAX_NAMED_MODELS ? ` and ${ids.length - MAX_NAMED_MODELS} more` : "";
+    console.log(printable(`Routed on ${provider}: ${ids.slice(0, MAX_NAMED_MODELS).join(", ")}${more}.`));
+  }
 }
 
-/** How the edit has left the user worse off, if it has. */
-async function findProblem(
-  before: HostView,
-  { view: after, trouble }: Reading,
-  { model, settings, isRead }: Expected,
-): Promise<string | undefined> {
-  if (trouble) return `With the plugin, ${trouble.message}`;
-  if (isRead && !after.pluginOptions)
-    return 'OpenCode did not load the plugin. Check --plugin and --config, and run "npm ci --omit=dev" in its folder.';
-  return (
-    lostPlugins(before, after) ??
-    lostModel(before, after) ??
-    (model
-      ? whyNotRunning(await situationOf(after, readConfigFiles(), settings), model)
-      : changedDefault(before, after))
+function describeExcerpts(settings: Settings): string {
+  const [steps, prompts] = [settings.classifier, settings.auto.classifier].map((name) =>
+    classifierUrl(name, settings),
   );
+  const forSteps = steps
+    ? `An excerpt of each routed step, with secrets masked, goes to ${steps}.`
+    : `The built-in rules choose the effort, so no excerpt of a step leaves this machine.${settings.keyless ? " Once JEV_API_KEY is set, excerpts go to Jev." : ""}`;
+  return prompts && prompts !== steps ? `${forSteps} Under Auto, each prompt goes to ${prompts}.` : forSteps;
 }

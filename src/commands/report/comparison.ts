@@ -1,5 +1,5 @@
 import { type Effort, isEffort } from "../../routing/effort.ts";
-import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
+import { ranWithoutUpdates } from "../shared/log-figures.ts";
 import {
   addCluster,
   addValue,

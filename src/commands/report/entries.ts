@@ -2,7 +2,7 @@ import { modelOf } from "../../catalogue/models.ts";
 import { costOf } from "../../log/cost.ts";
 import type { LogEntry } from "../../log/reader.ts";
 import { keyForAgent } from "../../settings/agents.ts";
-import { addKnown } from "../shared/add-known.ts";
+import { addKnown } from "../shared/log-figures.ts";
 import type { ReadLog } from "./read-logs.ts";
 
 // Which entries a report covers, and the sums and counts that its figures are made of.

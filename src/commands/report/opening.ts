@@ -3,7 +3,7 @@ import { addToStanding, explainQuota, explainStanding, type Standing } from "../
 import { isStep } from "../../log/reader.ts";
 import type { DecisionRecord } from "../../log/record.ts";
 import { EFFORTS, rank } from "../../routing/effort.ts";
-import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
+import { ranWithoutUpdates } from "../shared/log-figures.ts";
 import { type ComparisonFigures, type MeasureComparison, showsDifference } from "./comparison.ts";
 import { countBy, countOf, type Entries, type ReportEntry } from "./entries.ts";
 import { interruptions, whatWasLeftOut } from "./sections.ts";

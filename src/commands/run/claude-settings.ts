@@ -1,7 +1,7 @@
 import { globSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 import { type Fields, fields, parseFields } from "../../values.ts";
 import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { folderAndParents, isSamePath, readConfig } from "./config-files.ts";

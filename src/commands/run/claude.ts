@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../settings/files.ts";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 import { OTHER_TRANSPORT, readClaudeVariables } from "./claude-settings.ts";
 import { CannotRouteError, type ClientCommand, type ClientSetup, refuseUnroutedUse } from "./client.ts";
 import { findFlag } from "./find-options.ts";

@@ -1,6 +1,6 @@
 import { UserFacingError } from "../../errors.ts";
+import type { Variables } from "../../settings/paths.ts";
 import type { BorrowedHeader } from "../../settings/proxy.ts";
-import type { Variables } from "../../settings/table.ts";
 import { findFlag, firstOperand } from "./find-options.ts";
 
 export const CLIENT_NAMES = ["codex", "claude"] as const;

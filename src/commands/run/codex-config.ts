@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 import { type Fields, fields, merge, string } from "../../values.ts";
 import { CannotRouteError, type ClientCommand } from "./client.ts";
 import { folderAndParents, isSamePath, readConfig } from "./config-files.ts";

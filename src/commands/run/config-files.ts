@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { readText } from "../../settings/files.ts";
 import { type Fields, fields } from "../../values.ts";
-import { realPath } from "../shared/real-path.ts";
+import { realPath } from "../shared/system.ts";
 import { CannotRouteError } from "./client.ts";
 
 /** One of a client's files, which is empty if it does not exist. */

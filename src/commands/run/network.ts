@@ -1,6 +1,6 @@
 import { getCACertificates, setDefaultCACertificates } from "node:tls";
 import { readText } from "../../settings/files.ts";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 import type { ClientSetup } from "./client.ts";
 
 /** Makes this process reach the upstream as the client would: by its outbound proxy, trusting whom it trusts. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { execa } from "execa";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { STOP_SIGNALS } from "../shared/end-by-signal.ts";
+import { STOP_SIGNALS } from "../shared/system.ts";
 import type { ClientCommand } from "./client.ts";
 
 export type ClientExit = { readonly code: number } | { readonly signal: NodeJS.Signals };

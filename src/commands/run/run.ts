@@ -1,5 +1,5 @@
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { endBySignal } from "../shared/end-by-signal.ts";
+import { endBySignal } from "../shared/system.ts";
 import { tell } from "../shared/terminal.ts";
 import { readClaudeSetup } from "./claude.ts";
 import type { ClientCommand, ClientName } from "./client.ts";

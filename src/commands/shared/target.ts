@@ -1,52 +1,39 @@
 import { PROVIDER_ID } from "../../hosts/opencode/names.ts";
-import { storedLogins } from "../../hosts/opencode/v1/stored-logins.ts";
 import { findUpstream, type UpstreamAccess } from "../../hosts/opencode/v1/upstream.ts";
 import { withEnvFile } from "../../settings/files.ts";
-import { type ProxySettings, readProxySettings } from "../../settings/proxy.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import { type Fields, fields, string } from "../../values.ts";
-import { plainAddress } from "./upstream-access.ts";
+import { generationOf, hostVersion } from "./ask-opencode.ts";
 import { readUserSetup, type UserSetup } from "./user-setup.ts";
 
-/** The plugin or the proxy, as it would run from here. Its methods throw a `SettingsError` on wrong settings. */
+/** What `doctor` and `cache-check` look at: the plugin, or else the proxy, whose settings are in `process.env`. */
 export interface Target {
-  readonly kind: "plugin" | "proxy";
+  /** Where the settings come from, in words for the user. */
   readonly source: string;
-  readonly setup?: UserSetup;
-  settings(): Settings | ProxySettings;
-  upstream(): Promise<UpstreamAccess>;
+  readonly plugin?: { readonly setup: UserSetup; readonly version: string | undefined };
 }
 
 /** The proxy if asked for, or if UPSTREAM_BASE_URL is set and no configuration lists the plugin. Else the plugin. */
-export function findTarget(proxy: boolean | undefined): Target {
-  const setup = proxy ? undefined : readUserSetup();
-  if (setup && (setup.entry || !process.env.UPSTREAM_BASE_URL)) {
-    return {
-      kind: "plugin",
-      source: setup.source,
-      setup,
-      settings: setup.settings,
-      upstream: async () => pluginUpstream(setup.providers, setup.settings(), storedLogins()),
-    };
+export async function findTarget(proxy: boolean | undefined): Promise<Target> {
+  if (proxy) {
+    Object.assign(process.env, withEnvFile(process.env));
+    return { source: "the proxy's variables, then .env" };
   }
-  if (proxy) Object.assign(process.env, withEnvFile(process.env));
-  const settings = () => readProxySettings(process.env);
-  return {
-    kind: "proxy",
-    source: proxy ? "the proxy's variables, then .env" : "the proxy's variables",
-    settings,
-    upstream: async () => ({ baseUrl: settings().upstreamBaseURL, apiKey: settings().upstreamApiKey }),
-  };
+  const version = await hostVersion();
+  const setup = readUserSetup(generationOf(version));
+  return setup.entry || !process.env.UPSTREAM_BASE_URL
+    ? { source: setup.source, plugin: { setup, version } }
+    : { source: "the proxy's variables" };
 }
 
 /**
  * What to tell a user who has probably left out `--proxy`. That is not assumed, since a project's `.env` could
  * then have their key sent anywhere.
  */
-export function whyProxyMayBeMeant({ setup }: Target): string | undefined {
+export function whyProxyMayBeMeant({ plugin }: Target): string | undefined {
   try {
-    if (!setup || setup.entry || !withEnvFile({}).UPSTREAM_BASE_URL) return undefined;
+    if (!plugin || plugin.setup.entry || !withEnvFile({}).UPSTREAM_BASE_URL) return undefined;
   } catch {
     // A `.env` that the proxy could not read is some other program's.
     return undefined;
@@ -76,4 +63,28 @@ export async function pluginUpstream(
   throw new SettingsError(
     "The baseURL of openai, or OPENAI_BASE_URL, is not an http:// or https:// URL. Correct it.",
   );
+}
+
+// A provider's address and headers come from OpenCode's configuration, where nothing has checked them.
+
+/** An http or https URL without its password and query, and so safe to show. Nothing for any other text. */
+export function plainAddress(text: string): string | undefined {
+  const url = URL.parse(text);
+  return url && /^https?:$/.test(url.protocol) ? url.origin + url.pathname.replace(/\/+$/, "") : undefined;
+}
+
+/** The provider's own headers. Throws a `SettingsError` if one cannot be sent. */
+export function providerHeaders({ headers = {} }: UpstreamAccess): Record<string, string> {
+  const checked = new Headers();
+  for (const [name, value] of Object.entries(headers)) {
+    try {
+      checked.append(name, String(value));
+    } catch {
+      // The error would quote the value, which may be a key.
+      throw new SettingsError(
+        `The header "${name}" holds a line break, or another character that cannot be sent.`,
+      );
+    }
+  }
+  return Object.fromEntries(checked);
 }

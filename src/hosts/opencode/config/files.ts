@@ -13,23 +13,31 @@ import { hasPluginName, PLUGIN_ID } from "../names.ts";
 /** A reference outside any string or comment, as in `"timeout": {env:WAIT}`. The other branches skip those. */
 const BARE_REFERENCE = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|(\{(?:env|file):[^}\n]+\})/g;
 
-export function configFolder({ XDG_CONFIG_HOME }: Variables): string {
+/** OpenCode's major version. Where it is not known, the files of either count. */
+export type Generation = 1 | 2;
+
+/** The global folder. On OpenCode 2 `OPENCODE_CONFIG_DIR` replaces it, where OpenCode 1 reads both. */
+export function configFolder(variables: Variables, generation?: Generation): string {
+  const { OPENCODE_CONFIG_DIR, XDG_CONFIG_HOME } = variables;
+  if (generation === 2 && OPENCODE_CONFIG_DIR) return resolve(OPENCODE_CONFIG_DIR);
   return join(XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
 }
 
 /** The folders in which OpenCode looks for its files when started in `cwd`. Later ones win. */
-export function configFolders(variables: Variables, cwd: string): string[] {
+export function configFolders(variables: Variables, cwd: string, generation?: Generation): string[] {
+  // OpenCode 2 looks above a repository's root as well.
+  const isTop = (folder: string): boolean =>
+    dirname(folder) === folder || (generation === 1 && existsSync(join(folder, ".git")));
   const project = [resolve(cwd)];
-  for (let top = resolve(cwd); !existsSync(join(top, ".git")) && dirname(top) !== top; top = dirname(top))
-    project.unshift(dirname(top));
+  for (let top = resolve(cwd); !isTop(top); top = dirname(top)) project.unshift(dirname(top));
   if (isOn(variables.OPENCODE_DISABLE_PROJECT_CONFIG)) project.length = 0;
   const { OPENCODE_CONFIG_DIR } = variables;
   return [
     ...new Set([
-      configFolder(variables),
+      configFolder(variables, generation),
       ...project,
-      ...[homedir(), ...project].map((folder) => join(folder, ".opencode")),
-      ...(OPENCODE_CONFIG_DIR ? [resolve(cwd, OPENCODE_CONFIG_DIR)] : []),
+      ...(generation === 2 ? project : [homedir(), ...project]).map((folder) => join(folder, ".opencode")),
+      ...(OPENCODE_CONFIG_DIR ? [resolve(OPENCODE_CONFIG_DIR)] : []),
     ]),
   ];
 }
@@ -39,23 +47,22 @@ export function isOn(value: string | undefined): boolean {
   return SWITCH.get(value?.trim().toLowerCase() ?? "") === true;
 }
 
-export function pathsOf(
-  name: "opencode" | "tui",
-  named: string | undefined,
-  variables: Variables,
-  cwd: string,
-): string[] {
-  const [global = [], ...others] = configFolders(variables, cwd).map((folder) =>
+/** The files called `name` in `folders`. The one that a variable has `named` comes after the global ones. */
+export function pathsOf(name: string, named: string | undefined, folders: readonly string[]): string[] {
+  const [global = [], ...others] = folders.map((folder) =>
     ["json", "jsonc"].map((extension) => join(folder, `${name}.${extension}`)),
   );
-  const paths = [...global, ...(named ? [resolve(cwd, named)] : []), ...others.flat()];
+  const paths = [...global, ...(named ? [resolve(named)] : []), ...others.flat()];
   return [...new Set(paths)].filter((path) => existsSync(path));
 }
 
 /** The files that OpenCode reads when started in `cwd`. Later ones win. */
-export function configPaths(variables: Variables, cwd: string): string[] {
-  const oldest = [join(configFolder(variables), "config.json")].filter((path) => existsSync(path));
-  return [...oldest, ...pathsOf("opencode", variables.OPENCODE_CONFIG, variables, cwd)];
+export function configPaths(variables: Variables, cwd: string, generation?: Generation): string[] {
+  const oldest = generation === 2 ? [] : [join(configFolder(variables), "config.json")].filter(existsSync);
+  return [
+    ...oldest,
+    ...pathsOf("opencode", variables.OPENCODE_CONFIG, configFolders(variables, cwd, generation)),
+  ];
 }
 
 /** A file's configuration, with its references expanded. */

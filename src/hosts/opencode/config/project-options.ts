@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Fields, merge } from "../../../values.ts";
-import { configFolder, isThisPlugin, readConfig, readListed } from "./files.ts";
+import { type Fields, merge } from "../../values.ts";
+import { configFolder, type Generation, isThisPlugin, readConfig, readListed } from "./config-files.ts";
 
 // Where a project lists the plugin again, both hosts pass its options alone and drop the global entry's.
 
@@ -16,9 +16,14 @@ export function inheritsGlobalOptions(given: Fields): boolean {
   return names.length > 0 && names.every((name) => PROJECT_OPTIONS.includes(name));
 }
 
-export function withGlobalOptions(given: Fields, variables: NodeJS.ProcessEnv = process.env): Fields {
+export function withGlobalOptions(
+  given: Fields,
+  variables: NodeJS.ProcessEnv,
+  generation: Generation,
+): Fields {
   if (!inheritsGlobalOptions(given)) return given;
-  const entries = GLOBAL_FILES.flatMap((name) => optionsIn(join(configFolder(variables), name), variables));
+  const folder = configFolder(variables, generation);
+  const entries = GLOBAL_FILES.flatMap((name) => optionsIn(join(folder, name), variables));
   return merge(entries.at(-1), given);
 }
 

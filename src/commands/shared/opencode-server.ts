@@ -1,14 +1,18 @@
 import type { ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { Agent, RetryAgent, request } from "undici";
-import { errorLabel, UserFacingError } from "../../../errors.ts";
-import { fields, parseFields, string } from "../../../values.ts";
-import { endBySignal, STOP_SIGNALS } from "../end-by-signal.ts";
-import type { Generation } from "../opencode-config.ts";
-import { prepareToUndoHostWrites } from "./undo-host-writes.ts";
-import type { AskHost } from "./view.ts";
+import { errorLabel, UserFacingError } from "../../errors.ts";
+import { configPaths, type Generation } from "../../hosts/opencode/config/files.ts";
+import { fields, parseFields, string } from "../../values.ts";
+import { endBySignal, STOP_SIGNALS } from "./system.ts";
+import { definitionFolders } from "./user-setup.ts";
+
+/** Reads one path of the host's HTTP API. */
+export type AskHost = (path: string) => Promise<unknown>;
 
 /** Long enough for OpenCode to install a plugin, or to give up on a registry that it cannot reach. */
 const DEADLINE_MS = 120_000;
@@ -110,4 +114,38 @@ function addressOf(child: ChildProcess, signal: AbortSignal): Promise<string> {
     });
     signal.addEventListener("abort", reject);
   });
+}
+
+const SCHEMA_LINE = '\n  "$schema": "https://opencode.ai/config.json",';
+
+/**
+ * OpenCode 1 saves every file that it reads again, with a `$schema` and as UTF-8, and puts a `.gitignore` in each
+ * of its folders. Notes how things stand, and returns the function that puts them back.
+ */
+function prepareToUndoHostWrites(): () => void {
+  const files = configPaths(process.env, process.cwd(), 1).map((path) => ({
+    path,
+    bytes: readFileSync(path),
+    stats: statSync(path),
+  }));
+  const folders = definitionFolders(1).filter((folder) => !existsSync(join(folder, ".gitignore")));
+  const counts = new Map(folders.map((folder) => [folder, entriesOf(folder).length]));
+
+  return () => {
+    for (const { path, bytes, stats } of files.filter((file) => existsSync(file.path))) {
+      const now = readFileSync(path);
+      // Any other change is the user's own, made in the meantime.
+      const byHost = now.toString().replace(SCHEMA_LINE, "").trimStart() === bytes.toString().trimStart();
+      if (now.equals(bytes) || !byHost) continue;
+      writeFileSync(path, bytes);
+      if (stats.uid === process.getuid?.()) utimesSync(path, stats.atime, stats.mtime);
+    }
+    // Where it has also installed packages, the `.gitignore` has to stay with them.
+    for (const [folder, count] of counts)
+      if (entriesOf(folder).length === count + 1) rmSync(join(folder, ".gitignore"), { force: true });
+  };
+}
+
+function entriesOf(folder: string): string[] {
+  return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
 }

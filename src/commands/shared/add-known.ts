@@ -1,4 +1,0 @@
-/** Adds figures of which either may be unknown. The total stays `null`, and not 0, until one part is known. */
-export function addKnown(total: number | null, part: number | null): number | null {
-  return part === null ? total : (total ?? 0) + part;
-}
