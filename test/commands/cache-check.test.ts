@@ -1,9 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { cacheCheckCommand } from "../../src/commands/cache-check/command.ts";
+import { doctorCommand } from "../../src/commands/doctor/command.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { effortOf, isUpdate } from "../fakes/openai-rules.ts";
 import { json } from "../fakes/server.ts";
+import { inProcess } from "../support/in-process.ts";
 import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
@@ -12,11 +15,18 @@ async function check(args, gateway = () => {}) {
   const upstream = closing(await fakeOpenAI({ keys: ["dummy"] }));
   upstream.intercept = ({ body }) => void gateway(body, upstream);
   const env = { UPSTREAM_BASE_URL: upstream.baseUrl, UPSTREAM_AUTH: "bearer", UPSTREAM_API_KEY: "dummy" };
-  const result = await cli(["cache-check", ...args], { env }).exited();
+  const result = await inProcess(cacheCheckCommand, args, { env });
   return { ...result, sent: upstream.requests.length, failed: result.stdout.match(/(?<=^FAIL +)\w+/gm) };
 }
 
 const strip = (body) => Object.assign(body, { input: body.input.filter((item) => !isUpdate(item)) });
+
+test("the installed command checks the router's own requests", async () => {
+  expect(await cli(["cache-check"]).exited()).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^pass/),
+  });
+});
 
 test("sends nothing without --live, or without a yes", async () => {
   expect(await check([])).toMatchObject({
@@ -61,7 +71,7 @@ test("sends the provider's own headers, and shows no credential that an error qu
     headers: { "x-team-key": "plain-team" },
   };
   writeFileSync(join(cwd, "opencode.json"), JSON.stringify({ provider: { openai: { options } } }));
-  const { code, output } = await cli(["cache-check", "--live", "--yes"], { cwd }).exited();
+  const { code, output } = await inProcess(cacheCheckCommand, ["--live", "--yes"], { cwd });
   expect([code, upstream.requests[0].headers["x-team-key"]]).toEqual([1, "plain-team"]);
   expect(output).toContain("Not valid");
   expect(output).not.toContain("plain-");
@@ -72,8 +82,8 @@ test("where only .env names an upstream, nothing goes to another, and --proxy is
   const cwd = scratch();
   writeFileSync(join(cwd, ".env"), `UPSTREAM_BASE_URL=${gateway.baseUrl}\n`);
   const env = { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: openai.baseUrl };
-  const { code, stderr } = await cli(["cache-check", "--live", "--yes"], { env, cwd }).exited();
+  const { code, stderr } = await inProcess(cacheCheckCommand, ["--live", "--yes"], { env, cwd });
   expect([code, gateway.requests, openai.requests]).toEqual([1, [], []]);
   expect(stderr).toContain("Add --proxy");
-  expect((await cli(["doctor"], { env, cwd }).exited()).stdout).toMatch(/^note +Proxy.*Add --proxy/);
+  expect((await inProcess(doctorCommand, [], { env, cwd })).stdout).toMatch(/^note +Proxy.*Add --proxy/);
 });

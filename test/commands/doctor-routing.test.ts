@@ -1,20 +1,21 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { doctorCommand } from "../../src/commands/doctor/command.ts";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
 import { stripping } from "../fakes/gateway.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
+import { fakeOpenCode } from "../fakes/opencode.ts";
 import { fakeOpenRouter } from "../fakes/openrouter.ts";
 import { json } from "../fakes/server.ts";
 import { trap } from "../fakes/trap.ts";
 import { ROOT } from "../hosts/programs.ts";
+import { inProcess } from "../support/in-process.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { cli } from "../support/serve.ts";
 
 const SOL = "openai/gpt-6-sol";
 const ROUTE = { route: true };
 
-/** Its `opencode` gives only a version, so `doctor` works from the files. The host tests ask the real one. */
 async function doctor({ config, options, files, env, args = [] }) {
   const home = scratch();
   const openai = closing(await fakeOpenAI());
@@ -29,11 +30,11 @@ async function doctor({ config, options, files, env, args = [] }) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     if (content !== null) writeFileSync(join(home, name), JSON.stringify(content));
   }
-  writeFileSync(join(home, "opencode"), "#!/bin/sh\necho 1.19.5\n", { mode: 0o755 });
-  const result = await cli(["doctor", ...args], {
+  closing(await fakeOpenCode(home));
+  const result = await inProcess(doctorCommand, args, {
     cwd: join(home, "project"),
     env: { HOME: home, PATH: home, OPENAI_API_KEY: "dummy", ...outside.env, ...env },
-  }).exited();
+  });
   expect(result.output).not.toContain("dummy");
   expect(openai.requests.map(({ path }) => path)).not.toContain("/v1/responses");
   return result;
@@ -63,14 +64,19 @@ test("answers for the next prompt first, and then for each agent", async () => {
   ]).toEqual([
     0,
     [
-      `ok    Next prompt build, on the default model: ${SOL} is routed. Own effort medium, range low to high.`,
+      `ok    Next prompt build: ${SOL} is routed. Own effort medium, range low to high.`,
       `ok    Agent       plan: ${SOL} is routed. Own effort low, range low to medium.`,
       "ok    Agent       deep: jev-router/gpt-6-astra#max is pinned at max by agent.deep.",
       expect.stringMatching(/^note +Agent +old: openai\/gpt-5 is not routed/),
       `note  On screen   The terminal UI starts with the variant "high": ${SOL}#high is pinned at high by its variant.`,
-      expect.stringMatching(/^note +Host/),
+      expect.stringMatching(/^ok +Host/),
     ],
   ]);
+});
+
+test("agents that fare alike share one line, and nothing is said twice", async () => {
+  const { stdout } = await doctor({ config: { model: SOL, agent: { explore: {} } }, options: ROUTE });
+  expect(stdout.match(/.* is routed/g)).toEqual([`ok    Next prompt build, plan, explore: ${SOL} is routed`]);
 });
 
 const remembering = (variant) => ({ ".local/state/opencode/model.json": { variant: { [SOL]: variant } } });
@@ -120,7 +126,7 @@ test.each([
       config: { agent: { "Sisyphus - ultraworker": {} } },
       options: { agents: { sisyphus: { maxEffort: "low" }, Plan: {}, biuld: {} } },
     },
-    /ultraworker: .* always low\.\nnote +Agent +agents\.biuld matches no agent.*\n.*\nnote +Host/,
+    /ultraworker: .* always low\.\nnote +Agent +agents\.biuld matches no agent.*\n.*\nok +Host/,
   ],
 ])("shows %s", async (_, { config, options, files }, pattern) => {
   const result = await doctor({
@@ -157,7 +163,7 @@ test.each([
   [
     "a project that overrides the model",
     { config: { model: "jev-router/gpt-6-sol" }, files: { "project/opencode.json": { model: SOL } } },
-    /Next prompt .* overrides your global set-up, in which jev-router\/gpt-6-sol is routed.\n.*project\/opencode\.json/,
+    /Next prompt .*project\/opencode\.json overrides your global set-up/,
   ],
   [
     "a project that lists the plugin without route",
@@ -169,15 +175,11 @@ test.each([
     { config: custom("@ai-sdk/openai-compatible", "http://localhost:1", "gpt-6-sol"), options: ROUTE },
     /Next prompt .* through the Chat Completions API/,
   ],
-  [
-    "a misspelt model",
-    { config: { model: "jev-router/gpt-6-astro" } },
-    /Next prompt .* there is no such model/,
-  ],
+  ["a misspelt model", { config: { model: "jev-router/gpt-6-astro" } }, /Next prompt .* does not offer it/],
   [
     "an agent's misspelt model",
     { config: { model: SOL, agent: { x: { model: "jev-router/gpt-6-astro" } } } },
-    /Agent +x: .* no such model/,
+    /Agent +x: .* does not offer it/,
   ],
   [
     "the variant on an older model",
@@ -187,7 +189,7 @@ test.each([
   [
     "an allow-list without jev-router",
     { config: { model: "jev-router/gpt-6-sol", enabled_providers: ["openai"] } },
-    /Next prompt .* enabled_providers leaves it out/,
+    /Next prompt .* does not offer it.*\n.*enabled_providers/,
   ],
   [
     "a misspelt model for a tier",
@@ -195,7 +197,7 @@ test.each([
       config: { model: "jev-router/gpt-auto" },
       options: { auto: { models: { complex: "jev-router/gpt-6-astro" } } },
     },
-    /Auto +complex: .* no such model.\n +Fix: Check auto.models.complex/,
+    /Auto +auto.models.complex: .* does not offer it/,
   ],
   [
     "a misspelt name of a tier",
@@ -226,7 +228,7 @@ test.each([
   [
     "an entry that another file hides",
     { files: { ".config/opencode/opencode.jsonc": { plugin: [] } } },
-    /Plugin +OpenCode 1 does not read the list/,
+    /Plugin +OpenCode does not load the plugin, although/,
   ],
 ])("fails %s", async (_, setup, pattern) => {
   const { code, stdout } = await doctor(setup);
@@ -252,7 +254,11 @@ test.each([
       config: {
         model: `openrouter/${SOL}`,
         provider: {
-          openrouter: { npm: "@openrouter/ai-sdk-provider", options: { baseURL, apiKey: "dummy" } },
+          openrouter: {
+            npm: "@openrouter/ai-sdk-provider",
+            options: { baseURL, apiKey: "dummy" },
+            models: { [SOL]: {} },
+          },
         },
       },
       options: ROUTE,
@@ -261,7 +267,10 @@ test.each([
 ])("checks %s for stripped updates, with one request", async (_, start, setup) => {
   const fake = closing(await start());
   const passing = await doctor(setup(fake.baseUrl));
-  expect([passing.code, passing.stdout]).toEqual([0, expect.stringContaining("passes effort updates on")]);
+  expect([passing.code, passing.stdout]).toEqual([
+    0,
+    expect.stringContaining("does not strip effort updates"),
+  ]);
   expect(passing.stdout).not.toContain("cache-check");
   expect([fake.checks.length, fake.requests.filter(({ method }) => method === "POST")]).toEqual([1, []]);
 
@@ -277,7 +286,7 @@ test("points to cache-check only where the check could not tell", async () => {
   fake.gateway = ({ method }, response) => method === "POST" && !json(response, 429, {});
   expect(await doctor(viaProxy(fake.baseUrl))).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/answered 429, which does not tell.*\n.*cache-check --live --proxy/),
+    stdout: expect.stringMatching(/answered 429, so it may or may not strip.*\n.*cache-check --live --proxy/),
   });
 });
 
@@ -286,7 +295,7 @@ test("names a provider that rejects its key, or is down", async () => {
   const check = () => doctor(viaProvider("@ai-sdk/openai", "gpt-6-sol")(fake.baseUrl));
   expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("rejected its key") });
   await fake.close();
-  expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("is unreachable") });
+  expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining("cannot be reached") });
 });
 
 test("a project's entry that only bounds agents keeps the global options", async () => {

@@ -3,20 +3,21 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { Redis } from "ioredis";
 import { expect, test } from "vitest";
+import { doctorCommand } from "../../src/commands/doctor/command.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { ROOT } from "../hosts/programs.ts";
 import { longEntry } from "../stores/long-entries.ts";
+import { inProcess } from "../support/in-process.ts";
 import { redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { cli } from "../support/serve.ts";
 
 const PAGE = 4096;
 
 async function doctor(stateDir, variables = {}) {
   const upstream = closing(await fakeOpenAI());
   const env = { UPSTREAM_BASE_URL: upstream.baseUrl, JEV_STATE_DIR: stateDir, ...variables };
-  const result = await cli(["doctor", "--proxy"], { env }).exited();
+  const result = await inProcess(doctorCommand, ["--proxy"], { env });
   expect(result.output).not.toContain("dummy");
   return result;
 }

@@ -14,8 +14,11 @@ import {
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
+import { initCommand } from "../../src/commands/init/command.ts";
+import { fakeOpenCode } from "../fakes/opencode.ts";
 import { ROOT } from "../hosts/programs.ts";
-import { scratch } from "../support/scratch.ts";
+import { inProcess } from "../support/in-process.ts";
+import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
 const COMMENTED =
@@ -25,7 +28,7 @@ const [JSON_FILE, JSONC, TUI] = ["opencode.json", "opencode.jsonc", "tui.json"].
 );
 const ENTRY = [ROOT, { route: true }];
 
-/** A home with these files. With a `version`, its `opencode` prints that and answers nothing else. */
+/** A home with these files. With a `version`, it has a fake OpenCode. */
 function home(files, version) {
   const root = scratch();
   const at = (name) => join(root, name);
@@ -36,14 +39,18 @@ function home(files, version) {
       typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
     );
   }
-  if (version) writeFileSync(at("opencode"), `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
+  const host = version && fakeOpenCode(root, version);
+  if (host) closing({ close: async () => (await host).close() });
   const text = (name) => readFileSync(at(name), "utf8");
   return {
     at,
     text,
     json: (name) => parse(text(name).replace("\ufeff", "")),
-    init: (args, env) =>
-      cli(["init", ...args], { cwd: at("project"), env: { HOME: root, PATH: root, ...env } }).exited(),
+    host,
+    async init(args, env) {
+      await host;
+      return inProcess(initCommand, args, { cwd: at("project"), env: { HOME: root, PATH: root, ...env } });
+    },
     bytes: () =>
       Object.fromEntries(
         globSync([".config/**", "project/**", "project/.opencode/**"], { cwd: root })
@@ -57,7 +64,7 @@ test("adds the plugin with route, changes no model, keeps comments and links, an
   const { init, text, json, at } = home({ dotfile: COMMENTED, [TUI]: "{}" });
   symlinkSync(at("dotfile"), at(JSONC));
   const { code, output } = await init(["--yes"], { JEV_API_KEY: "hunter2" });
-  expect([code, output]).toEqual([0, expect.stringContaining("openai/gpt-6-sol is routed")]);
+  expect([code, output]).toEqual([0, expect.not.stringContaining("is routed")]);
   expect(output).toMatch(
     /goes to https:\/\/api\.typesafe\.ai[\s\S]*No opencode is on PATH\. .*nothing has checked/,
   );
@@ -89,16 +96,15 @@ test("says which agents will be routed", async () => {
     old: { model: "openai/gpt-5" },
     far: { model: "groq/x" },
   };
-  const { stdout } = await home({ [JSON_FILE]: { model: "anthropic/claude-opus-5-5", agent } }).init([
-    "--dry-run",
-  ]);
-  expect(stdout).toContain(
-    "default model, build: anthropic/claude-opus-5-5 is routed, but little will change.",
-  );
+  const { stdout } = await home(
+    { [JSON_FILE]: { model: "anthropic/claude-opus-5-5", agent } },
+    "1.19.5",
+  ).init(["--dry-run"]);
+  expect(stdout).toContain("Next prompt build: anthropic/claude-opus-5-5 is routed, but little will change.");
   expect(stdout).toMatch(/plan: .* Own effort low, range low to medium/);
   expect(stdout).toMatch(/keep your own effort for nearly every turn.* With JEV_API_KEY/);
   expect(stdout).toContain("old: openai/gpt-5 is not routed, because only GPT-6");
-  expect(stdout).toContain("far: Only OpenCode can tell");
+  expect(stdout).toContain("far: groq/x cannot run");
   expect(stdout).toContain("no excerpt of a step leaves this machine");
 });
 
@@ -111,24 +117,30 @@ test.each([
 ])(
   "with the remembered variant high, %s ends with the right baseEffort",
   async (_, listed, args, expected) => {
-    const model = "jev-router/gpt-6-sol";
-    const { init, json } = home({
-      [JSON_FILE]: { model, plugin: listed ? [[ROOT, listed]] : [] },
-      [TUI]: { plugin: [ROOT] },
-      ".local/state/opencode/model.json": { variant: { [model]: "high" } },
-    });
+    const model = "openai/gpt-6-sol";
+    const { init, json } = home(
+      {
+        [JSON_FILE]: { model, plugin: listed ? [[ROOT, listed]] : [] },
+        [TUI]: { plugin: [ROOT] },
+        ".local/state/opencode/model.json": { variant: { [model]: "high" } },
+      },
+      "1.19.5",
+    );
     const { stdout } = await init(["--yes", ...args], { OPENAI_API_KEY: "dummy" });
     expect(json(JSON_FILE).plugin[0][1].baseEffort).toBe(expected);
-    expect(stdout).toContain("Clear the variant");
+    expect(stdout.includes("Clear the variant")).toBe(!listed?.agents);
   },
 );
 
 test("in a project that only bounds an agent, describes the global options too", async () => {
-  const { init } = home({
-    [JSON_FILE]: { model: "openai/gpt-6-sol", plugin: [ENTRY] },
-    [TUI]: { plugin: [ROOT] },
-    "project/opencode.json": { plugin: [[ROOT, { agents: { plan: { minEffort: "high" } } }]] },
-  });
+  const { init } = home(
+    {
+      [JSON_FILE]: { model: "openai/gpt-6-sol", plugin: [ENTRY] },
+      [TUI]: { plugin: [ROOT] },
+      "project/opencode.json": { plugin: [[ROOT, { agents: { plan: { minEffort: "high" } } }]] },
+    },
+    "1.19.5",
+  );
   expect((await init([])).output).toMatch(/plan: .* is routed.* always high[\s\S]*Nothing to change/);
 });
 
@@ -315,7 +327,14 @@ test.each([
   ],
   ["where plugin is no list", { [JSONC]: { plugin: "other" } }, ["-y"], 1, "must be written as a list"],
   ["given a model with no provider", {}, model("gpt-6-sol"), 1, "provider/model"],
-  ["given a misspelt model", {}, model("jev-router/gpt-6-astro"), 1, "there is no such model"],
+  [
+    "given a misspelt model",
+    {},
+    model("jev-router/gpt-6-astro"),
+    1,
+    "OpenCode does not offer it",
+    { OPENAI_API_KEY: "dummy" },
+  ],
   ["given a model with no key", {}, model("jev-router/gpt-6-sol"), 1, "There is no key for OpenAI"],
   [
     "given a model that the login cannot use",
@@ -329,12 +348,12 @@ test.each([
     { [JSONC]: { enabled_providers: ["anthropic"] } },
     model("openai/gpt-6-sol"),
     1,
-    "enabled_providers leaves it out",
+    "OpenCode does not offer it",
   ],
-])("changes nothing %s", async (_, files, args, code, message) => {
+])("changes nothing %s", async (_, files, args, code, message, env = {}) => {
   const { init, bytes } = home({ [JSONC]: COMMENTED, ...files }, "1.19.5");
   const before = bytes();
-  expect(await init(args)).toMatchObject({ code, output: expect.stringContaining(message) });
+  expect(await init(args, env)).toMatchObject({ code, output: expect.stringContaining(message) });
   expect(bytes()).toEqual(before);
 });
 
@@ -359,22 +378,57 @@ test("leaves a dangling link as it is", async () => {
   expect([readlinkSync(at(JSON_FILE)), text(TUI)]).toEqual([at("unmounted/opencode.json"), "{}"]);
 });
 
-/** An OpenCode 2 that is still loading when it is first asked, and has nothing to list. */
-const SLOW_HOST = `#!${process.execPath}
-if (process.argv[2] === "--version") console.log("2.2.5");
-else {
+test("waits for an OpenCode 2 that is still loading, and refuses a model that it lacks", async () => {
+  const { init, host } = home({}, "2.2.5");
   let asked = 0;
-  const server = require("node:http").createServer((_, response) => response.writeHead(asked++ < 2 ? 503 : 200).end("[]"));
-  server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: "http://127.0.0.1:" + server.address().port })));
-}`;
-
-test("waits for a host that is slow to start, and refuses a model that it lacks", async () => {
-  const { init, at } = home({ opencode: SLOW_HOST });
-  chmodSync(at("opencode"), 0o755);
+  (await host).intercept = (_, response) => response.writeHead(asked++ < 2 ? 503 : 200).end("[]");
   expect(await init(model("openai/gpt-6-sol"))).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('OpenCode has no login or key for "openai"'),
+    stderr: expect.stringContaining("OpenCode does not offer it"),
   });
+});
+
+test.each([
+  [[], undefined, true],
+  [["--classifier", "rules"], undefined, true],
+  [["--keep-model"], undefined, undefined],
+  [[], {}, true],
+  [["--classifier", "rules"], {}, undefined],
+  [[], { route: ["openai"] }, ["openai"]],
+  [[], { enabled: false }, undefined],
+  [["--keep-model"], { route: true }, false],
+])("init %j, on an entry with %j, leaves route as %j", async (args, options, expected) => {
+  const { init, json } = home({ [JSON_FILE]: { plugin: options ? [[ROOT, options]] : [] } });
+  await init(["-y", ...args]);
+  expect(json(JSON_FILE).plugin[0][1].route).toEqual(expected);
+});
+
+test.each([
+  ["1.19.5", /on a jev-router\/… model will fail/],
+  ["2.2.5", /or on the variant "jev", will fail/],
+])(
+  "on OpenCode %s, --remove says before it asks which sessions will need another model",
+  async (version, words) => {
+    const { stdout, stderr } = await home({ [JSON_FILE]: { plugin: [ENTRY] } }, version).init(["--remove"]);
+    expect([stdout, stderr]).toEqual([expect.stringMatching(words), expect.stringContaining("Pass --yes")]);
+  },
+);
+
+test("--remove names a model that it leaves and that cannot run", async () => {
+  const config = { plugin: [ENTRY], model: "jev-router/gpt-6-sol", enabled_providers: ["jev-router"] };
+  expect(await home({ [JSON_FILE]: config }, "1.19.5").init(["--remove", "-y"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("openai/gpt-6-sol cannot run"),
+  });
+});
+
+test("the installed command adds the plugin", async () => {
+  const { at, json } = home({});
+  const { code } = await cli(["init", "-y"], {
+    cwd: at("project"),
+    env: { HOME: at(""), PATH: at("") },
+  }).exited();
+  expect([code, json(JSON_FILE)]).toEqual([0, { plugin: [ENTRY] }]);
 });
 
 test("an unknown command is called that", async () => {

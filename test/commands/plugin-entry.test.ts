@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { optionsFor } from "../../src/commands/init/read-flags.ts";
 import { isThisPlugin } from "../../src/hosts/opencode/config/files.ts";
 
 test.each([
@@ -17,17 +16,4 @@ test.each([
   ["file:///100%/x.js", false],
 ])("%s is this plugin: %s", (spec, expected) => {
   expect(isThisPlugin(spec, "/gone/opencode.json")).toBe(expected);
-});
-
-test.each([
-  [{}, undefined, true],
-  [{ classifier: "rules" }, undefined, true],
-  [{ keepModel: true }, undefined, undefined],
-  [{}, {}, true],
-  [{ classifier: "rules" }, {}, undefined],
-  [{}, { route: ["openai"] }, undefined],
-  [{}, { enabled: false }, undefined],
-  [{ keepModel: true }, { route: true }, false],
-])("init with %j, on an entry with %j, sets route to %s", (flags, options, expected) => {
-  expect(optionsFor(flags, { entry: options && { options } }).route).toBe(expected);
 });

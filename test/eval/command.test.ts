@@ -1,17 +1,19 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { fakeOpenCode } from "../fakes/opencode.ts";
 import { ROOT } from "../hosts/programs.ts";
 import { record } from "../report/demo-log.ts";
 import { readLog } from "../support/log.ts";
-import { scratch } from "../support/scratch.ts";
+import { closing, scratch } from "../support/scratch.ts";
 import { cli } from "../support/serve.ts";
 
-/** An OpenCode whose `run` notes how it was started, and logs $STEPS at the arm's effort. It serves nothing. */
+/** An OpenCode whose `run` notes how it was started, and logs $STEPS at the arm's effort. $SERVER answers questions. */
 const HOST = `#!${process.execPath}
 const fs = require("node:fs");
 const { argv, env } = process;
 if (argv[2] === "--version") console.log("1.19.5");
+if (argv[2] === "serve") console.log("listening on " + env.SERVER), process.stdin.resume();
 if (argv[2] === "run") {
   const options = JSON.parse(env.OPENCODE_CONFIG_CONTENT).plugin.at(-1)[1];
   fs.appendFileSync(env.HOME + "/starts", JSON.stringify({ argv, env, options }) + "\\n");
@@ -32,7 +34,6 @@ function home(files = {}, check = "true") {
   }
   const task = { "task/task.json": { prompt: "Fix it.", folder: "files", check }, "task/files/a": "" };
   for (const entry of Object.entries({
-    opencode: HOST,
     "repo/.git": "",
     "repo/app/a": "",
     ...task,
@@ -44,6 +45,8 @@ function home(files = {}, check = "true") {
     write,
     starts: () => readLog(join(root, "starts")),
     async evaluate(args, { steps = [{}], ...env } = {}) {
+      env.SERVER = closing(await fakeOpenCode(root)).url;
+      write("opencode", HOST);
       const ended = await cli(["eval", join(root, "task"), ...fixed, ...args], {
         cwd: join(root, "repo/app"),
         env: { HOME: root, PATH: "/usr/bin:/bin", STEPS: JSON.stringify(steps.map(record)), ...env },
@@ -78,11 +81,10 @@ test("a project's entry is laid over the global one, as the plugin lays it", asy
 });
 
 test.each([
-  ["a reference", { model: "{env:MODEL}" }],
-  ["an object", { model: { providerID: "openai", model: "gpt-6-sol" } }],
+  ["the default", { model: "openai/gpt-6-sol" }],
   ["the first agent's", { model: "openai/gpt-5", agent: { build: { model: "openai/gpt-6-sol" } } }],
 ])("runs the user's model where that is %s", async (_, config) => {
-  const { stderr } = await home({ [GLOBAL]: config }).evaluate([], { MODEL: "openai/gpt-6-sol" });
+  const { stderr } = await home({ [GLOBAL]: config }).evaluate([]);
   expect(stderr).toContain("with openai/gpt-6-sol#jev and");
   expect(stderr).not.toContain("instead");
 });
@@ -90,7 +92,7 @@ test.each([
 test.each([
   [{ model: "openai/gpt-5" }, /openai\/gpt-5 cannot be compared, because only GPT-6.* runs instead/],
   [{ model: "jev-router/gpt-auto" }, /gpt-auto cannot be compared, because .*arm auto.* runs instead/],
-  [{}, /You have no default model\. jev-router\/gpt-6-astra runs instead/],
+  [{ enabled_providers: [] }, /You have no default model\. jev-router\/gpt-6-astra runs instead/],
 ])("with %j, says before it asks that another model runs", async (config, message) => {
   const { stderr } = await home({ [GLOBAL]: config }).evaluate([]);
   expect(stderr).toMatch(message);

@@ -31,7 +31,7 @@ function withGlobal(config) {
   mkdirSync(join(home, "opencode"));
   writeFileSync(join(home, "opencode/key"), 'a"key\r\n');
   writeFileSync(join(home, "opencode/opencode.json"), `\ufeff${JSON.stringify(config)}\r\n`);
-  return (given) => withGlobalOptions(given, { XDG_CONFIG_HOME: home, KEY: "from-env" });
+  return (given) => withGlobalOptions(given, { XDG_CONFIG_HOME: home, KEY: "from-env" }, 1);
 }
 
 const options = {
@@ -50,6 +50,13 @@ test.each([
     enabled: false,
     agents: { plan: { minEffort: "high", maxEffort: "xhigh" } },
   });
+});
+
+test("on OpenCode 2, the global entry is the one in OPENCODE_CONFIG_DIR", () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "opencode.json"), JSON.stringify({ plugin: [[ROOT, { route: true }]] }));
+  const variables = { XDG_CONFIG_HOME: scratch(), OPENCODE_CONFIG_DIR: folder };
+  expect(withGlobalOptions({ enabled: true }, variables, 2)).toEqual({ route: true, enabled: true });
 });
 
 test("an entry with any other option gets no global key", () => {

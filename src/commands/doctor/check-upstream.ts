@@ -2,7 +2,7 @@ import { TIERS } from "../../auto/tiers.ts";
 import { FAMILIES } from "../../catalogue/families.ts";
 import { modelOf } from "../../catalogue/models.ts";
 import { makerAt, providerById } from "../../catalogue/providers.ts";
-import { UserFacingError } from "../../errors.ts";
+import { errorLabel, UserFacingError } from "../../errors.ts";
 import { stripsUpdates } from "../../hosts/fetch/strip-check.ts";
 import type { Transport } from "../../hosts/fetch/transport.ts";
 import { type ModelDescription, recognise } from "../../hosts/opencode/models/routability.ts";
@@ -128,7 +128,7 @@ export async function checkUpstream(target: UpstreamToCheck): Promise<Finding[]>
       return [fail(error.message, "Correct it in OpenCode's configuration.")];
     return [
       fail(
-        `The upstream is unreachable. ${(error as Error).message}`,
+        error instanceof UserFacingError ? error.message : `${baseUrl} broke off (${errorLabel(error)}).`,
         `Start it, or correct ${NAMES[owner].address}.`,
       ),
     ];

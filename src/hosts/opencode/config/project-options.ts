@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Fields, merge } from "../../values.ts";
-import { configFolder, type Generation, isThisPlugin, readConfig, readListed } from "./config-files.ts";
+import { type Fields, merge } from "../../../values.ts";
+import { configFolder, type Generation, isThisPlugin, readConfig, readListed } from "./files.ts";
 
 // Where a project lists the plugin again, both hosts pass its options alone and drop the global entry's.
 
