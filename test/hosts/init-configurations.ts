@@ -209,7 +209,7 @@ export const CONFIGURATIONS = [
     },
   },
   {
-    name: "the token-sharing ChatGPT login",
+    name: "the login Sign in with ChatGPT",
     on: 2,
     model: SOL,
     becomes: { 1: "routed", 2: "not routed" },

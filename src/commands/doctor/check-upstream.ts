@@ -16,7 +16,7 @@ import { array, fields, parseFields, string } from "../../values.ts";
 import { createEndpoints } from "../../wires/registry.ts";
 import type { ModelView } from "../shared/ask-opencode.ts";
 import { type Finding, fail, note, ok, usesAuto } from "../shared/findings.ts";
-import { forecast, modelFor, modelForTier, type Situation } from "../shared/forecast.ts";
+import { forecast, modelFor, modelForTier, type UserSituation } from "../shared/forecast.ts";
 import { plainAddress, pluginUpstream, providerHeaders } from "../shared/target.ts";
 import type { UserSetup } from "../shared/user-setup.ts";
 
@@ -44,7 +44,7 @@ const OPAQUE_PACKAGE = /azure|copilot|vertex|bedrock/;
 export async function checkPluginUpstreams(
   setup: UserSetup,
   settings: Settings,
-  situation: Situation | undefined,
+  situation: UserSituation | undefined,
 ): Promise<Finding[]> {
   const routed = situation ? routedModels(situation) : [];
   const own = routed.filter(({ provider }) => provider === PROVIDER_ID);
@@ -70,7 +70,7 @@ export async function checkPluginUpstreams(
   return findings;
 }
 
-function routedModels(situation: Situation): ModelView[] {
+function routedModels(situation: UserSituation): ModelView[] {
   const { view } = situation;
   const tiers = usesAuto(situation) ? TIERS.map((tier) => modelForTier(situation, tier)) : [];
   const names = [...view.agents.flatMap((agent) => modelFor(view, agent) ?? []), ...tiers];
@@ -83,7 +83,7 @@ function unchecked(provider: string): Finding[] {
 
 async function checkProvider(
   models: readonly ModelView[],
-  situation: Situation | undefined,
+  situation: UserSituation | undefined,
 ): Promise<Finding[]> {
   const [first] = models;
   if (!first) return [];

@@ -1,19 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 
-export interface InitFlags {
-  readonly yes?: boolean;
-  readonly dryRun?: boolean;
-  readonly config?: string;
-  readonly plugin?: string;
-  readonly model?: string;
-  readonly keepModel?: boolean;
-  readonly classifier?: string;
-  readonly jevBaseUrl?: string;
-  readonly jevKeyEnv?: string;
-  readonly upstreamBaseUrl?: string;
-  readonly upstreamKeyEnv?: string;
-}
-
 /** An unset variable, as in `--config "$FILE"`, must not fall back on the default. */
 function notEmpty(value: string): string {
   if (value.trim()) return value;

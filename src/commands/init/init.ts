@@ -7,12 +7,12 @@ import type { Settings } from "../../settings/settings.ts";
 import type { Fields } from "../../values.ts";
 import { askOpenCode, generationOf, type HostView, hostVersion, modelKey } from "../shared/ask-opencode.ts";
 import { baseEffortForVariant, checkRouting, printFinding } from "../shared/findings.ts";
-import { forecast, type Situation, situationOf } from "../shared/forecast.ts";
+import { forecast, situationOf, type UserSituation } from "../shared/forecast.ts";
 import { agrees, printable, tell } from "../shared/terminal.ts";
 import { pluginEntry, readUserSetup } from "../shared/user-setup.ts";
-import type { InitFlags } from "./command.ts";
 import { offerChanges, undoChanges } from "./file-changes.ts";
-import { changesFor, type Plan, readPlan, settingsFor } from "./plan.ts";
+import type { InitFlags } from "./plan.ts";
+import { changesFor, type InitPlan, readPlan, settingsFor } from "./plan.ts";
 
 const MAX_NAMED_MODELS = 4;
 
@@ -75,8 +75,8 @@ export async function init(flags: InitFlags): Promise<void> {
 
 /** Someone who works with a variant would fall back to the model's default on clearing it. */
 async function offerBaseEffort(
-  situation: Situation,
-  { file }: Plan,
+  situation: UserSituation,
+  { file }: InitPlan,
   { yes, dryRun }: InitFlags,
 ): Promise<Fields> {
   const baseEffort = baseEffortForVariant(situation);
@@ -92,7 +92,7 @@ async function offerBaseEffort(
   return !isAsked || (await agrees(question)) ? { baseEffort } : {};
 }
 
-function whyNotRunning(situation: Situation, model: ModelName | undefined): string | undefined {
+function whyNotRunning(situation: UserSituation, model: ModelName | undefined): string | undefined {
   const outcome = model && forecast(situation, model);
   return outcome?.kind === "cannot_run" ? `${outcome.text} ${outcome.fix}` : undefined;
 }
@@ -100,7 +100,7 @@ function whyNotRunning(situation: Situation, model: ModelName | undefined): stri
 /** How the edit has left the user worse off, if it has. `model` is that of `--model`. */
 function findProblem(
   before: HostView,
-  situation: Situation,
+  situation: UserSituation,
   model: ModelName | undefined,
 ): string | undefined {
   const after = situation.view;
@@ -119,7 +119,7 @@ function findProblem(
     : undefined;
 }
 
-function describeRouting(situation: Situation): void {
+function describeRouting(situation: UserSituation): void {
   console.log("With the plugin:");
   for (const [subject, finding] of checkRouting(situation)) printFinding(subject, finding);
   const routed = [...situation.view.models.values()].filter(

@@ -22,12 +22,25 @@ import {
   tuiPaths,
   type UserSetup,
 } from "../shared/user-setup.ts";
-import type { InitFlags } from "./command.ts";
 import { setValue, withPlugin } from "./edit-json.ts";
 import { type FileChange, isChange, NEW_FILE, readForEdit } from "./file-changes.ts";
 
+export interface InitFlags {
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly config?: string;
+  readonly plugin?: string;
+  readonly model?: string;
+  readonly keepModel?: boolean;
+  readonly classifier?: string;
+  readonly jevBaseUrl?: string;
+  readonly jevKeyEnv?: string;
+  readonly upstreamBaseUrl?: string;
+  readonly upstreamKeyEnv?: string;
+}
+
 /** What the flags ask for, and in which file. */
-export interface Plan {
+export interface InitPlan {
   readonly file: ConfigFile;
   readonly spec: string | undefined;
   /** The options to set on the plugin's entry. */
@@ -35,7 +48,7 @@ export interface Plan {
   readonly model: ModelName | undefined;
 }
 
-export function readPlan(flags: InitFlags, { entry, files, globalFiles, generation }: UserSetup): Plan {
+export function readPlan(flags: InitFlags, { entry, files, globalFiles, generation }: UserSetup): InitPlan {
   const path =
     flags.config ??
     entry?.file ??
@@ -52,7 +65,7 @@ export function readPlan(flags: InitFlags, { entry, files, globalFiles, generati
   };
 }
 
-export function changesFor({ file, spec, options, model }: Plan, setup: UserSetup): FileChange[] {
+export function changesFor({ file, spec, options, model }: InitPlan, setup: UserSetup): FileChange[] {
   const changes = new Map<string, FileChange>();
   function edit(path: string, change: (text: string) => string): void {
     const current = changes.get(path) ?? readForEdit(path);
@@ -93,7 +106,7 @@ function tuiFileFor({ path }: ConfigFile, files: readonly ConfigFile[]): string 
 }
 
 /** The settings that the entry will give. A key that is unset in this shell is taken to be set in OpenCode's. */
-export function settingsFor({ file, options }: Plan, setup: UserSetup): Settings {
+export function settingsFor({ file, options }: InitPlan, setup: UserSetup): Settings {
   const expanded = Object.entries({ ...pluginEntry(file)?.options, ...options }).map(([name, written]) => {
     const value = expandReferences(written, file.path, process.env);
     return [name, value === "" ? written : value];

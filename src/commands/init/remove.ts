@@ -25,9 +25,9 @@ import {
   tuiPaths,
   type UserSetup,
 } from "../shared/user-setup.ts";
-import type { InitFlags } from "./command.ts";
 import { nodeAt, removeValue, setValue, treeOf, withoutPlugin } from "./edit-json.ts";
 import { type FileChange, isChange, isLink, NEW_FILE, offerChanges, readForEdit } from "./file-changes.ts";
+import type { InitFlags } from "./plan.ts";
 
 export async function remove(flags: InitFlags): Promise<void> {
   const version = await hostVersion();

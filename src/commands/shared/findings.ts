@@ -6,7 +6,7 @@ import type { Effort } from "../../routing/effort.ts";
 import { keyForAgent } from "../../settings/agents.ts";
 import { fields, string } from "../../values.ts";
 import { type HostView, modelKey, readState } from "./ask-opencode.ts";
-import { type Forecast, forecast, modelFor, modelForTier, type Situation } from "./forecast.ts";
+import { forecast, modelFor, modelForTier, type PromptForecast, type UserSituation } from "./forecast.ts";
 import { printable } from "./terminal.ts";
 import { lastEntry, pluginEntry, type UserSetup } from "./user-setup.ts";
 
@@ -31,7 +31,7 @@ export function printFinding(subject: string, { status, text, fix }: Finding): v
 }
 
 /** The answer to "will my next prompt here be routed?", then the same for other agents, each under its subject. */
-export function checkRouting(situation: Situation): [subject: string, finding: Finding][] {
+export function checkRouting(situation: UserSituation): [subject: string, finding: Finding][] {
   const [next = fail("OpenCode has no model to run it on.", 'Run "opencode auth login".'), ...others] =
     checkAgents(situation);
   return Object.entries({
@@ -43,7 +43,11 @@ export function checkRouting(situation: Situation): [subject: string, finding: F
   }).flatMap(([subject, findings]) => findings.map((finding): [string, Finding] => [subject, finding]));
 }
 
-function findingOf(who: string, { kind, text, fix, changesLittle }: Forecast, mustWork: boolean): Finding {
+function findingOf(
+  who: string,
+  { kind, text, fix, changesLittle }: PromptForecast,
+  mustWork: boolean,
+): Finding {
   if (changesLittle)
     return note(
       `${who}: ${text}`,
@@ -55,7 +59,7 @@ function findingOf(who: string, { kind, text, fix, changesLittle }: Forecast, mu
 }
 
 /** Agents that fare alike share a finding. The first is that of the next prompt. */
-function checkAgents(situation: Situation): Finding[] {
+function checkAgents(situation: UserSituation): Finding[] {
   const { view, setup } = situation;
   const rows = [...view.agents, ...(view.agents[0]?.model ? [undefined] : [])].flatMap((agent) => {
     const name = modelFor(view, agent);
@@ -86,7 +90,7 @@ function overridingFile({ files, globalFiles }: UserSetup): string | undefined {
   return asks ? local.findLast((file) => file.config.model ?? pluginEntry(file))?.path : undefined;
 }
 
-function checkAgentNames({ view, settings }: Situation): Finding[] {
+function checkAgentNames({ view, settings }: UserSituation): Finding[] {
   const bounded = settings?.agents ?? {};
   const names = view.agents.map(({ name }) => name);
   const matched = names.map((name) => keyForAgent(bounded, name));
@@ -95,12 +99,12 @@ function checkAgentNames({ view, settings }: Situation): Finding[] {
     .map((key) => note(`agents.${key} matches no agent.`, `The agents are ${names.join(", ")}.`));
 }
 
-export function usesAuto({ view, settings }: Situation): boolean {
+export function usesAuto({ view, settings }: UserSituation): boolean {
   const named = [view.model, ...view.agents.map(({ model }) => model)];
   return settings !== undefined && (named.some(isAuto) || Object.values(settings.auto.models).some(Boolean));
 }
 
-function checkAuto(situation: Situation): Finding[] {
+function checkAuto(situation: UserSituation): Finding[] {
   if (!usesAuto(situation)) return [];
   const findings = TIERS.map((tier) => {
     const name = modelForTier(situation, tier);
@@ -124,7 +128,7 @@ function modelOnScreen(view: HostView): ModelName | undefined {
 }
 
 /** The effort of the terminal UI's variant, if that as `baseEffort` would have steps routed from it. */
-export function baseEffortForVariant(situation: Situation): Effort | undefined {
+export function baseEffortForVariant(situation: UserSituation): Effort | undefined {
   const { view, settings } = situation;
   const [agent] = view.agents;
   const picked = modelOnScreen(view);
@@ -137,7 +141,7 @@ export function baseEffortForVariant(situation: Situation): Effort | undefined {
   return now === then ? undefined : held.ownEffort;
 }
 
-function checkVariant(situation: Situation): Finding[] {
+function checkVariant(situation: UserSituation): Finding[] {
   const { view } = situation;
   const [agent] = view.agents;
   const [name, picked] = [modelFor(view, agent), modelOnScreen(view)];
@@ -157,7 +161,7 @@ function checkVariant(situation: Situation): Finding[] {
   ];
 }
 
-function checkComparison(situation: Situation): Finding[] {
+function checkComparison(situation: UserSituation): Finding[] {
   const { view, settings } = situation;
   if (!settings?.compareWith) return [];
   const opening = `compareWith is ${settings.compareWith}`;

@@ -23,7 +23,7 @@ import { pluginUpstream } from "./target.ts";
 import type { UserSetup } from "./user-setup.ts";
 
 /** All that decides whether a prompt is routed. */
-export interface Situation {
+export interface UserSituation {
   readonly view: HostView;
   readonly setup: UserSetup;
   /** The plugin's settings, as they are or as they are about to be. Absent without the plugin. */
@@ -33,7 +33,7 @@ export interface Situation {
 }
 
 /** What would become of a prompt. */
-export interface Forecast {
+export interface PromptForecast {
   /** `left_out`: it could be routed, but nothing asks for that. `blocked`: something does, in vain. */
   readonly kind: "routed" | "pinned" | "left_out" | "not_routed" | "blocked" | "cannot_run" | "unknown";
   /** One sentence, with the model as its subject. */
@@ -50,7 +50,7 @@ export async function situationOf(
   view: HostView,
   setup: UserSetup,
   settings: Settings | undefined,
-): Promise<Situation> {
+): Promise<UserSituation> {
   const upstream =
     settings && (await pluginUpstream(setup.providers, settings, view.logins).catch(unlessLoginServes));
   return { view, setup, settings, upstream };
@@ -69,16 +69,16 @@ export function modelFor({ model }: HostView, agent: AgentView | undefined): Mod
 }
 
 /** The model that Auto runs for a tier. */
-export function modelForTier({ settings, upstream }: Situation, tier: Tier): ModelName {
+export function modelForTier({ settings, upstream }: UserSituation, tier: Tier): ModelName {
   const loginOnly = upstream instanceof UserFacingError && upstream.code === "login_only";
   return tierModel(tier, settings?.auto.models[tier], loginOnly);
 }
 
 /** Puts what OpenCode has told us through the functions that the plugin decides with. */
-export function forecast(situation: Situation, name: ModelName, agent?: AgentView): Forecast {
+export function forecast(situation: UserSituation, name: ModelName, agent?: AgentView): PromptForecast {
   const { view, settings, upstream } = situation;
   const subject = formatName(name);
-  const because = (kind: Forecast["kind"], why: string, fix: string): Forecast => ({
+  const because = (kind: PromptForecast["kind"], why: string, fix: string): PromptForecast => ({
     kind,
     text: `${subject} ${kind === "cannot_run" ? "cannot run" : "is not routed"}, because ${why}.`,
     fix,
