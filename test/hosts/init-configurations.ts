@@ -226,7 +226,7 @@ export const CONFIGURATIONS = [
     plugins: ["notify"],
     setUp({ box, host, claude, plugin }) {
       const model = `anthropic.${OPUS}`;
-      const credentials = { accessKeyId: "dummy", secretAccessKey: "dummy", region: "us-east-1" };
+      const credentials = { accessKeyId: "id-dummy", secretAccessKey: "secret-dummy", region: "us-east-1" };
       const settings = { baseURL: claude.baseUrl, region: "us-east-1", credentials };
       const signed = {
         package: "@opencode/ai/providers/amazon-bedrock/mantle/messages",

@@ -37,7 +37,7 @@ export function configFolders(variables: Variables, cwd: string, generation?: Ge
       configFolder(variables, generation),
       ...project,
       ...(generation === 2 ? project : [homedir(), ...project]).map((folder) => join(folder, ".opencode")),
-      ...(OPENCODE_CONFIG_DIR ? [resolve(OPENCODE_CONFIG_DIR)] : []),
+      ...(OPENCODE_CONFIG_DIR ? [resolve(cwd, OPENCODE_CONFIG_DIR)] : []),
     ]),
   ];
 }
@@ -59,10 +59,8 @@ export function pathsOf(name: string, named: string | undefined, folders: readon
 /** The files that OpenCode reads when started in `cwd`. Later ones win. */
 export function configPaths(variables: Variables, cwd: string, generation?: Generation): string[] {
   const oldest = generation === 2 ? [] : [join(configFolder(variables), "config.json")].filter(existsSync);
-  return [
-    ...oldest,
-    ...pathsOf("opencode", variables.OPENCODE_CONFIG, configFolders(variables, cwd, generation)),
-  ];
+  const named = variables.OPENCODE_CONFIG && resolve(cwd, variables.OPENCODE_CONFIG);
+  return [...oldest, ...pathsOf("opencode", named, configFolders(variables, cwd, generation))];
 }
 
 /** A file's configuration, with its references expanded. */
