@@ -5,13 +5,26 @@ import { fields, string } from "../values.ts";
 const TEXT_PARTS: ReadonlySet<unknown> = new Set(["text", "input_text", "output_text"]);
 
 /** Blocks that hosts put into user messages, before or after what the user typed. */
-const HOST_TAGS =
-  "system-reminder|environment_context|user_instructions|turn_aborted|subagent_notification|total_tokens|local-command-caveat|local-command-stdout";
-const OPENING_TAG = new RegExp(`<(${HOST_TAGS})>`, "g");
+const HOST_TAGS = [
+  // Claude Code, and the first also OpenCode
+  "system-reminder|total_tokens|task-notification|local-command-(?:caveat|stdout|stderr)|bash-(?:input|stdout|stderr)",
+  // Codex
+  "environment_context|user_instructions|turn_aborted|subagent_notification|skill|hook_prompt|user_shell_command",
+];
+/** Claude Code repeats an `id` in the closing tag, so that quoted text cannot close the block. */
+const OPENING_TAG = new RegExp(`<((?:${HOST_TAGS.join("|")})(?: id="\\w+")?)[ >]`, "g");
 
-/** How whole messages begin that a host wrote in the user's name. */
-const HOST_MESSAGE =
-  /^(?:<command-name>|# AGENTS\.md instructions|Instructions from: |Attached (?:image\(s\)|media) from tool result|What did we do so far\?$|Continue if you have next steps, or stop|Summarize the task tool output above)/;
+/** How whole texts begin that a host wrote in the user's name. */
+const HOST_MESSAGES = [
+  // Claude Code
+  /^(?:<command-name>|Tool loaded\.(?:\n|$)|Stop hook feedback:|Output token limit hit)/,
+  /^\[(?:Request interrupted by user|Image: |[a-z-]+-enforce\])/,
+  // Codex
+  /^# AGENTS\.md instructions/,
+  // OpenCode
+  /^(?:Instructions from: |Attached (?:image\(s\)|media) from tool result|What did we do so far\?$)/,
+  /^(?:Continue if you have next steps, or stop|Summarize the task tool output above)/,
+];
 
 /** OpenCode puts this before the contents of a file that the user mentions. */
 const FILE_FOLLOWS = "Called the Read tool with the following input";
@@ -23,15 +36,14 @@ export function texts(content: unknown): string[] {
 }
 
 /** What the user really typed in a user message. */
-function typedText(content: unknown): string {
+export function typedTexts(content: unknown): string[] {
   return texts(content)
     .filter(
       (text, index, all) =>
         !text.startsWith(FILE_FOLLOWS) && !(all[index - 1]?.startsWith(FILE_FOLLOWS) && text.startsWith("<")),
     )
     .map(withoutHostBlocks)
-    .filter((text) => text !== "" && !HOST_MESSAGE.test(text))
-    .join("\n");
+    .filter((text) => text !== "" && !HOST_MESSAGES.some((opening) => opening.test(text)));
 }
 
 function withoutHostBlocks(text: string): string {
@@ -50,7 +62,7 @@ function withoutHostBlocks(text: string): string {
 }
 
 export function promptEvents(content: unknown): Event[] {
-  const text = typedText(content) || (texts(content).length === 0 ? "(attachments only)" : "");
+  const text = typedTexts(content).join("\n") || (texts(content).length === 0 ? "(attachments only)" : "");
   return text === "" ? [] : [{ type: "prompt", text }];
 }
 

@@ -2,7 +2,7 @@ import { modelOf } from "../../catalogue/models.ts";
 import type { RequestContext } from "../../log/to-record.ts";
 import type { Call } from "../../routing/call.ts";
 import type { Notices } from "../../routing/notices.ts";
-import { parseFields, string } from "../../values.ts";
+import { type Fields, parseFields, string } from "../../values.ts";
 
 const SESSION_HEADERS = [
   "x-jev-session-id",
@@ -19,6 +19,11 @@ const PARENT_HEADERS = ["x-opencode-parent-session-id", "x-parent-session-id"];
 /** Subagents of Codex and Claude Code share their parent's session id, and differ in these. */
 const AGENT_HEADERS = ["thread-id", "x-claude-code-agent-id"];
 
+/** What Claude Code and Codex call a request of an agent that works on the user's task. */
+const STEP_KINDS = ["main", "subagent", "workflow", "turn"];
+/** Codex does its own jobs as turns of further threads. Any program that drives it may name a source, too. */
+const CODEX_SIDE_THREAD = /^(?:guardian|memory_|thread_title$|system$)/;
+
 /** What a client's headers say about its request. */
 export function describeRequest(
   headers: Headers,
@@ -28,9 +33,6 @@ export function describeRequest(
   const metadata = headers.get("x-codex-turn-metadata");
   const codex = metadata ? parseFields(metadata) : undefined;
   const session = first(SESSION_HEADERS);
-  const side =
-    codex?.request_kind === "compaction" ||
-    /^(?:compaction|auxiliary)$/.test(headers.get("x-claude-code-request-class") ?? "");
   const idOf = (agent: string | null | undefined): string | undefined =>
     session && [session, agent].join(" ").trim();
   const parentSession = first(PARENT_HEADERS);
@@ -43,8 +45,14 @@ export function describeRequest(
     parentId: sharesSession ? idOf(parentThread) : parentSession,
     turn: first(["x-jev-turn-id", "x-claude-code-prompt-id"]) ?? string(codex?.turn_id),
     conversationId: idOf(first(AGENT_HEADERS)),
-    intent: { kind: side ? "side" : "route" },
+    intent: { kind: isSideCall(headers, codex) ? "side" : "route" },
   };
+}
+
+/** A title, summary, approval or the like. A kind that we do not know is left alone as one too. */
+function isSideCall(headers: Headers, codex: Fields | undefined): boolean {
+  const kind = headers.get("x-claude-code-request-class") ?? string(codex?.request_kind) ?? "main";
+  return !STEP_KINDS.includes(kind) || CODEX_SIDE_THREAD.test(string(codex?.thread_source) ?? "");
 }
 
 /** Only OpenRouter takes updates on Chat Completions, which some frameworks use by default. */

@@ -1,3 +1,4 @@
+import { isSide } from "../call.ts";
 import type { Plan, StepFacts } from "../decide/situation.ts";
 import type { Lineage } from "../lineage/lineage.ts";
 import { effortInForce, effortOfTurn, statedEffort } from "../read/history.ts";
@@ -15,6 +16,8 @@ export function stepFacts(plan: Plan, lineage: Lineage, sends: number): StepFact
 
   const facts: StepFacts = {
     ...decision,
+    // A title is one on any model.
+    kind: isSide(plan.call.intent) ? "side" : decision.kind,
     model: conversation.model.id,
     effort,
     trigger: decision.kind === "step" ? plan.summary.trigger : undefined,

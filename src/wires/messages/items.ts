@@ -1,7 +1,7 @@
 import { digest } from "../../routing/digest.ts";
 import type { Event, Item } from "../../routing/read/conversation.ts";
 import { type Fields, fields, isFields, string } from "../../values.ts";
-import { markOf, progressEvents, promptEvents, replySpeaks, texts } from "../text.ts";
+import { markOf, progressEvents, promptEvents, replySpeaks, texts, typedTexts } from "../text.ts";
 
 export interface MessageItem extends Omit<Item, "hash"> {
   /** A digest of what a thinking signature covers in this message. */
@@ -12,6 +12,8 @@ export interface MessageItem extends Omit<Item, "hash"> {
 
 /** Claude Code appends this to the last user message to have the conversation compacted. */
 const SUMMARY_REQUEST = "CRITICAL: Respond with TEXT ONLY";
+/** Its answer to a call of a skill. The skill's own text may be anything. */
+const SKILL_FOLLOWS = "Launching skill";
 
 export function blocks(content: unknown): Fields[] {
   return typeof content === "string"
@@ -51,10 +53,17 @@ export function signedDigest(message: Fields): string {
   return digest(JSON.stringify(asSigned(message), sortedKeys));
 }
 
-/** What the user added, if anything. Tool results and a host's reminders beside them are no new input. */
+/**
+ * What the user added, if anything. A prompt that follows an interruption shares its message with tool results,
+ * but so do the files that a tool has read, and the text of each skill that the model has called.
+ */
 function userEvents({ content }: Fields): Event[] {
-  const added = blocks(content).filter(({ type }) => type !== "tool_result");
-  return added.length > 0 ? promptEvents(added) : [];
+  const all = blocks(content);
+  const results = all.filter(({ type }) => type === "tool_result");
+  if (results.length === 0) return all.length > 0 ? promptEvents(all) : [];
+  const skills = results.filter((result) => texts(result.content)[0]?.startsWith(SKILL_FOLLOWS));
+  const text = typedTexts(all).slice(skills.length).join("\n");
+  return text === "" ? [] : [{ type: "prompt", text }];
 }
 
 function kindOf(message: Fields): Omit<Item, "hash"> {

@@ -49,6 +49,8 @@ export function events(item: Fields): Event[] {
     return [{ type: "call", id, name: string(item.name) ?? type, text }];
   }
   if (type === "agent_message") {
+    // Codex names its agents by paths. What a subagent reports back is no new task.
+    if (string(item.author)?.startsWith(`${item.recipient}/`)) return [];
     return [{ type: "prompt", text: texts(item.content).join("\n") || "(a task from another agent)" }];
   }
   if (type !== "message") return [];
