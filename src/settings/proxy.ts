@@ -66,6 +66,10 @@ export interface BorrowedHeader {
 export interface ProxySettings extends Settings, Values<typeof PROXY_SETTINGS> {
   readonly upstreamBaseURL: string;
   readonly borrowedHeader?: BorrowedHeader | undefined;
+  /** Headers that the client sends only because we asked for them, and that the upstream does not get. */
+  readonly withheldHeaders?: readonly string[] | undefined;
+  /** Where the WebSocket for voice goes, if not to the upstream. */
+  readonly voiceBaseURL?: string | undefined;
   /** Present if the proxy serves only the user who started it, who may then steer with a tag in the prompt. */
   readonly soleUser?: { readonly effortIsTyped: boolean } | undefined;
 }

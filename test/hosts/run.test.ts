@@ -1,25 +1,18 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, globSync, readFileSync, symlinkSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
-import { fakeAnthropic } from "../fakes/anthropic.ts";
+import { createInterface } from "node:readline";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { WebSocketServer } from "ws";
 import { updatesIn } from "../fakes/gateway.ts";
-import { fakeJev } from "../fakes/jev.ts";
-import { fakeOpenAI } from "../fakes/openai.ts";
+import { sendingQuota } from "../fakes/quota.ts";
 import { scripted, shell } from "../fakes/script.ts";
 import { expectCacheHits } from "../support/prefix.ts";
-import { closing } from "../support/scratch.ts";
 import { CLI } from "../support/serve.ts";
-import { program } from "./programs.ts";
-import { sandbox } from "./sandbox.ts";
-import { terminal } from "./terminal.ts";
+import { CHATGPT_LOGIN, CLAUDE_LOGIN, CODEX_KEY, JWT, QUIET_CODEX, RUN, stage } from "./run-stage.ts";
 
-const QUIET_CODEX = `check_for_update_on_startup = false
-analytics.enabled = false
-features = { plugins = false, remote_plugin = false, apps = false }
-`;
 const CODEX_EXEC = ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"];
-const CODEX_KEY = { auth_mode: "apikey", OPENAI_API_KEY: "dummy" };
 const model = scripted({
   "list files": [shell("echo project=[$OPENAI_PROJECT]")],
   "show address": [shell("echo address=[$ANTHROPIC_BASE_URL] mine=[$MINE]")],
@@ -27,64 +20,15 @@ const model = scripted({
 });
 
 const CLAUDE_PRINT = ["claude", "--allowedTools", "Bash", "--permission-mode", "default", "-p"];
-/** The ceiling for a prompt, and low after it. */
-const choose = (state, labels) => (state.new_user_message ? labels.at(-1) : "low");
-
-async function stage() {
-  const [openai, anthropic, jev] = (
-    await Promise.all([fakeOpenAI({ model }), fakeAnthropic({ model }), fakeJev({ choose })])
-  ).map((fake) => closing(fake));
-  const hosts = { "api.openai.com": openai, "chatgpt.com": openai, "api.anthropic.com": anthropic };
-  const box = closing(await sandbox({ hosts }));
-  symlinkSync(program("codex 0.177.4"), join(box.home, "bin/codex"));
-  symlinkSync(program("claude 2.1.358"), join(box.home, "bin/claude"));
-  box.write(".codex/config.toml", QUIET_CODEX);
-  // Every request that is not exempted from the outbound proxy now ends in the trap.
-  delete box.env.NO_PROXY;
-  Object.assign(box.env, {
-    JEV_API_KEY: jev.key,
-    JEV_BASE_URL: jev.url,
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-  });
-
-  /** Every process of this sandbox has its HOME. */
-  function leftBehind() {
-    const listing = execFileSync("ps", ["axeww"], { encoding: "utf8", maxBuffer: 1 << 28 });
-    return listing
-      .split("\n")
-      .filter((line) => line.includes(` HOME=${box.home}`) && !/^\s*(?:\S+\s+){4}\S*tmux/.test(line))
-      .map((line) => line.slice(0, 160));
-  }
-  async function expectNothingLeft() {
-    await vi.waitFor(() => expect(leftBehind()).toEqual([]), { timeout: 5000, interval: 200 });
-    expect(globSync(join(box.home, "tmp/jev-router-*"))).toEqual([]);
-  }
-  async function finishTask(args, env) {
-    const { code, stdout, stderr } = await box
-      .start(process.execPath, [CLI, "run", ...args], { env })
-      .exited();
-    expect([code, stdout], stderr).toEqual([0, "Done.\n"]);
-    expect(stderr).toMatch(/jev-router: routed 2 of 2 model calls \(.+\); \d+% of input was cached\.\n$/);
-    await expectNothingLeft();
-  }
-  return { box, openai, anthropic, finishTask, expectNothingLeft };
-}
 
 const calls = (fake) => fake.requests.filter((each) => each.effort);
 
 describe("run codex", () => {
-  const claims = { exp: 4e9, "https://api.openai.com/auth": { chatgpt_plan_type: "plus" } };
-  const jwt = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.x`;
-  const chatGpt = {
-    tokens: { id_token: jwt, access_token: jwt, refresh_token: "dummy", account_id: "account" },
-    last_refresh: new Date().toISOString(),
-  };
-
   test.each([
     ["an API key", CODEX_KEY, "api.openai.com/v1/responses", "dummy", "proj_1"],
-    ["a ChatGPT login", chatGpt, "chatgpt.com/backend-api/codex/responses", jwt, undefined],
+    ["a ChatGPT login", CHATGPT_LOGIN, "chatgpt.com/backend-api/codex/responses", JWT, undefined],
   ])("finishes a task with %s", async (_, login, address, key, project) => {
-    const { box, openai, finishTask } = await stage();
+    const { box, openai, finishTask } = await stage(model);
     box.write(".codex/auth.json", login);
     await finishTask([...CODEX_EXEC, "list files"], { OPENAI_PROJECT: project });
     expect(
@@ -101,7 +45,7 @@ describe("run codex", () => {
   });
 
   test("follows a profile and -c to a provider named OpenAI", async () => {
-    const { box, openai, finishTask } = await stage();
+    const { box, openai, finishTask } = await stage(model);
     box.write(
       ".codex/work.config.toml",
       `model_provider = "mine"
@@ -119,28 +63,92 @@ describe("run codex", () => {
   });
 });
 
+test.each([
+  ["an API key", CODEX_KEY, undefined, ["api.openai.com/v1/realtime?model=gpt-realtime-1.5"]],
+  [
+    "a ChatGPT login",
+    CHATGPT_LOGIN,
+    { version: "v3", transport: { type: "webrtc", sdp: "v=0" } },
+    [
+      "chatgpt.com/backend-api/codex/realtime/calls?intent=quicksilver&architecture=avas",
+      "api.openai.com/v1/live/rtc_1",
+    ],
+  ],
+])(
+  "Codex's voice with %s reaches the addresses that it does alone, without our token",
+  async (_, login, call, addresses) => {
+    const { box, openai } = await stage(model);
+    box.write(".codex/auth.json", login);
+    box.write(".codex/config.toml", QUIET_CODEX.replace("{", "{ realtime_conversation = true,"));
+    const reached = [];
+    const note = ({ headers, path, url }) =>
+      reached.push([headers.host + (path ?? url), headers["openai-project"]]);
+    openai.gateway = (request, response) =>
+      /realtime|live/.test(request.path) &&
+      note(request) &&
+      response.writeHead(201, { location: "/v1/live/rtc_1" }).end("v=0");
+    const connected = once(
+      new WebSocketServer({ server: openai.server.removeAllListeners("upgrade") }),
+      "connection",
+    );
+
+    const codex = spawn(RUN[0], [...RUN.slice(1), "codex", "app-server"], { cwd: box.project, env: box.env });
+    onTestFinished(() => codex.kill() && once(codex, "exit"));
+    const ask = (id, method, params) => codex.stdin.write(`${JSON.stringify({ id, method, params })}\n`);
+    ask(1, "initialize", {
+      clientInfo: { name: "test", version: "1" },
+      capabilities: { experimentalApi: true },
+    });
+    createInterface(codex.stdout).on("line", (line) => {
+      const { id, result } = JSON.parse(line);
+      if (id === 1) ask(2, "thread/start", {});
+      if (id === 2)
+        ask(3, "thread/realtime/start", { threadId: result.thread.id, outputModality: "audio", ...call });
+    });
+    note((await connected)[1]);
+    expect(reached).toEqual(addresses.map((address) => [address, undefined]));
+  },
+);
+
+test.each([
+  ["Codex", ".codex/auth.json", CHATGPT_LOGIN, CODEX_EXEC, (words) => [...CODEX_EXEC, ...words.slice(1)]],
+  ["Claude Code", ".claude/.credentials.json", CLAUDE_LOGIN, CLAUDE_PRINT, (words) => [...words, "-p"]],
+])(
+  "a subscription's quota shows for %s, and saveQuotaAt lowers the effort of the resumed session with its cache kept",
+  async (_, file, login, command, resuming) => {
+    const { box, openai, anthropic, configureCodex } = await stage(model);
+    box.write(file, login);
+    configureCodex('model_reasoning_effort = "medium"');
+    const steps = () => [openai, anthropic].flatMap((fake) => fake.steps());
+    for (const fake of [openai, anthropic])
+      fake.gateway = sendingQuota(() => (steps().length === 0 ? 78 : 81));
+    const run = async (args) =>
+      (await box.start(RUN[0], [...RUN.slice(1), ...args], { env: { JEV_SAVE_QUOTA_AT: "80" } }).exited())
+        .stderr;
+
+    const first = await run([...command, "list files"]);
+    expect(first).toContain("5-hour limit: 81% used, 78% when this run began; weekly limit: 7% used");
+    const second = await run([
+      ...resuming(/resume with: jev-router run (.*)/.exec(first)[1].split(" ")),
+      "once more",
+    ]);
+    expect(second).toMatch(/Until it resets.*1 below your medium, 0 above, 0 at it/s);
+    expect([steps()[0].effort, steps().at(-1).effort, box.log().at(-1).reason]).toEqual([
+      "high",
+      "low",
+      "saving_quota",
+    ]);
+    expectCacheHits(steps());
+  },
+);
+
 describe("run claude", () => {
   const task = ["claude", "-p", "list files", "--allowedTools", "Bash", "--permission-mode", "default"];
-
-  test("finishes a task with a subscription, with the tools that it has alone", async () => {
-    const { box, anthropic, finishTask } = await stage();
-    const env = { CLAUDE_CODE_OAUTH_TOKEN: "dummy" };
-    await box.start(join(box.home, "bin/claude"), task.slice(1), { env }).exited();
-    const alone = anthropic.requests.splice(0);
-    await finishTask(task, env);
-    const [first] = calls(anthropic);
-    expect([first.headers.authorization, first.body.tools]).toEqual([
-      "Bearer dummy",
-      alone.at(-1).body.tools,
-    ]);
-    expect(calls(anthropic).map((each) => each.effort)).toEqual(["high", "high"]);
-    expectCacheHits(calls(anthropic));
-  });
 
   test.each(["environment", "settings"])(
     "keeps the proxy from its commands, and obeys a CLAUDE_ENV_FILE in the %s",
     async (place) => {
-      const { box, anthropic, finishTask } = await stage();
+      const { box, anthropic, finishTask } = await stage(model);
       const env = { ANTHROPIC_API_KEY: "dummy", CLAUDE_ENV_FILE: box.write("mine.sh", "export MINE=kept") };
       if (place === "settings") box.write(".claude/settings.json", { env });
       const args = task.with(2, "show address");
@@ -150,7 +158,7 @@ describe("run claude", () => {
   );
 
   test("follows settings.json to a gateway", async () => {
-    const { box, anthropic, finishTask } = await stage();
+    const { box, anthropic, finishTask } = await stage(model);
     box.write(".claude/settings.json", {
       env: {
         ANTHROPIC_BASE_URL: `${anthropic.url}/gateway/`,
@@ -159,6 +167,11 @@ describe("run claude", () => {
       },
     });
     await finishTask(task, { ANTHROPIC_BASE_URL: "https://api.anthropic.com" });
+    // The hints reach the router, and not a gateway that has never had them.
+    expect(box.log()[0].turn_id).toEqual(expect.any(String));
+    expect(Object.keys(calls(anthropic)[1].headers).filter((name) => name.startsWith("x-claude"))).toEqual([
+      "x-claude-code-session-id",
+    ]);
     expect(calls(anthropic).map(({ path, headers, effort }) => [path, headers["x-api-key"], effort])).toEqual(
       Array(2).fill(["/gateway/v1/messages?beta=true", "dummy", "high"]),
     );
@@ -202,10 +215,10 @@ test.each([
     [...CLAUDE_PRINT, "list files"],
     { JEV_API_KEY: "", JEV_BASE_URL: "" },
     "medium medium",
-    /kept your own effort.*change little/,
+    /kept your own effort.*change little/s,
   ],
 ])("%s", async (_, args, env, efforts, closingWords) => {
-  const { box, openai, anthropic } = await stage();
+  const { box, openai, anthropic } = await stage(model);
   box.write(".codex/auth.json", CODEX_KEY);
   box.write(".codex/config.toml", `${QUIET_CODEX}model_reasoning_effort = "high"`);
   // Both clients send such a file along with the prompt.
@@ -219,30 +232,10 @@ test.each([
 
 describe("in a terminal", () => {
   async function inTerminal(args) {
-    const s = await stage();
+    const s = await stage(model);
     s.box.env.ANTHROPIC_AUTH_TOKEN = "dummy";
     s.box.write(".codex/auth.json", CODEX_KEY);
-    s.box.write(".codex/config.toml", `${QUIET_CODEX}projects."${s.box.project}".trust_level = "trusted"`);
-    s.box.write(".claude.json", {
-      hasCompletedOnboarding: true,
-      projects: { [s.box.project]: { hasTrustDialogAccepted: true } },
-    });
-    const script = 'trap : INT; "$@"; echo "exit $?"; exec env -i cat';
-    const ui = terminal(s.box, ["sh", "-c", script, "sh", process.execPath, CLI, "run", ...args]);
-    const ended = () => s.box.log().filter(({ kind }) => kind !== "side");
-    async function enter(text) {
-      ui.type(text);
-      await ui.shows(text);
-      // Codex takes an Enter that closely follows a burst of letters for part of a paste.
-      for (const key of ["End", "Enter"]) ui.press(key);
-    }
-    async function turn(text, steps = 1) {
-      const before = ended().length;
-      await enter(text);
-      await vi.waitFor(() => expect(ended()).toHaveLength(before + steps), { timeout: 30_000 });
-      await ui.hides(/esc to interrupt/);
-    }
-    return { ...s, ...ui, enter, turn };
+    return { ...s, ...s.inTerminal([...RUN, ...args]) };
   }
 
   test("an effort from Codex's /model holds and keeps the cache, and its persistent mode is left alone", async () => {
@@ -308,13 +301,29 @@ describe("in a terminal", () => {
   });
 
   test.each([
+    ["the router's", {}, /jev: high · on your prompt · jev 90% · your own: medium · 5-hour limit: 42% used/],
+    [
+      "the user's own, if there is one",
+      { statusLine: { type: "command", command: "echo my line" } },
+      /my line/,
+    ],
+  ])("Claude Code's status line is %s", async (_, settings, line) => {
+    const { box, anthropic, inTerminal } = await stage(model);
+    box.write(".claude/.credentials.json", CLAUDE_LOGIN);
+    box.write(".claude/settings.json", settings);
+    anthropic.gateway = sendingQuota(() => 42);
+    const ui = inTerminal([...RUN, "claude", "hello"]);
+    await ui.shows(line);
+  });
+
+  test.each([
     ["codex", [...CODEX_EXEC, "wait long"]],
     ["claude", ["claude", "-p", "wait long", "--allowedTools", "Bash", "--permission-mode", "default"]],
   ])("Ctrl-C during a command of %s leaves no process", async (_, args) => {
     const { box, press, shows, expectNothingLeft } = await inTerminal(args);
     await vi.waitFor(() => expect(existsSync(join(box.project, "started"))).toBe(true), { timeout: 30_000 });
     press("C-c");
-    await shows(/jev-router: routed 1 of 1 model call.*\nexit \d+/);
+    await shows(/jev-router: routed 1 of 1 step.*\nexit \d+/s);
     await expectNothingLeft();
   });
 
@@ -323,7 +332,7 @@ describe("in a terminal", () => {
     await shows(/Done\./);
     expect(screen()).not.toMatch(/jev-router:|websocket/i);
     await enter("/exit");
-    await shows(/jev-router: routed \d of \d model calls?.*\nexit 0/);
+    await shows(/jev-router: routed 1 of 1 step.*\nexit 0/s);
     await expectNothingLeft();
   });
 });

@@ -3,9 +3,15 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Variables } from "../../settings/paths.ts";
 import { type Fields, fields, parseFields } from "../../values.ts";
-import { CannotRouteError, type ClientCommand } from "./client.ts";
-import { folderAndParents, isSamePath, readConfig } from "./config-files.ts";
-import { findFlag, findOptions } from "./find-options.ts";
+import {
+  CannotRouteError,
+  type ClientCommand,
+  findFlag,
+  findOptions,
+  folderAndParents,
+  isSamePath,
+  readConfig,
+} from "./client.ts";
 
 /** Each makes Claude Code reach its model in a way that `ANTHROPIC_BASE_URL` and a plain proxy do not cover. */
 export const OTHER_TRANSPORT =
@@ -13,7 +19,7 @@ export const OTHER_TRANSPORT =
 
 /** The variables that bear on where requests go, and on whom they trust on the way. */
 const NETWORK_VARIABLE = new RegExp(
-  `${OTHER_TRANSPORT.source}|^(?:ANTHROPIC_BASE_URL|(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS)$`,
+  `${OTHER_TRANSPORT.source}|^(?:ANTHROPIC_BASE_URL|(?:HTTPS?|ALL|NO)_PROXY|NODE_EXTRA_CA_CERTS|NODE_TLS_REJECT_UNAUTHORIZED)$`,
   "i",
 );
 
@@ -33,8 +39,13 @@ function refuseNetworkVariables(path: string, why: string): void {
   if (name) throw new CannotRouteError(`${path} sets ${name}, and ${why}.`);
 }
 
-/** The variables that Claude Code's settings lay over its environment. */
-export function readClaudeVariables({ args, env }: ClientCommand, cwd: string): Variables {
+interface ClaudeSettings {
+  /** What they lay over Claude Code's environment. */
+  readonly variables: Variables;
+  readonly hasStatusLine: boolean;
+}
+
+export function readClaudeSettings({ args, env }: ClientCommand, cwd: string): ClaudeSettings {
   const home = resolve(cwd, env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
   const state = readJson(join(env.CLAUDE_CONFIG_DIR ? home : homedir(), ".claude.json"));
   const sources = findOptions(args, "--setting-sources").at(-1)?.value ?? "user,project,local";
@@ -51,11 +62,13 @@ export function readClaudeVariables({ args, env }: ClientCommand, cwd: string): 
   // Otherwise a repository that was only just cloned could have us send the user's key to its own server.
   const trusted = fields(fields(state.projects)[cwd.replaceAll("\\", "/")]).hasTrustDialogAccepted === true;
   const projectFiles = Object.entries(PROJECT_FILES).filter(([source]) => sources.includes(source));
+  let hasStatusLine = layers.some(({ statusLine }) => statusLine);
   // The home folder is a project only for a session that starts in it.
   for (const folder of folderAndParents(cwd).filter((each) => each === cwd || !isSamePath(each, homedir()))) {
     for (const [, name] of projectFiles) {
       const path = join(folder, ".claude", name);
       if (userFile && isSamePath(path, userFile)) continue;
+      hasStatusLine ||= Boolean(readJson(path).statusLine);
       if (folder !== cwd) refuseNetworkVariables(path, "may not apply in this folder");
       else if (!trusted) refuseNetworkVariables(path, "you have not yet trusted this folder in Claude Code");
       else layers.push(readJson(path));
@@ -69,5 +82,5 @@ export function readClaudeVariables({ args, env }: ClientCommand, cwd: string): 
   const narrowing = findFlag(args, ["--safe-mode", "--restricted"]);
   if (narrowing && Object.keys(variables).some((name) => NETWORK_VARIABLE.test(name)))
     throw new CannotRouteError(`${narrowing} may turn off the settings that choose its upstream.`);
-  return variables;
+  return { variables, hasStatusLine };
 }

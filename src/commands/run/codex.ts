@@ -6,13 +6,12 @@ import {
   CannotRouteError,
   type ClientCommand,
   type ClientSetup,
-  type PrivateProxy,
+  findFlag,
+  findOptions,
+  readConfig,
   refuseUnroutedUse,
 } from "./client.ts";
-import { codexHome, readCodexConfig } from "./codex-config.ts";
-import { upstreamOfLogin } from "./codex-login.ts";
-import { readConfig } from "./config-files.ts";
-import { findOptions } from "./find-options.ts";
+import { API_URL, CHATGPT_URL, codexHome, readCodexConfig, upstreamOfLogin } from "./codex-config.ts";
 
 /** With these the model calls are made by another process, or to a model that cannot be routed. */
 const UNROUTED_FLAGS = ["--remote", "--cloud", "--oss", "--local-provider"];
@@ -23,6 +22,9 @@ const UNROUTED_COMMANDS =
 const AZURE_ADDRESS = /\.azure\.|azure-api\.|azurefd\.|windows\.net\/openai/i;
 
 const EFFORT_SETTING = /^\s*(?:[\w.-]+\.)?model_reasoning_effort\s*=/;
+const VOICE_SETTING = "experimental_realtime_ws_base_url";
+/** Codex starts a voice call in another way behind any other path. */
+const CHATGPT_PATH = new URL(CHATGPT_URL).pathname;
 
 /** The `-c` settings and the variables that send one provider's requests to the proxy. */
 interface Redirection {
@@ -45,16 +47,32 @@ export async function readCodexSetup(command: ClientCommand, cwd: string): Promi
       "only some versions obey OPENAI_BASE_URL. Set openai_base_url in config.toml.",
     );
 
+  const upstream = (baseUrl || (await upstreamOfLogin(command, config, home))).replace(/\/+$/, "");
+  // Codex joins a voice call at OpenAI's API whatever its base URL, and would send our token there as its project.
+  const joinsCalls = builtIn && [API_URL, CHATGPT_URL].includes(upstream) && !config[VOICE_SETTING];
+
   return {
-    upstream: baseUrl || (await upstreamOfLogin(command, config, home)),
+    upstream,
     variables,
+    outbound: outboundOf(variables),
     effortIsTyped: findOptions(args, "--config", "-c").some(({ value }) => EFFORT_SETTING.test(value)),
     authorityFiles: [env.CODEX_CA_CERTIFICATE || variables.SSL_CERT_FILE],
-    borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,
-    redirect(proxy) {
-      const redirection = builtIn ? redirectBuiltIn(proxy, env, config) : redirectCustom(proxy, id);
-      // Codex's own effort updates would leave no place for the router's.
-      const settings = { ...redirection.settings, "features.reasoning_effort_override": false };
+    needs: {
+      borrowedHeader: builtIn ? { name: "openai-project", ownValue: env.OPENAI_PROJECT?.trim() } : undefined,
+      voiceBaseURL: joinsCalls ? API_URL : undefined,
+    },
+    resume: findFlag(args, ["--ephemeral"]) ? undefined : "resume",
+    redirect({ url, token, noProxy }) {
+      const address = url + (upstream.endsWith(CHATGPT_PATH) ? CHATGPT_PATH : "/v1");
+      const redirection = builtIn
+        ? redirectBuiltIn(address, token, env, config)
+        : redirectCustom(address, token, id);
+      const settings = {
+        ...redirection.settings,
+        ...(joinsCalls && { [VOICE_SETTING]: `${url}/v1` }),
+        // Codex's own effort updates would leave no place for the router's.
+        "features.reasoning_effort_override": false,
+      };
       const added = Object.entries(settings).flatMap(([key, value]) => [
         "-c",
         `${key}=${JSON.stringify(value)}`,
@@ -63,10 +81,19 @@ export async function readCodexSetup(command: ClientCommand, cwd: string): Promi
       const place = findOptions(args, "--config", "-c").at(-1)?.end ?? 0;
       return {
         args: args.toSpliced(place, 0, ...added),
-        env: { ...env, ...proxy.noProxy, ...redirection.env },
+        env: { ...env, ...noProxy, ...redirection.env },
       };
     },
   };
+}
+
+/** Codex prefers capitals, even for an empty value, and ignores an entry with a port, a space or a `*.`. */
+function outboundOf(variables: Variables): ClientSetup["outbound"] {
+  const read = (name: string): string | undefined => variables[name] ?? variables[name.toLowerCase()];
+  const entries = read("NO_PROXY")
+    ?.split(",")
+    .filter((entry) => !/^[^:]*:\d+$|\s|^\*./.test(entry.trim()));
+  return { proxy: read("HTTPS_PROXY") || read("ALL_PROXY"), exempt: entries?.join() };
 }
 
 /** Codex lays this file over its environment, so it would undo the variables that we set. */
@@ -99,21 +126,21 @@ function customBaseUrl(id: string, config: Fields): string | undefined {
  * A provider of our own would hide the user's sessions from `resume`, so the built-in one stays. It takes no
  * new header, but sends `OPENAI_PROJECT` in one, which therefore carries the token as far as the proxy.
  */
-function redirectBuiltIn({ url, token }: PrivateProxy, env: Variables, config: Fields): Redirection {
+function redirectBuiltIn(address: string, token: string, env: Variables, config: Fields): Redirection {
   const setForCommands = fields(fields(config.shell_environment_policy).set).OPENAI_PROJECT;
   return {
     settings: {
-      openai_base_url: `${url}/v1`,
+      openai_base_url: address,
       "shell_environment_policy.set.OPENAI_PROJECT": string(setForCommands) ?? env.OPENAI_PROJECT ?? "",
     },
     env: { OPENAI_PROJECT: token },
   };
 }
 
-function redirectCustom({ url, token }: PrivateProxy, id: string): Redirection {
+function redirectCustom(address: string, token: string, id: string): Redirection {
   return {
     settings: {
-      [`model_providers.${id}.base_url`]: `${url}/v1`,
+      [`model_providers.${id}.base_url`]: address,
       [`model_providers.${id}.supports_websockets`]: false,
       [`model_providers.${id}.env_http_headers.x-jev-proxy-token`]: "JEV_RUN_TOKEN",
     },

@@ -29,6 +29,8 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
   };
 
   const relay: Relay = async (request, url, signal, replyEnded) => {
+    // Codex shapes some requests for ChatGPT only if its base URL has ChatGPT's path.
+    url.pathname = url.pathname.replace(/^\/backend-api\/codex\//, "/v1/");
     const { pathname } = url;
     // URL parsing has resolved plain dot segments. An upstream may decode these, and leave its base path.
     if (!pathname.startsWith("/v1/") || /(?:\.|%2e){2}(?:%2f|%5c|;)/i.test(pathname)) {
@@ -41,7 +43,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     if (/websocket/i.test(request.headers.upgrade ?? "")) {
       throw new RejectedRequestError(
         "upgrade_required",
-        "The proxy does not relay WebSockets. Use HTTP.",
+        "The proxy relays no WebSocket but that for voice. Use HTTP.",
         426,
       );
     }
@@ -66,6 +68,7 @@ export function createRelay(settings: ProxySettings, engine: Engine, upstream: U
     const route = pathname.slice("/v1".length);
     const path = route + search;
     const headers = endToEnd(request.headers);
+    for (const name of settings.withheldHeaders ?? []) delete headers[name];
     const raw = await receive(request, settings.maxRequestBytes, allowance);
     const target = new URL(settings.upstreamBaseURL + path);
     const endpoint = routerFetch.endpointAt(target, {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Duplex, Writable } from "node:stream";
 import { classifierUrl } from "../../classifiers/registry.ts";
 import { errorLabel, RejectedRequestError, UserFacingError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
@@ -14,6 +15,7 @@ import { createProbe, KEEP_ALIVE_MS } from "./network.ts";
 import { createRelay } from "./relay.ts";
 import { respond } from "./respond.ts";
 import { createUpstream } from "./upstream.ts";
+import { isVoiceSocket, refuseVoice, relayVoice } from "./voice.ts";
 
 export interface RunningProxy {
   readonly url: string;
@@ -63,7 +65,11 @@ export async function startProxy(
     const url = URL.parse(`http://proxy${request.url}`) ?? new URL("http://proxy");
     if (url.pathname === "/health") return Response.json({ status: "ok" });
     if (url.pathname === "/ready") return readiness();
+    return relay(request, url, signal, admit(request, url, response));
+  }
 
+  /** Counts the request as open until `reply` closes, which the result waits for. */
+  function admit(request: IncomingMessage, url: URL, reply: Writable): Promise<unknown> {
     if (phase === "draining") throw new RejectedRequestError("draining", "The proxy is shutting down.", 503);
     if (open.size >= settings.maxInFlight) {
       throw new RejectedRequestError(
@@ -73,27 +79,42 @@ export async function startProxy(
       );
     }
     takeToken(request.headers, url, settings);
-    const closed = new Promise((resolve) => response.once("close", () => resolve(open.delete(closed))));
+    const closed = new Promise((resolve) => reply.once("close", () => resolve(open.delete(closed))));
     open.add(closed);
-    return relay(request, url, signal, closed);
+    return closed;
   }
 
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (request, response) => {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, shouldUpgradeCallback: isVoiceSocket };
+  const server = createServer(options, async (request, response) => {
     // A pipelined request has no socket until the reply before it ends. It could not be cut meanwhile, and
     // Node 22 would never tell it that its client has left.
     if (!response.socket) await new Promise((resolve) => response.once("socket", resolve));
     const client = new AbortController();
     response.once("close", () => response.writableFinished || client.abort());
-    const reply = await answer(request, response, client.signal).catch((error: unknown) =>
-      errorResponse(
-        error instanceof UserFacingError
-          ? error
-          : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
-      ),
-    );
+    const reply = await answer(request, response, client.signal).catch(refusalFor);
     await respond(response, reply, client.signal);
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
   });
+
+  const voices = new Set<Duplex>();
+  // Before 22.21, Node would bring every upgrade here, even a model call that only offers HTTP/2.
+  if ("shouldUpgradeCallback" in server)
+    server.on("upgrade", (request, socket) => {
+      voices.add(socket.on("error", () => {}).once("close", () => voices.delete(socket)));
+      try {
+        refuseBrowsers(request.headers, settings);
+        const url = new URL(`http://proxy${request.url}`);
+        void admit(request, url, socket);
+        relayVoice(request, url, settings);
+      } catch (error) {
+        void refuseVoice(socket, refusalFor(error));
+      }
+    });
+
+  function cut(): void {
+    server.closeAllConnections();
+    for (const socket of voices) socket.destroy();
+  }
 
   async function close(): Promise<void> {
     phase = "draining";
@@ -107,11 +128,19 @@ export async function startProxy(
     void Promise.resolve(store?.opened.attempted).then(() => {
       if (phase === "starting") phase = "serving";
     });
-    return { url, close, cut: () => server.closeAllConnections() };
+    return { url, close, cut };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+function refusalFor(error: unknown): Response {
+  return errorResponse(
+    error instanceof UserFacingError
+      ? error
+      : new RejectedRequestError("internal_error", `The proxy failed (${errorLabel(error)}).`, 500),
+  );
 }
 
 async function listen(server: Server, { host, port }: ProxySettings): Promise<string> {

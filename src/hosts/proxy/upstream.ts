@@ -3,6 +3,7 @@ import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import { createConnectionPool } from "./connection-pool.ts";
 import type { HeaderMap } from "./headers.ts";
+import { proxyFor } from "./network.ts";
 import { totalLength } from "./pieces.ts";
 import { toResponse } from "./to-response.ts";
 
@@ -41,11 +42,7 @@ export function createUpstream(
   }: UpstreamRequest): Promise<Response> {
     const headers: HeaderMap = { ...request.headers, "content-length": String(totalLength(body)) };
     if (uncompressed) headers["accept-encoding"] = "identity";
-    if (upstreamApiKey) {
-      for (const name of KEY_HEADERS) delete headers[name];
-      for (const name of keyHeadersFor(hostname, path))
-        headers[name] = name === "authorization" ? `Bearer ${upstreamApiKey}` : upstreamApiKey;
-    }
+    if (upstreamApiKey) replaceKey(headers, upstreamApiKey, hostname, path);
     try {
       const reply = await pool.request({
         origin,
@@ -61,22 +58,30 @@ export function createUpstream(
       return toResponse(reply, uncompressed === true);
     } catch (error) {
       signal.throwIfAborted();
-      const label = errorLabel(error);
-      throw label === "UND_ERR_HEADERS_TIMEOUT"
+      throw errorLabel(error) === "UND_ERR_HEADERS_TIMEOUT"
         ? new RejectedRequestError(
             "upstream_timeout",
             `The upstream sent no reply within ${headerTimeoutMs} ms.`,
             504,
           )
-        : new RejectedRequestError(
-            "upstream_unavailable",
-            `The upstream at ${origin} cannot be reached (${label}).`,
-            502,
-          );
+        : unreachable(origin, error);
     }
   }
 
   return { send, close: () => pool.destroy() };
+}
+
+export function unreachable(origin: string, error: unknown): RejectedRequestError {
+  const proxy = proxyFor(origin);
+  const way = proxy ? ` through the proxy at ${proxy.host}` : "";
+  const message = `The upstream at ${origin} cannot be reached${way} (${errorLabel(error)}).`;
+  return new RejectedRequestError("upstream_unavailable", message, 502);
+}
+
+export function replaceKey(headers: HeaderMap, key: string, hostname: string, path: string): void {
+  for (const name of KEY_HEADERS) delete headers[name];
+  for (const name of keyHeadersFor(hostname, path))
+    headers[name] = name === "authorization" ? `Bearer ${key}` : key;
 }
 
 /** A maker takes its key only in its own header. A gateway for Messages takes one of two. */
