@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { expect, test, vi } from "vitest";
 import { blocksOf } from "../fakes/anthropic-rules.ts";
 import { isUpdate } from "../fakes/openai-rules.ts";
-import { CHATGPT_LOGIN, CLAUDE_KEY, CLAUDE_LOGIN, RUN, stage } from "./run-stage.ts";
+import { CLAUDE_KEY, CLAUDE_LOGIN, CODEX_KEY, RUN, stage } from "./run-stage.ts";
 
 // Each client plays one session in a terminal, once alone and once under `run`.
 
@@ -20,6 +20,7 @@ const CHANCE = [
 const linesOf = (text) =>
   text
     .replace(/<\/?system-reminder.*?>|<(tools-used-before-summary)>.*?<\/\1>/g, "")
+    .replace(/The following MCP servers are still connecting.*\nclaude-artifacts\n+If the user's.*/, "")
     .split("\n")
     .filter((line) => line.trim() && !/\bArtifacts?\b/.test(line));
 
@@ -204,7 +205,7 @@ const CODEX_MOVES = [
 
 const codexJob = ({ headers }) => JSON.parse(headers["x-codex-turn-metadata"] ?? "{}").thread_source;
 
-test("Codex asks the same under run as alone", async () => {
+test("Codex with a key asks the same under run as alone", async () => {
   const result = await sideBySide(async (prefix) => {
     const moves = [...CODEX_MOVES];
     const { box, openai, jev, configureCodex, inTerminal } = await stage((request) => {
@@ -221,15 +222,10 @@ test("Codex asks the same under run as alone", async () => {
       // A report that came sooner would stand at another place in the history.
       if (codexJob(request) === "subagent") await vi.waitFor(() => expect(moves).toEqual([]), PATIENT);
     };
-    box.write(".codex/auth.json", CHATGPT_LOGIN);
+    box.write(".codex/auth.json", CODEX_KEY);
     // Codex has a server of its own on loopback.
     box.env.NO_PROXY = "127.0.0.1";
-    // Whether a fetched catalogue is there in time to choose the title's model is a matter of chance.
-    const { stdout } = await box.start("codex", ["debug", "models", "--bundled"]).exited();
-    const catalogue = box.write("models.json", stdout);
-    configureCodex(
-      `approvals_reviewer = "auto_review"\napproval_policy = "on-request"\nmodel_catalog_json = "${catalogue}"`,
-    );
+    configureCodex('approvals_reviewer = "auto_review"\napproval_policy = "on-request"');
     box.write(".codex/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies\n---\nCommit it.");
     const command = '[ -e stopped ] || { touch stopped; echo "Check once more" >&2; exit 2; }';
     box.write(".codex/hooks.json", { hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
@@ -238,7 +234,8 @@ test("Codex asks the same under run as alone", async () => {
     await ui.enter("[jev max] do the $tidy task");
     const calls = () =>
       openai.requests.filter(({ reply }) => reply).map((call) => ({ ...call, job: codexJob(call) }));
-    await ui.shows(/Check once more.*Done\..*A title/s);
+    await ui.shows(/Worked for.*Check once more.*Done\..*A title/s);
+    await ui.hides(/esc to interrupt/);
     await ui.enter("/recap");
     await vi.waitFor(() => expect(calls().map(({ job }) => job)).toContain("system"), PATIENT);
     return { box, jev, calls: calls() };
@@ -248,8 +245,6 @@ test("Codex asks the same under run as alone", async () => {
     classified: [expect.stringContaining("NEW_TASK")],
     steps: 6,
     jobs: ["guardian_review", "subagent", "system", "thread_title", "user"],
-    differing: ["accept-encoding", "connection", "content-encoding", "x-codex-installation-id"].map(
-      (name) => `headers.${name}`,
-    ),
+    differing: ["accept-encoding", "connection", "x-codex-installation-id"].map((name) => `headers.${name}`),
   });
 });
