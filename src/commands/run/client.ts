@@ -5,7 +5,7 @@ import { readText } from "../../settings/files.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
 import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields } from "../../values.ts";
-import { realPath } from "../shared/real-path.ts";
+import { realPath } from "../shared/system.ts";
 
 /** How a client is started. */
 export interface ClientCommand {

@@ -2,7 +2,7 @@ import { claudeModel } from "../../catalogue/models.ts";
 import { counted, percent, whole } from "../../format.ts";
 import { addToStanding, explainQuota, explainStanding } from "../../log/explain.ts";
 import type { DecisionRecord } from "../../log/record.ts";
-import { ranWithoutUpdates } from "../shared/ran-without-updates.ts";
+import { ranWithoutUpdates } from "../shared/log-figures.ts";
 
 function wasRouted(record: DecisionRecord): boolean {
   const { kind, source } = record;

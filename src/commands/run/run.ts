@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { execa } from "execa";
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { endBySignal, STOP_SIGNALS } from "../shared/end-by-signal.ts";
+import { endBySignal, STOP_SIGNALS } from "../shared/system.ts";
 import { tell } from "../shared/terminal.ts";
 import { readClaudeSetup } from "./claude.ts";
 import type { ClientCommand } from "./client.ts";

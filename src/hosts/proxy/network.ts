@@ -34,7 +34,7 @@ export function proxyFor(url: string): URL | undefined {
 
 /** An entry of `NO_PROXY` is a star, an address, a range, or a name with all below it. It may add a port. */
 function covers(entry: string, { hostname, port }: URL): boolean {
-  const name = entry.replace(new RegExp(`:${port || 443}$`), "").replace(/^\*?\./, "");
+  const name = entry.replace(new RegExp(`:${port || 443}$`), "").replace(/^\*?\.?(?=.)/, "");
   const address = unbracketed(hostname);
   if (name === "*") return true;
   if (!isIP(address)) return `.${hostname}`.endsWith(`.${name}`);
