@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { errorLabel } from "../errors.ts";
-import { SettingsError, type Variables } from "./table.ts";
+import type { Variables } from "./paths.ts";
+import { SettingsError } from "./table.ts";
 
 /** A file's text as saved, which is empty if there is no such file. `code` is that of any other failure. */
 export function readText(path: string, code?: string): string {

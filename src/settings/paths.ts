@@ -38,3 +38,6 @@ export function defaultLogPath(variables: Variables): string | undefined {
   if (SWITCH.has(path.toLowerCase())) return undefined;
   return absolutePath(path) || logIn(absolutePath(stateDir) || defaultStateDir(variables));
 }
+
+/** The folder that this package is installed in. */
+export const PACKAGE_ROOT: string = resolve(import.meta.dirname, "../..");

@@ -1,8 +1,9 @@
 import { DAY_MS } from "../routing/lineage/store.ts";
 import { isLoopback } from "./address.ts";
 import { integer, key, oneOf, storeUrl, word } from "./kinds.ts";
+import type { Variables } from "./paths.ts";
 import { readSettings, type Settings } from "./settings.ts";
-import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
+import { readTable, SettingsError, type Table, type Values } from "./table.ts";
 
 const CLIPROXYAPI_URL = "http://127.0.0.1:8317/v1";
 

@@ -5,8 +5,9 @@ import { isLoopback } from "./address.ts";
 import { agents, readAgents } from "./agents.ts";
 import { type AutoSettings, group, readAutoSettings } from "./auto.ts";
 import { flag, integer, key, oneOf, path, pathOrOff, route, url, word } from "./kinds.ts";
+import type { Variables } from "./paths.ts";
 import { defaultStateDir, logIn } from "./paths.ts";
-import { readTable, SettingsError, type Table, type Values, type Variables } from "./table.ts";
+import { readTable, SettingsError, type Table, type Values } from "./table.ts";
 
 const effort = oneOf(EFFORTS);
 const TYPESAFE_URL = "https://api.typesafe.ai";

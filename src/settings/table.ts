@@ -19,8 +19,6 @@ export type Values<T extends Table> = {
     : never;
 };
 
-export type { Variables };
-
 /** Names the setting and what it accepts, and never its value, which may be a key in the wrong place. */
 export class SettingsError extends UserFacingError {
   constructor(message: string, code = "invalid_configuration") {

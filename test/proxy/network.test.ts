@@ -37,6 +37,7 @@ describe("NO_PROXY", () => {
         "corp.test",
         ".corp.test",
         "*.corp.test",
+        "*corp.test",
         ".api.corp.test",
         "a, API.corp.test",
         "a,*",

@@ -3,8 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "n
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
-import { PACKAGE_ROOT } from "../../package-root.ts";
-import { expandHome } from "../../settings/paths.ts";
+import { expandHome, PACKAGE_ROOT } from "../../settings/paths.ts";
 import { readConfigFile } from "../shared/user-setup.ts";
 import { git } from "./git.ts";
 

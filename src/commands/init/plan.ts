@@ -8,8 +8,7 @@ import {
 } from "../../hosts/opencode/config/files.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
 import { formatName, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
-import { PACKAGE_ROOT } from "../../package-root.ts";
-import { expandHome } from "../../settings/paths.ts";
+import { expandHome, PACKAGE_ROOT } from "../../settings/paths.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { SettingsError } from "../../settings/table.ts";
 import type { Fields } from "../../values.ts";

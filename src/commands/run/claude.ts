@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLAUDE_MODELS } from "../../catalogue/models.ts";
-import { PACKAGE_ROOT } from "../../package-root.ts";
 import { readText } from "../../settings/files.ts";
-import type { Variables } from "../../settings/table.ts";
+import { PACKAGE_ROOT, type Variables } from "../../settings/paths.ts";
 import { OTHER_TRANSPORT, readClaudeSettings } from "./claude-settings.ts";
 import {
   CannotRouteError,

@@ -2,8 +2,8 @@ import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserFacingError } from "../../errors.ts";
 import { readText } from "../../settings/files.ts";
+import type { Variables } from "../../settings/paths.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
-import type { Variables } from "../../settings/table.ts";
 import { type Fields, fields } from "../../values.ts";
 import { realPath } from "../shared/system.ts";
 

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { parse } from "smol-toml";
-import type { Variables } from "../../settings/table.ts";
+import type { Variables } from "../../settings/paths.ts";
 import { type Fields, fields, merge, parseFields, string } from "../../values.ts";
 import {
   CannotRouteError,

@@ -10,15 +10,12 @@ import type { EditedRequest, Ending } from "../../wires/http-wire.ts";
 import { quotaInHeaders } from "../../wires/quota.ts";
 import { createEndpoints, type Endpoint, type FindEndpoint } from "../../wires/registry.ts";
 import type { Engine } from "../engine.ts";
-import { credentialsIn } from "./credentials.ts";
-import { describeRequest } from "./describe-request.ts";
+import { credentialsIn, describeRequest, steer } from "./describe-request.ts";
 import { errorResponse } from "./error-response.ts";
 import { type InspectedReply, inspectReply } from "./inspect-reply.ts";
-import { bodyOf } from "./reply.ts";
-import { steer } from "./steering-headers.ts";
+import { bodyOf, watchReply } from "./reply.ts";
 import { checkForStripping } from "./strip-check.ts";
 import { replacementFor, type Transport } from "./transport.ts";
-import { watchReply } from "./watch-reply.ts";
 
 /** What a host knows about a request that its address, headers and body do not show. */
 export interface HostContext extends RequestContext, Partial<Omit<Call, "signal">> {

@@ -1,5 +1,5 @@
 import { errorLabel, UserFacingError } from "../../errors.ts";
-import { PACKAGE_ROOT } from "../../package-root.ts";
+import { PACKAGE_ROOT } from "../../settings/paths.ts";
 import type { Route } from "../../settings/route.ts";
 import { PLUGIN_ID } from "./names.ts";
 

@@ -1,9 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import type { Readable } from "node:stream";
+import type { Readable, Transform } from "node:stream";
 import { finished } from "node:stream/promises";
+import { constants, createBrotliDecompress, createUnzip, createZstdDecompress } from "node:zlib";
 import { RejectedRequestError } from "../../errors.ts";
-import { decoderFor } from "./content-encoding.ts";
-import { join } from "./pieces.ts";
 
 /** Memory for a declared length is set aside only once this share of it has come. */
 const SHARE_BEFORE_ALLOCATING = 1 / 32;
@@ -127,4 +126,34 @@ export function countHeldBytes(): () => Allowance {
       },
     };
   };
+}
+
+/** `acceptsTruncated` does as `fetch` does with a body that is empty, or that lacks its closing bytes. */
+export function decoderFor(
+  encoding: string | string[] | undefined,
+  { acceptsTruncated = false } = {},
+): Transform | undefined {
+  switch (String(encoding).trim().toLowerCase()) {
+    case "gzip":
+    case "x-gzip":
+    case "deflate":
+      return createUnzip(acceptsTruncated ? { finishFlush: constants.Z_SYNC_FLUSH } : {});
+    case "br":
+      return createBrotliDecompress(
+        acceptsTruncated ? { finishFlush: constants.BROTLI_OPERATION_FLUSH } : {},
+      );
+    case "zstd":
+      return createZstdDecompress(acceptsTruncated ? { finishFlush: constants.ZSTD_e_flush } : {});
+    default:
+      return undefined;
+  }
+}
+
+export function totalLength(pieces: readonly Buffer[]): number {
+  return pieces.reduce((sum, piece) => sum + piece.length, 0);
+}
+
+/** `Buffer.concat` copies even a single piece, which is what most small bodies are. */
+export function join(pieces: readonly Buffer[]): Buffer {
+  return (pieces.length === 1 && pieces[0]) || Buffer.concat(pieces);
 }

@@ -3,8 +3,8 @@ import type { Socket } from "node:net";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Service } from "../../classifiers/service.ts";
 import { errorLabel } from "../../errors.ts";
+import { join } from "./body.ts";
 import { KEEP_ALIVE_MS, proxyFor } from "./network.ts";
-import { join } from "./pieces.ts";
 import { toResponse } from "./to-response.ts";
 
 export interface PoolRequest extends Omit<Dispatcher.RequestOptions, "body"> {

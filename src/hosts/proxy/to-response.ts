@@ -2,7 +2,7 @@ import { pipeline, type Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 import { createResponse, type ReplyBody } from "../fetch/reply.ts";
 import { BODY_HEADERS } from "../fetch/transport.ts";
-import { decoderFor } from "./content-encoding.ts";
+import { decoderFor } from "./body.ts";
 import { endToEnd } from "./headers.ts";
 
 const BODILESS: ReadonlySet<number> = new Set([204, 205, 304]);

@@ -1,10 +1,10 @@
 import { KEY_HEADERS, makerAt } from "../../catalogue/providers.ts";
 import { errorLabel, RejectedRequestError } from "../../errors.ts";
 import type { ProxySettings } from "../../settings/proxy.ts";
+import { totalLength } from "./body.ts";
 import { createConnectionPool } from "./connection-pool.ts";
 import type { HeaderMap } from "./headers.ts";
 import { proxyFor } from "./network.ts";
-import { totalLength } from "./pieces.ts";
 import { toResponse } from "./to-response.ts";
 
 export interface UpstreamRequest {

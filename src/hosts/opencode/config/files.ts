@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readText } from "../../../settings/files.ts";
+import type { Variables } from "../../../settings/paths.ts";
 import { expandHome, SWITCH } from "../../../settings/paths.ts";
-import type { Variables } from "../../../settings/table.ts";
 import { type Fields, fields, isFields, parseFields, string } from "../../../values.ts";
 import { hasPluginName, PLUGIN_ID } from "../names.ts";
 
