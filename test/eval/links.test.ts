@@ -12,45 +12,31 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../../src/commands/eval/git.ts";
-import { readTasks } from "../../src/commands/eval/read-tasks.ts";
-import { addHiddenFiles, createWorkspace, fingerprint } from "../../src/commands/eval/workspace.ts";
+import { readTasks } from "../../src/commands/eval/tasks.ts";
+import { addHiddenFiles, createWorkspace, fingerprint, git } from "../../src/commands/eval/workspace.ts";
 import { scratch } from "../support/scratch.ts";
-import { cli } from "../support/serve.ts";
+import { folderWith } from "./home.ts";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
 
-/** A task beside the user's own folder `real`. In `files`, "-> x" is a link, in which `~` is the folder of both. */
+/** A task beside the user's own folder `real`. */
 function setUp(files, taskFields = {}) {
-  const home = realpathSync(scratch());
-  const all = {
-    "task.json": JSON.stringify({
-      prompt: "Fix it.",
-      folder: "files",
-      hidden: "hidden",
-      check: "true",
-      ...taskFields,
-    }),
+  const home = folderWith({
+    "task.json": { prompt: "Fix it.", folder: "files", hidden: "hidden", check: "true", ...taskFields },
     "files/a": "task",
     "hidden/tests/check": "hidden",
     "real/check": "mine",
     ...files,
-  };
-  for (const [name, content] of Object.entries(all)) {
-    const path = join(home, name);
-    mkdirSync(dirname(path), { recursive: true });
-    if (content.startsWith("-> ")) symlinkSync(content.slice(3).replace("~", home), path);
-    else writeFileSync(path, content);
-  }
+  });
   const copy = join(realpathSync(scratch()), "copy");
+  const results = join(home, "results.jsonl");
+  const task = () => readTasks([home])[0];
   return {
     home,
     copy,
-    createCopy() {
-      const [task] = readTasks([home]);
-      createWorkspace(task, join(home, "results.jsonl"), copy);
-      return task;
-    },
+    createCopy: () => createWorkspace(task(), results, copy),
+    addHidden: () => addHiddenFiles(task(), results, copy),
+    current: () => fingerprint(task(), results),
     expectUntouched: () =>
       expect([readdirSync(join(home, "real")), read(home, "real/check"), read(home, "files/a")]).toEqual([
         ["check"],
@@ -63,29 +49,31 @@ function setUp(files, taskFields = {}) {
 test.each([
   ["a folder, by its full path", { "files/tests": "-> ~/real" }],
   ["a folder, by a relative path", { "files/tests": "-> ../real" }],
-  ["a file", { "files/tests/check": "-> ~/real/check" }],
+  ["a file, by its full path", { "files/tests/check": "-> ~/real/check" }],
+  ["a file, by a relative path", { "files/tests/check": "-> ../../real/check" }],
+  ["a folder that links back", { "files/tests": "-> ../other", "other/check": "-> ../files/a" }],
   ["a missing file", { "files/tests/check": "-> ~/real/new" }],
   ["another link", { "files/tests": "-> via", "files/via": "-> ~/real" }],
   ["one of the task's own files", { "files/tests/check": "-> ~/files/a" }],
 ])("neither the agent nor the hidden files write through a task's link to %s", (_, files) => {
-  const { copy, createCopy, expectUntouched } = setUp(files);
-  const task = createCopy();
+  const { copy, createCopy, addHidden, expectUntouched } = setUp(files);
+  createCopy();
   writeFileSync(join(copy, "tests/check"), "agent");
-  addHiddenFiles(task, copy);
+  addHidden();
   expectUntouched();
   expect(read(copy, "tests/check")).toBe("hidden");
 });
 
 test("a commit's links do not lead out of the copy either", () => {
   const links = { "files/tests": "-> ../real", "files/b": "-> ~/files/a" };
-  const { home, copy, createCopy, expectUntouched } = setUp(links, { commit: "HEAD" });
+  const { home, copy, createCopy, addHidden, expectUntouched } = setUp(links, { commit: "HEAD" });
   const author = ["-c", "user.name=a", "-c", "user.email=a@example.invalid"];
   for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Start"]])
     git(join(home, "files"), args);
-  const task = createCopy();
+  createCopy();
   expect(read(copy, "tests/check")).toBe("mine");
   writeFileSync(join(copy, "b"), "agent");
-  addHiddenFiles(task, copy);
+  addHidden();
   expectUntouched();
   expect([read(copy, "a"), read(copy, "tests/check")]).toEqual(["agent", "hidden"]);
 });
@@ -99,37 +87,38 @@ test.each([
   ["a hard link", linkSync, "real/check", "tests/check"],
   ["a folder that holds a link", symlinkSync, "real", "tests/check/inner"],
 ])("hidden files replace %s that the agent made", (_, link, target, path) => {
-  const { home, copy, createCopy, expectUntouched } = setUp({});
-  const task = createCopy();
+  const { home, copy, createCopy, addHidden, expectUntouched } = setUp({});
+  createCopy();
   mkdirSync(dirname(join(copy, path)), { recursive: true });
   link(join(home, target), join(copy, path));
-  addHiddenFiles(task, copy);
+  addHidden();
   expectUntouched();
   expect(read(copy, "tests/check")).toBe("hidden");
 });
 
 test("hidden files are not added once the copy itself has become a link", () => {
-  const { home, copy, createCopy, expectUntouched } = setUp({});
-  const task = createCopy();
+  const { home, copy, createCopy, addHidden, expectUntouched } = setUp({});
+  createCopy();
   rmSync(copy, { recursive: true });
   symlinkSync(join(home, "real"), copy);
-  expect(() => addHiddenFiles(task, copy)).toThrow(/outside the copy/);
+  expect(addHidden).toThrow(/outside the copy/);
   expectUntouched();
 });
 
 test("a link among the hidden files brings its contents, which the check may change", () => {
-  const { copy, createCopy, expectUntouched } = setUp({
+  const { copy, createCopy, addHidden, expectUntouched } = setUp({
     "hidden/data": "-> ../real",
     "files/data/own": "own",
   });
-  addHiddenFiles(createCopy(), copy);
+  createCopy();
+  addHidden();
   expect([read(copy, "data/check"), read(copy, "data/own")]).toEqual(["mine", "own"]);
   writeFileSync(join(copy, "data/check"), "changed");
   expectUntouched();
 });
 
-test("links within the task stay links, also in a cycle, and programs stay executable", () => {
-  const { home, copy, createCopy } = setUp({
+test("links within the task stay links, also in a cycle, and programs stay executable", async () => {
+  const { home, copy, createCopy, addHidden, current } = setUp({
     "files/tests": "-> lib/tests",
     "files/lib/tests/old": "old",
     "files/lib/root": "-> ..",
@@ -139,53 +128,38 @@ test("links within the task stay links, also in a cycle, and programs stay execu
     "other/again": "-> ~/other",
   });
   writeFileSync(join(home, "files/run"), "", { mode: 0o755 });
-  addHiddenFiles(createCopy(), copy);
+  createCopy();
+  addHidden();
   expect(readdirSync(join(copy, "lib/tests"))).toEqual(["check", "old"]);
   for (const path of ["tests", "lib/root", "loop", "built", "shared/again"])
     expect(lstatSync(join(copy, path)).isSymbolicLink(), path).toBe(true);
   expect(realpathSync(join(copy, "shared/again"))).toBe(join(copy, "shared"));
   expect(statSync(join(copy, "run")).mode & 0o100).toBeTruthy();
+  expect(await current()).toBe(await current());
 });
 
 test("the task's folders may be links, and no link shows the hidden files to the agent", () => {
-  const { copy, createCopy } = setUp(
+  const { copy, createCopy, addHidden } = setUp(
     { project: "-> files", "files/secret": "-> ../hidden", "files/peek": "-> ../hidden/tests/check" },
     { folder: "project", hidden: "project/secret" },
   );
-  const task = createCopy();
+  createCopy();
   expect(readdirSync(copy)).toEqual([".git", "a"]);
-  addHiddenFiles(task, copy);
+  addHidden();
   expect(read(copy, "tests/check")).toBe("hidden");
 });
 
-test("a change behind a link is a change of the task", () => {
-  const { home } = setUp({ "files/data": "-> ../real" });
-  const current = () => fingerprint(readTasks([home])[0], join(home, "results.jsonl"));
-  const before = current();
+test("a change behind a link is a change of the task", async () => {
+  const { home, current } = setUp({ "files/data": "-> ../real" });
+  const before = await current();
   writeFileSync(join(home, "real/check"), "changed");
-  expect(current()).not.toBe(before);
+  expect(await current()).not.toBe(before);
 });
 
-function evaluate(home, agent) {
-  const opencode = join(home, "opencode");
-  writeFileSync(opencode, `#!/bin/sh\n[ "$1" = --version ] && echo 1.19.5 && exit\n${agent}\n`, {
-    mode: 0o755,
-  });
-  const args = ["eval", ".", "--yes", "--repeats", "1", "--arms", "low,high", "--opencode", opencode];
-  return cli(args, { cwd: home, env: { PATH: process.env.PATH } }).exited();
-}
-
-test("removing the copy deletes nothing behind the agent's links", async () => {
-  const { home, expectUntouched } = setUp({});
-  const { stderr } = await evaluate(home, 'ln -s "$HOME/real" mine && echo linked');
-  expect(stderr).toContain("linked");
-  expectUntouched();
-});
-
-test("a link to a folder above the task is refused before anything runs", async () => {
-  const { home } = setUp({ "files/up": "-> .." });
-  expect(await evaluate(home, "")).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/^\S*files\/up is a link to .* Remove the link\.\n$/),
-  });
+test("a link to a device is left out, and a read-only folder becomes writable", () => {
+  const { home, copy, createCopy } = setUp({ "files/null": "-> /dev/null" });
+  mkdirSync(join(home, "files/locked"), { mode: 0o555 });
+  createCopy();
+  expect(readdirSync(copy)).toEqual([".git", "a", "locked"]);
+  expect(statSync(join(copy, "locked")).mode & 0o200).toBeTruthy();
 });

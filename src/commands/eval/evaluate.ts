@@ -1,14 +1,12 @@
 import { UserFacingError } from "../../errors.ts";
 import { counted, dollars, duration } from "../../format.ts";
-import { formatName } from "../../hosts/opencode/models/names.ts";
 import { createTerminalRedactor } from "../../redaction/redactor.ts";
 import { STOP_SIGNALS } from "../shared/system.ts";
 import { confirm, printable, tell } from "../shared/terminal.ts";
+import { runAttempt } from "./attempt.ts";
 import { type EvalFlags, type EvalPlan, readPlan, type ScheduledAttempt } from "./plan.ts";
-import { renderText } from "./render-text.ts";
 import { attemptKey, type EvalAttempt, openResults, type ResultsFile } from "./results-file.ts";
-import { runAttempt } from "./run-attempt.ts";
-import { summarize } from "./summary.ts";
+import { renderText, summarize } from "./summary.ts";
 
 /** Errors in a row suggest a broken set-up, on which every later attempt would fail too. */
 const MAX_ERRORS_IN_A_ROW = 3;
@@ -23,17 +21,11 @@ function remaining({ scheduled }: EvalPlan, results: ResultsFile): ScheduledAtte
 
 function printPlan(plan: EvalPlan, results: ResultsFile, count: number): void {
   const cap = Number.isFinite(plan.cap) ? `a cap of ${dollars(plan.cap)} at list prices` : "no spending cap";
-  tell(`OpenCode ${plan.host.version} with ${formatName(plan.model)} and the ${plan.classifier} classifier.`);
-  if (plan.substitution) tell(plan.substitution);
-  tell(`Settings: ${plan.source}.`);
+  plan.notes.forEach(tell);
   tell(`Arms: ${plan.arms.map(({ name }) => name).join(", ")}. Results: ${plan.results}.`);
   if (count < plan.scheduled.length || results.spent() > 0)
     tell(`Resuming, with ${plan.scheduled.length - count} finished and ${dollars(results.spent())} spent.`);
   tell(`Attempts to run: ${count}, of up to ${plan.timeLimit} s each, with ${cap}.`);
-  if (plan.unseenAgents.length > 0)
-    tell(
-      `These agents cannot be routed, so their requests are neither counted nor capped: ${plan.unseenAgents.join(", ")}.`,
-    );
   tell("The agent runs commands unattended, as you, in a copy of each task that is not a sandbox.");
 }
 
@@ -44,24 +36,23 @@ function describeAttempt({ solved, timed_out, steps, cost, seconds }: EvalAttemp
 }
 
 async function runAttempts(plan: EvalPlan, results: ResultsFile, stop: AbortSignal): Promise<void> {
-  const underCap = (): boolean => results.spent() < plan.cap;
-  const recordSpending = (amount: number): boolean => {
-    results.add({ event: "spent", dollars: amount });
-    return underCap();
-  };
   const redactor = createTerminalRedactor(() => plan.credentials);
+  const shown = new Set<string>();
   let errors = 0;
   for (const next of remaining(plan, results)) {
-    if (stop.aborted || !underCap() || errors >= MAX_ERRORS_IN_A_ROW) return;
+    if (stop.aborted || results.spent() >= plan.cap || errors >= MAX_ERRORS_IN_A_ROW) return;
     tell(
       `[${plan.scheduled.indexOf(next) + 1}/${plan.scheduled.length}] ${next.task.name}, ${next.arm.name}`,
     );
-    const outcome = await runAttempt(plan, next, { stop, recordSpending });
-    if (!outcome) return;
+    const outcome = await runAttempt(plan, next, results, stop);
+    if (!outcome || stop.aborted) return;
     const { result, output = "" } = outcome;
     results.add(result);
     errors = result.event === "error" ? errors + 1 : 0;
     tell(`  ${result.event === "error" ? `error: ${result.error}` : describeAttempt(result)}`);
+    // A broken set-up fails every attempt in the same words.
+    if (shown.has(output)) continue;
+    shown.add(output);
     const lines = redactor.excerpt(output, output.length).split(/\r?\n/).filter(Boolean);
     for (const line of lines.slice(-OUTPUT_LINES_SHOWN)) tell(`    ${line}`);
   }

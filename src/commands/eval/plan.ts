@@ -4,6 +4,7 @@ import { modelOf } from "../../catalogue/models.ts";
 import { UserFacingError } from "../../errors.ts";
 import { formatName, isRouted, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
 import { VARIANT } from "../../hosts/opencode/names.ts";
+import { EFFORTS, type Effort } from "../../routing/effort.ts";
 import { integer } from "../../settings/kinds.ts";
 import { expandHome } from "../../settings/paths.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -12,11 +13,15 @@ import type { Fields } from "../../values.ts";
 import { askOpenCode, generationOf } from "../shared/ask-opencode.ts";
 import { findCredentials } from "../shared/terminal.ts";
 import { readUserSetup } from "../shared/user-setup.ts";
-import { COMMON_OPTIONS, type EvalArm, readArms } from "./arms.ts";
-import { type ChosenModel, chooseModel, unseenAgents } from "./choose-model.ts";
-import { findOpenCode, type InstalledOpenCode } from "./find-opencode.ts";
-import { readTasks, type Task } from "./read-tasks.ts";
-import { fingerprint } from "./workspace.ts";
+import {
+  type ChosenModel,
+  chooseModel,
+  findOpenCode,
+  type InstalledOpenCode,
+  unseenAgents,
+} from "./opencode.ts";
+import { readTasks } from "./tasks.ts";
+import { fingerprint, type Task } from "./workspace.ts";
 
 export interface EvalFlags {
   readonly arms: string;
@@ -30,6 +35,16 @@ export interface EvalFlags {
   readonly yes?: boolean;
 }
 
+/** One of the set-ups that a run compares, such as a fixed `high` or `routed`. */
+export interface EvalArm {
+  /** Unique within a run. */
+  readonly name: string;
+  /** What it changes in the user's plugin options. */
+  readonly options: Fields;
+  readonly fixed?: Effort;
+  readonly auto?: boolean;
+}
+
 export interface ScheduledAttempt {
   readonly task: Task;
   readonly arm: EvalArm;
@@ -40,10 +55,6 @@ export interface EvalPlan {
   readonly arms: readonly EvalArm[];
   readonly scheduled: readonly ScheduledAttempt[];
   readonly model: ModelName;
-  /** Says why `model` is not the user's own, if it is not. */
-  readonly substitution: string | undefined;
-  /** Agents whose requests pass the router by. */
-  readonly unseenAgents: readonly string[];
   readonly host: InstalledOpenCode;
   /** In dollars, for the whole run. */
   readonly cap: number;
@@ -51,21 +62,51 @@ export interface EvalPlan {
   readonly timeLimit: number;
   /** The path of the results file. */
   readonly results: string;
-  /** Where the settings come from, in words for the user. */
-  readonly source: string;
-  readonly classifier: string;
+  /** What the user should know of the set-up before agreeing to it. */
+  readonly notes: readonly string[];
   /** What must stay the same for attempts to be comparable. */
   readonly definition: Fields;
   /** To be masked in what is shown, since an upstream's error or an agent's command may echo one. */
   readonly credentials: readonly string[];
 }
 
+/**
+ * What every arm changes, since the user's value would have an attempt run otherwise than its arm says. Without
+ * `route`, a subagent on another of the user's models would be neither routed nor counted.
+ */
+export const COMMON_OPTIONS: Fields = { enabled: true, shadow: false, route: true, compareWith: undefined };
+
+const ROUTED_ARMS: ReadonlyMap<string, Omit<EvalArm, "name">> = new Map([
+  ["routed", { options: { predict: true } }],
+  ["no-predict", { options: { predict: false } }],
+  ["auto", { options: {}, auto: true }],
+]);
+
+function armOfKind(kind: string): Omit<EvalArm, "name"> {
+  const fixed = EFFORTS.find((effort) => effort === kind);
+  // Equal bounds pin the effort, so that a fixed arm takes the same path and is logged like the others.
+  if (fixed) return { fixed, options: { baseEffort: fixed, minEffort: fixed, maxEffort: fixed, agents: {} } };
+  const routed = ROUTED_ARMS.get(kind);
+  if (routed) return routed;
+  const known = [...EFFORTS, ...ROUTED_ARMS.keys()].join(", ");
+  throw new UserFacingError("invalid_flag", `There is no arm "${kind}". The arms are ${known}.`);
+}
+
+function readArms(list: string): EvalArm[] {
+  const kinds = list
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (kinds.length < 2)
+    throw new UserFacingError("invalid_flag", "--arms must name at least two arms to compare.");
+  return kinds.map((kind, index) => {
+    const earlier = kinds.slice(0, index).filter((each) => each === kind).length;
+    return { ...armOfKind(kind), name: earlier ? `${kind}-${earlier + 1}` : kind };
+  });
+}
+
 /** Arms take turns at each task, and at going first, so that a provider's slow hour or warm cache favours none. */
-export function schedule(
-  tasks: readonly Task[],
-  arms: readonly EvalArm[],
-  repeats: number,
-): ScheduledAttempt[] {
+function schedule(tasks: readonly Task[], arms: readonly EvalArm[], repeats: number): ScheduledAttempt[] {
   return Array.from({ length: repeats }, (_, round) =>
     tasks.flatMap((task, index) => {
       const first = (round + index) % arms.length;
@@ -115,7 +156,7 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
   const cap = readCap(flags.cap);
   const results = resolve(expandHome(flags.results));
   const tasks = readTasks(names);
-  const host = await findOpenCode(flags.opencode, process.env, process.cwd());
+  const host = await findOpenCode(flags.opencode);
   const setup = readUserSetup(generationOf(host.version));
   const settings = setup.settings();
   const answer = await askOpenCode(host.version, host.program);
@@ -123,6 +164,9 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
   const chosen = chooseModel(flags.model, view);
   const model = chosen.name;
   checkModels(chosen, arms, settings, cap);
+  const unseen = view ? unseenAgents(view).join(", ") : "";
+  const contents: Record<string, string> = {};
+  for (const task of tasks) contents[task.name] = await fingerprint(task, results);
   const behaviour = Object.entries(settings).filter(
     ([name]) => !(name in COMMON_OPTIONS) && !/Key$|^(?:stateDir|decisionsLogPath)$/.test(name),
   );
@@ -130,17 +174,19 @@ export async function readPlan(names: readonly string[], flags: EvalFlags): Prom
     arms,
     scheduled: schedule(tasks, arms, repeats),
     model,
-    substitution: chosen.substitution,
-    unseenAgents: view ? unseenAgents(view) : [],
     host,
     cap,
     timeLimit,
     results,
-    source: setup.source,
-    classifier: settings.classifier,
+    notes: [
+      `OpenCode ${host.version} with ${formatName(model)} and the ${settings.classifier} classifier.`,
+      chosen.substitution ?? "",
+      `Settings: ${setup.source}.`,
+      unseen && `These agents cannot be routed, so their requests are neither counted nor capped: ${unseen}.`,
+    ].filter(Boolean),
     credentials: findCredentials([settings, setup.providers, process.env]),
     definition: {
-      tasks: Object.fromEntries(tasks.map((task) => [task.name, fingerprint(task, results)])),
+      tasks: contents,
       arms: arms.map(({ name }) => name),
       model: formatName(model),
       repeats,

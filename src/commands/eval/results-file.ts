@@ -5,8 +5,17 @@ import * as z from "zod";
 import { errorLabel, UserFacingError } from "../../errors.ts";
 import { readText } from "../../settings/files.ts";
 import { type Fields, parseFields } from "../../values.ts";
-import { usageSchema } from "./usage.ts";
 
+const amount = z.number().nonnegative().nullable();
+/** What one attempt used. A total is `null` until some request reports that figure. */
+const usageSchema = z.object({
+  steps: z.number(),
+  input_tokens: amount,
+  output_tokens: amount,
+  cost: amount,
+  missing_usage: z.boolean(),
+  fallbacks: z.number(),
+});
 const attemptId = { task: z.string(), arm: z.string(), repeat: z.number() };
 const attempt = usageSchema.extend({
   event: z.literal("attempt"),
@@ -24,6 +33,7 @@ const lineSchema = z.discriminatedUnion("event", [
   failure,
 ]);
 
+export type EvalUsage = z.infer<typeof usageSchema>;
 export type EvalAttempt = z.infer<typeof attempt>;
 export type EvalFailure = z.infer<typeof failure>;
 type ResultsLine = z.infer<typeof lineSchema>;

@@ -1,23 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { UserFacingError } from "../../errors.ts";
 import { expandHome, PACKAGE_ROOT } from "../../settings/paths.ts";
 import { readConfigFile } from "../shared/user-setup.ts";
-import { git } from "./git.ts";
-
-export interface Task {
-  readonly name: string;
-  readonly file: string;
-  readonly prompt: string;
-  /** The files to start from or, with `commit`, the repository that holds them. A real path, as `hidden` is. */
-  readonly folder: string;
-  readonly commit: string | undefined;
-  readonly hidden: string | undefined;
-  readonly setup: string | undefined;
-  readonly check: string;
-}
+import { git, isFolder, type Task } from "./workspace.ts";
 
 const SHIPPED = join(PACKAGE_ROOT, "tasks");
 const FILE_NAMES = ["task.json", "task.jsonc"];
@@ -34,10 +22,6 @@ const taskFile = z.strictObject({
 
 function invalidTask(file: string, problem: string): UserFacingError {
   return new UserFacingError("invalid_task", `${file}: ${problem}`);
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }
 
 function readTask(file: string): Task {

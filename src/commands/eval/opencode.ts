@@ -1,16 +1,28 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "jsonc-parser";
+import { gptModel, modelOf } from "../../catalogue/models.ts";
 import { UserFacingError } from "../../errors.ts";
 import { configFolder, configPaths, pluginFolder } from "../../hosts/opencode/config/files.ts";
 import { inheritsGlobalOptions } from "../../hosts/opencode/config/project-options.ts";
-import { formatName, type ModelName } from "../../hosts/opencode/models/names.ts";
+import { formatName, isAuto, type ModelName, parseName } from "../../hosts/opencode/models/names.ts";
+import { routabilityOf } from "../../hosts/opencode/models/routability.ts";
+import { PROVIDER_ID, VARIANT } from "../../hosts/opencode/names.ts";
+import type { Model } from "../../routing/effort.ts";
 import { expandHome, PACKAGE_ROOT, type Variables } from "../../settings/paths.ts";
 import { array, type Fields, fields, merge } from "../../values.ts";
-import { generationOf, hostVersion } from "../shared/ask-opencode.ts";
+import { generationOf, type HostView, hostVersion, modelKey } from "../shared/ask-opencode.ts";
+import { modelFor, obstacleTo } from "../shared/forecast.ts";
 import { type ConfigFile, pluginEntry, readConfigFile } from "../shared/user-setup.ts";
-import { withoutGitLocation } from "./git.ts";
-import type { ProcessSpec } from "./run-process.ts";
+
+export interface ProcessSpec {
+  readonly program: string;
+  /** Without any, `program` is a line for the shell. */
+  readonly args?: readonly string[];
+  /** What it changes in the user's environment. */
+  readonly env?: Variables;
+  readonly input?: string;
+}
 
 export interface InstalledOpenCode {
   readonly program: string;
@@ -39,12 +51,9 @@ function normalizeSpec(spec: string, file: string): string {
 }
 
 /** The user's OpenCode, with their configuration and login. An arm's options go in a variable, so no file is edited. */
-export async function findOpenCode(
-  given: string,
-  variables: Variables,
-  cwd: string,
-): Promise<InstalledOpenCode> {
-  const program = /[/\\]/.test(given) ? resolve(cwd, expandHome(given)) : given;
+export async function findOpenCode(given: string): Promise<InstalledOpenCode> {
+  const { env } = process;
+  const program = /[/\\]/.test(given) ? resolve(expandHome(given)) : given;
   const version = await hostVersion(program);
   if (!version)
     throw new UserFacingError(
@@ -52,8 +61,8 @@ export async function findOpenCode(
       `"${program} --version" gave no version. Install OpenCode, or pass --opencode.`,
     );
   const generation = generationOf(version);
-  const globalFolder = configFolder(variables, generation);
-  const files = configPaths(variables, cwd, generation).map((path) =>
+  const globalFolder = configFolder(env, generation);
+  const files = configPaths(env, process.cwd(), generation).map((path) =>
     withAbsoluteFileReferences(readConfigFile(path)),
   );
   const entries = files.flatMap((file) => pluginEntry(file) ?? []);
@@ -69,9 +78,9 @@ export async function findOpenCode(
     ...(provider ? { provider } : {}),
     ...(providers ? { providers } : {}),
   }));
-  const inline = merge(...providers, fields(parse(variables.OPENCODE_CONFIG_CONTENT ?? "")));
+  const inline = merge(...providers, fields(parse(env.OPENCODE_CONFIG_CONTENT ?? "")));
   const paths = ["OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"].flatMap((name) =>
-    variables[name] ? [[name, resolve(cwd, variables[name])]] : [],
+    env[name] ? [[name, resolve(env[name])]] : [],
   );
 
   return {
@@ -89,7 +98,6 @@ export async function findOpenCode(
         args: ["run", "--auto", "--title", "jev-router eval", ...choice],
         input: prompt,
         env: {
-          ...withoutGitLocation(variables),
           // No option can turn off a comparison that a variable asks for.
           JEV_COMPARE_WITH: undefined,
           ...Object.fromEntries(paths),
@@ -99,4 +107,65 @@ export async function findOpenCode(
       };
     },
   };
+}
+
+export interface ChosenModel {
+  readonly name: ModelName;
+  readonly known: Model | undefined;
+  /** If it is not the user's own: a sentence that says so, and why. */
+  readonly substitution?: string;
+}
+
+/** `why` completes "It cannot be compared, because …". */
+type ModelLookup = { readonly known: Model } | { readonly why: string };
+
+const DEFAULT_MODEL: ModelName = { provider: PROVIDER_ID, id: "gpt-6-astra" };
+
+/** What is known of a model, if it can be routed. Only the host knows which wire one of the user's own speaks. */
+function lookUp(view: HostView | undefined, name: ModelName): ModelLookup {
+  const ifKnown = (known: Model | undefined): ModelLookup =>
+    known ? { known } : { why: "it is not known to take effort updates" };
+  if (isAuto(name)) return { why: "Auto changes the model, and is compared as the arm auto" };
+  if (name.provider === PROVIDER_ID) return ifKnown(gptModel(name.id));
+  if (!name.provider) return { why: "it is not written as provider/model" };
+
+  if (!view) return ifKnown(modelOf(name.id));
+  const model = view.models.get(modelKey(name));
+  if (!model) return { why: "OpenCode does not offer it" };
+  const routability = routabilityOf(model);
+  if (!routability.routable) return routability;
+  return obstacleTo(model, view) ?? { known: routability.model };
+}
+
+function substitute(cause: string): ChosenModel {
+  return {
+    name: DEFAULT_MODEL,
+    known: gptModel(DEFAULT_MODEL.id),
+    substitution: `${cause} ${formatName(DEFAULT_MODEL)} runs instead, unless you name another with --model.`,
+  };
+}
+
+/** The model of `--model`, else the one that the user's next prompt would run on, else a default. */
+export function chooseModel(given: string | undefined, view: HostView | undefined): ChosenModel {
+  const name = given === undefined ? view && modelFor(view, view.agents[0]) : parseName(given);
+  if (!name)
+    return substitute(view ? "You have no default model." : "OpenCode could not be asked for your model.");
+  const found = lookUp(view, name);
+  if ("known" in found)
+    return { name: { ...name, variant: name.provider === PROVIDER_ID ? undefined : VARIANT }, ...found };
+  if (given === undefined)
+    return substitute(`Your model ${modelKey(name)} cannot be compared, because ${found.why}.`);
+  throw new UserFacingError(
+    "invalid_flag",
+    `The model "${given}" cannot be compared, because ${found.why}. Try --model ${formatName(DEFAULT_MODEL)}.`,
+  );
+}
+
+/** The other agents whose own model cannot be routed, as `name (provider/model)`. No log shows their requests. */
+export function unseenAgents(view: HostView): string[] {
+  return view.agents
+    .slice(1)
+    .flatMap(({ name, model }) =>
+      model && !isAuto(model) && "why" in lookUp(view, model) ? `${name} (${modelKey(model)})` : [],
+    );
 }
