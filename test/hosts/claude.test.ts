@@ -82,7 +82,7 @@ async function inClaudeCode() {
     say,
     compact: () => say("/compact"),
     restart: (forget) => proxy.restart({ env: forget && { JEV_STATE_DIR: join(proxy.home, "empty") } }),
-    told: async () => proxy.process.stderr,
+    told: async () => proxy.told(),
   };
 }
 

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { scripted, shell } from "../fakes/script.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { closing } from "../support/scratch.ts";
-import { served } from "../support/serve.ts";
+import { spawned } from "../support/serve.ts";
 import { program, ROOT } from "./programs.ts";
 import { sandbox } from "./sandbox.ts";
 
@@ -22,7 +22,7 @@ apps = false
 const collaborate = (tool, args) => ({ tool, namespace: "collaboration", args });
 
 async function codex({ settings = "", name = "Jev Router" } = {}) {
-  const proxy = await served();
+  const proxy = await spawned();
   const box = closing(await sandbox());
   proxy.upstream.model = scripted({
     "list files": [shell("ls")],

@@ -23,7 +23,7 @@ describe.each(Object.entries(RELEASES))("conversations begun on %s go on", (_, c
     const upstream = closing(await (wire === "messages" ? fakeAnthropic : fakeOpenAI)({ model: lookOnce() }));
     const proxy = await served({}, upstream);
     proxy.jev.choose = byName;
-    await proxy.restart({ command: join(released(commit), "bin/cli.js") });
+    await proxy.restart({ spawn: { command: join(released(commit), "bin/cli.js") } });
     const user = (session) => {
       const headers = {
         "anthropic-version": "2023-06-01",

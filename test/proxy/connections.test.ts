@@ -5,15 +5,15 @@ import { constants, createSecureServer } from "node:http2";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createConnectionPool } from "../../src/hosts/proxy/connection-pool.ts";
 import { fakeOpenAI } from "../fakes/openai.ts";
 import { listen } from "../fakes/server.ts";
 import { trap } from "../fakes/trap.ts";
+import { moveClock } from "../support/clock.ts";
 import { request, user } from "../support/items.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { cli, served } from "../support/serve.ts";
+import { served } from "../support/serve.ts";
 
 /** Gives a function that does as a NAT does: every connection that is open then is reset at its next use. */
 function forgetting({ server }) {
@@ -47,7 +47,7 @@ async function pooled(answer) {
   return { fake, bodies, send };
 }
 
-test("forgotten connections cost neither the client nor the classifier a failure", async () => {
+test("connections that a NAT has forgotten cost neither the client nor the classifier a failure", async () => {
   const { post, upstream, jev, decisions } = await served({ JEV_RETRIES: "0" });
   const forgetters = [forgetting(upstream), forgetting(jev)];
   expect((await post(request([user("one")]))).status).toBe(200);
@@ -58,7 +58,7 @@ test("forgotten connections cost neither the client nor the classifier a failure
   expect(upstream.requests).toHaveLength(2);
 });
 
-test("the second try takes a new connection and the whole body, and replies under way go on", async () => {
+test("after a stale connection, a request goes whole on a new one, and replies under way go on", async () => {
   const slow = [];
   const { fake, bodies, send } = await pooled((response, n) =>
     n === 1 ? slow.push(response) : response.end("ok"),
@@ -87,7 +87,7 @@ test.each([
   expect(bodies).toHaveLength(1 + times);
 });
 
-test("a request on a new connection is not sent again", async () => {
+test("a request whose new connection is reset is not sent again", async () => {
   const { bodies, send } = await pooled(reset);
   await expect(send()).rejects.toThrow();
   expect(bodies).toHaveLength(1);
@@ -104,7 +104,7 @@ test.each(Object.entries(PATHS))(
     const sends = [];
     upstream.server.removeAllListeners("request").on("request", async (_, response) => {
       sends.push(response.socket.bytesWritten > 0 ? "reused" : "new");
-      await sleep(1500);
+      moveClock(1500);
       reset(response);
     });
     const { status } = await post(request([user("two")]), { path });
@@ -196,10 +196,7 @@ test.each([
   ["https_proxy", "http://me:hunter2#@127.0.0.1:1"],
   ["HTTPS_PROXY", "http://me:hunter2%@127.0.0.1:1"],
 ])("a %s that cannot be used is named, and its value is not shown", async (name, value) => {
-  const { code, stderr } = await cli([], { env: { ...REMOTE, JEV_PORT: "0", [name]: value } }).exited();
-  expect([code, JSON.parse(stderr).message]).toEqual([
-    1,
-    expect.stringMatching(`^${name} must be an http://`),
-  ]);
-  expect(stderr).not.toContain("hunter2");
+  const { message } = await served({ ...REMOTE, [name]: value }).catch((error) => error);
+  expect(message).toMatch(new RegExp(`^${name} must be an http://`));
+  expect(message).not.toContain("hunter2");
 });

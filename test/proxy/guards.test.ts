@@ -11,7 +11,7 @@ import { served } from "../support/serve.ts";
 const hello = request([user("hello")]);
 const GET = { method: "GET" };
 
-test("refuses bad requests by name, before any other call, and serves the next", async () => {
+test("the proxy refuses bad requests by name, before any other call, and serves the next", async () => {
   const { post, jev, upstream } = await served({ MAX_REQUEST_BYTES: "100000", JEV_UNROUTABLE: "reject" });
   const big = Buffer.alloc(5 << 20, " ");
   const encoded = (encoding) => ({ headers: { "content-encoding": encoding } });
@@ -69,7 +69,7 @@ test("beyond loopback the token is required, and never forwarded", async () => {
   expect(jev.calls.at(-1).state.user_request).toBe("[redacted] and [redacted]");
 });
 
-test("bearer replaces the client's credential, and follows no redirect", async () => {
+test("UPSTREAM_AUTH=bearer replaces the client's credential, and follows no redirect", async () => {
   const { post, upstream } = await served({ UPSTREAM_AUTH: "bearer", UPSTREAM_API_KEY: "upstream-key" });
   upstream.intercept = (_, response) => response.writeHead(307, { location: "/v1/elsewhere" }).end();
   const { status, sent } = await post(hello, {
@@ -83,9 +83,9 @@ test("bearer replaces the client's credential, and follows no redirect", async (
   expect(upstream.requests).toHaveLength(1);
 });
 
-test("past MAX_IN_FLIGHT it refuses at once, until a request ends", async () => {
+test("past MAX_IN_FLIGHT the proxy refuses at once, until a request ends", async () => {
   const { open, post, upstream, jev } = await served({ MAX_IN_FLIGHT: "1" });
-  upstream.intercept = (_, response) => response.writeHead(200).flushHeaders() ?? true;
+  upstream.intercept = (_, response) => response.writeHead(200).write("data: 1\n\n") || true;
   const held = await open(hello);
   expect(await post("not even JSON")).toMatchObject({ status: 503, code: "overloaded" });
   expect([(await post(undefined, { ...GET, path: "/health" })).text, jev.calls.length]).toEqual([
@@ -97,7 +97,7 @@ test("past MAX_IN_FLIGHT it refuses at once, until a request ends", async () => 
   await vi.waitFor(async () => expect((await post(hello)).status).toBe(200));
 });
 
-test("HTTPS_PROXY carries both services, unless NO_PROXY names them", async () => {
+test("HTTPS_PROXY carries the calls to the upstream and the classifier, unless NO_PROXY names them", async () => {
   const [upstream, jev] = [closing(await fakeOpenAI()), closing(await fakeJev())];
   const outside = closing(await trap(scratch(), { "api.openai.com": upstream, "api.typesafe.ai": jev }));
   const remote = {

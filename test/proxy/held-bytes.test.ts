@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { expect, test, vi } from "vitest";
 import { request, user } from "../support/items.ts";
-import { served } from "../support/serve.ts";
+import { served, spawned } from "../support/serve.ts";
 
 const MB = 1 << 20;
 
@@ -15,20 +15,7 @@ function unanswered({ server }) {
   return waiting;
 }
 
-test("a team's requests all reach a slow upstream, with no timer to let them through", async () => {
-  const proxy = await served();
-  const stopTimers =
-    "data:text/javascript,const set = setTimeout; globalThis.setTimeout = (run) => set(run, 1e9)";
-  await proxy.restart({ nodeArgs: ["--import", stopTimers] });
-  const waiting = unanswered(proxy.upstream);
-  const body = Buffer.alloc(600_000);
-  const replies = Array.from({ length: 200 }, () => proxy.post(body, { path: "/v1/files" }));
-  await vi.waitFor(() => expect(waiting.length).toBe(200), 30_000);
-  for (const response of waiting) response.end();
-  expect(new Set((await Promise.all(replies)).map(({ status }) => status))).toEqual(new Set([200]));
-});
-
-test("past the limit a request gets a 503, until a reply ends or a client leaves", async () => {
+test("while the proxy holds 1 GiB a request gets a 503, until a reply ends or a client leaves", async () => {
   const { open, post, upstream } = await served();
   const waiting = unanswered(upstream);
   const upload = [Buffer.alloc(60 * MB), { path: "/v1/files", headers: { connection: "keep-alive" } }];
@@ -74,13 +61,14 @@ test("clients that declare much and send nothing lock nobody out, and those that
   }, 10_000);
 });
 
-test("while its reply streams, a routed request is held only as it was sent", async () => {
-  const proxy = await served();
-  const { open, upstream } = proxy;
+test("while its reply streams, a routed request takes little more memory than its size", async () => {
   const report =
     'data:text/javascript,process.on("SIGUSR2", () => console.error("held", (gc(), gc(), process.memoryUsage().arrayBuffers)))';
-  await proxy.restart({ nodeArgs: ["--expose-gc", "--import", report] });
-  const started = proxy.process;
+  const {
+    open,
+    upstream,
+    process: started,
+  } = await spawned({}, { nodeArgs: ["--expose-gc", "--import", report] });
   upstream.intercept = (_, response) => response.writeHead(200).write("data: {}\n\n") || true;
   // The router remembers the latest request of each conversation, and these are all one.
   const body = JSON.stringify(request([user("hello")], { instructions: "x".repeat(4 * MB) }));

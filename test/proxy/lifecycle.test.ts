@@ -1,13 +1,14 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { listen, sse } from "../fakes/server.ts";
 import { ROOT } from "../hosts/programs.ts";
+import { moveClock } from "../support/clock.ts";
 import { request, user } from "../support/items.ts";
 import { readLog } from "../support/log.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { cli, served } from "../support/serve.ts";
+import { cli, served, spawned } from "../support/serve.ts";
 
 const hello = request([user("hello")]);
 const ready = async ({ post }) => JSON.parse((await post(undefined, { method: "GET", path: "/ready" })).text);
@@ -19,22 +20,22 @@ test.each([
   [{ UPSTREAM_BASE_URL: "https://api.example/v1" }, "is remote"],
   [{ UPSTREAM_BASE_URL: "http://api.example/v1", UPSTREAM_AUTH: "forward" }, "must be an https:// URL"],
   [{ JEV_HOST: "0.0.0.0" }, "JEV_PROXY_TOKEN is required"],
-])("%j stops the start with one line", async (env, message) => {
-  const { code, output } = await cli(["serve"], { env }).exited();
-  expect(JSON.parse(output)).toMatchObject({
-    event: "startup_failed",
-    message: expect.stringContaining(message),
-  });
-  expect([code, output.includes("s3cret")]).toEqual([1, false]);
+])("the proxy does not start with %j, and says why", async (variables, cause) => {
+  const { message } = await served(variables).catch((error) => error);
+  expect(message).toContain(cause);
+  expect(message).not.toContain("s3cret");
 });
 
-test("so does a port that is taken", async () => {
+test("serve exits 1 with one line when its port is taken", async () => {
   const { port } = new URL(closing(await listen(() => {})).url);
-  const { code, output } = await cli([], { env: { JEV_PORT: port } }).exited();
-  expect([code, JSON.parse(output).message]).toEqual([1, expect.stringContaining(`Port ${port} is in use`)]);
+  const { code, output } = await cli(["serve"], { env: { JEV_PORT: port } }).exited();
+  expect([code, JSON.parse(output)]).toMatchObject([
+    1,
+    { event: "startup_failed", message: expect.stringContaining(`Port ${port} is in use`) },
+  ]);
 });
 
-test(".env is read as people save it, under the environment", async () => {
+test("serve reads .env as people save it, under the environment", async () => {
   const cwd = scratch();
   writeFileSync(
     join(cwd, ".env"),
@@ -46,20 +47,21 @@ test(".env is read as people save it, under the environment", async () => {
   expect(line).toContain("sending to http://127.0.0.1:8317/v1, with the effort chosen by rules");
 });
 
-test("readiness follows the upstream's port, and asks it nothing", async () => {
+test("readiness follows the upstream's port, and sends nothing anywhere", async () => {
   const proxy = await served();
   expect([await ready(proxy), await ready(proxy)]).toEqual([{ status: "ready" }, { status: "ready" }]);
-  expect(proxy.upstream.requests).toEqual([]);
+  expect([proxy.upstream.requests, proxy.jev.calls, proxy.decisions()]).toEqual([[], [], []]);
   await proxy.upstream.close();
   const down = { status: "not_ready", reason: "dependency_unavailable" };
-  await vi.waitFor(async () => expect(await ready(proxy)).toEqual(down), 10_000);
+  moveClock(5000);
+  expect(await ready(proxy)).toEqual(down);
 });
 
 async function streaming(variables) {
-  const proxy = await served(variables);
+  const proxy = await spawned(variables);
   const held = Promise.withResolvers();
   proxy.upstream.intercept = (_, response) =>
-    held.resolve(response.writeHead(200)) ?? (response.write(": open\n\n") || true);
+    held.resolve(response.writeHead(200)) ?? (response.write("data: 1\n\n") || true);
   const reply = (await proxy.open(hello)).on("error", () => {});
   return {
     proxy,
@@ -69,9 +71,9 @@ async function streaming(variables) {
   };
 }
 
-test.each(["SIGTERM", "SIGINT"])("%s drains", async (signal) => {
+test("on SIGTERM serve refuses new requests, finishes the open ones, and exits 0", async () => {
   const { proxy, reply, upstreamSide, log } = await streaming();
-  proxy.process.child.kill(signal);
+  proxy.process.child.kill("SIGTERM");
   await proxy.process.printed(/shutdown_started/);
   expect(await ready(proxy)).toEqual({ status: "not_ready", reason: "draining" });
   expect((await proxy.post(hello)).code).toBe("draining");
@@ -85,11 +87,11 @@ test.each(["SIGTERM", "SIGINT"])("%s drains", async (signal) => {
 test.each([
   ["the end of the grace time", "100", 1],
   ["a second signal", "600000", 2],
-])("%s cuts what is open", async (_, SHUTDOWN_GRACE_MS, signals) => {
+])("after SIGINT, %s cuts the requests that are still open", async (_, SHUTDOWN_GRACE_MS, signals) => {
   const { proxy, log } = await streaming({ SHUTDOWN_GRACE_MS });
   for (let n = 0; n < signals; n++) {
     await sleep(700 * n);
-    proxy.process.child.kill("SIGTERM");
+    proxy.process.child.kill("SIGINT");
     await proxy.process.printed(/shutdown_started/);
   }
   expect((await proxy.process.exited()).code).toBe(0);
@@ -97,29 +99,23 @@ test.each([
   expect(log()).toMatchObject([{ outcome: "cancelled" }]);
 });
 
-test("a store that will not close fails the shutdown", async () => {
-  const proxy = await served();
+test("a store that will not close makes serve exit 1", async () => {
   const fault =
     'import { DatabaseSync } from "node:sqlite"; DatabaseSync.prototype.close = () => { throw new Error(); };';
-  await proxy.restart({ nodeArgs: ["--no-warnings", "--import", `data:text/javascript,${fault}`] });
+  const proxy = await spawned(
+    {},
+    { nodeArgs: ["--no-warnings", "--import", `data:text/javascript,${fault}`] },
+  );
   await proxy.post(hello);
   await proxy.process.stop("SIGTERM");
   expect([(await proxy.process.exited()).code, proxy.events().at(-1)]).toEqual([1, "shutdown_failed"]);
 });
 
-test("a terminal gets readable lines, and a closed pipe does no harm", async () => {
-  const proxy = await served();
-  await proxy.restart({
-    env: { NO_COLOR: "1" },
-    nodeArgs: ["--import", "data:text/javascript,process.stdout.isTTY = true"],
-  });
+test("serve gives a terminal readable lines, and a closed pipe does no harm", async () => {
+  const nodeArgs = ["--import", "data:text/javascript,process.stdout.isTTY = true"];
+  const proxy = await spawned({ NO_COLOR: "1" }, { nodeArgs });
   await proxy.post(hello);
   await proxy.process.printed(/\d\d:\d\d:\d\d gpt-6-astra jev · high {2}waited \d+ ms, 0% cached, completed/);
   proxy.process.child.stdout.destroy();
   for (let n = 0; n < 3; n++) expect((await proxy.post(hello)).status).toBe(200);
-});
-
-test("starting sends nothing anywhere, and logs no decision", async () => {
-  const { upstream, jev, decisions, events } = await served();
-  expect([upstream.requests, jev.calls, decisions(), events()]).toEqual([[], [], [], ["listening"]]);
 });

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { createGzip, createZstdCompress } from "node:zlib";
 import { expect, test } from "vitest";
 import { request, user } from "../support/items.ts";
-import { served } from "../support/serve.ts";
+import { spawned } from "../support/serve.ts";
 
 const MEGABYTE = Buffer.alloc(1 << 20, "x");
 const megabytes = (count) => Readable.from(Array(count).fill(MEGABYTE));
@@ -13,10 +13,9 @@ const megabytes = (count) => Readable.from(Array(count).fill(MEGABYTE));
 test.runIf(process.platform === "linux")(
   "under a cap of 512 MB, floods are refused or relayed, and the next request is served",
   async () => {
-    const proxy = await served();
-    const { post, open, upstream } = proxy;
     // The heap that Node gives itself in a container of that size. The kernel's high-water mark covers the rest.
-    await proxy.restart({ nodeArgs: ["--max-old-space-size=256"] });
+    const proxy = await spawned({}, { nodeArgs: ["--max-old-space-size=256"] });
+    const { post, open, upstream } = proxy;
     const hello = request([user("hello")]);
     const bomb = async (encoding, compress) => [
       await buffer(megabytes(700).pipe(compress)),

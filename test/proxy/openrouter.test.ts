@@ -27,7 +27,7 @@ test("in front of OpenRouter, Chat Completions is routed and a thread's messages
   );
 });
 
-test("elsewhere it passes untouched and unlogged, unless the key is OpenRouter's", async () => {
+test("in front of another upstream, Chat Completions passes untouched and unlogged, unless the key is OpenRouter's", async () => {
   const proxy = await served({}, closing(await fakeOpenRouter()));
   for (const text of [body, "{"])
     expect((await proxy.post(text, chat("dummy"))).sent.raw.toString()).toBe(text);

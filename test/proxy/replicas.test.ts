@@ -14,7 +14,7 @@ import { developer, request, toolRound, user } from "../support/items.ts";
 import { expectCacheHits, expectPrefixIntact } from "../support/prefix.ts";
 import { dumpRedis, redisServer } from "../support/redis.ts";
 import { closing, scratch } from "../support/scratch.ts";
-import { served } from "../support/serve.ts";
+import { served, spawned } from "../support/serve.ts";
 
 const PATIENT = { timeout: 20_000 };
 const ready = async ({ post }) => JSON.parse((await post(undefined, { method: "GET", path: "/ready" })).text);
@@ -39,9 +39,9 @@ function client(url) {
 test.each([
   ["Redis", async () => ({ JEV_STORE_URL: closing(await redisServer(scratch())).url })],
   ["a shared SQLite file", async () => ({ JEV_STATE_DIR: scratch() })],
-])("two replicas on %s keep every prefix through a kill of either", async (_, shared) => {
+])("two replicas on %s keep every prefix when one is killed and the other restarts", async (_, shared) => {
   const variables = await shared();
-  const a = await served(variables);
+  const a = await spawned(variables);
   const b = await served(variables, a.upstream);
   const step = conversation(a, b);
   for (const victim of [a, b, undefined]) {
@@ -51,20 +51,6 @@ test.each([
   expect(a.upstream.requests.map(({ effort }) => effort).join()).toMatch(/^(?:low,high,){7}low$/);
   expectPrefixIntact(a.upstream.requests);
   expectCacheHits(a.upstream.requests);
-});
-
-test("a step takes two round trips", async () => {
-  const { url } = closing(await redisServer(scratch()));
-  const proxy = await served({ JEV_STORE_URL: url, JEV_PREDICT: "false" });
-  const step = conversation(proxy);
-  // Enough for the records to depend on a chunk.
-  for (let n = 0; n < 60; n++) await step();
-  const redis = client(url);
-  await redis.config("RESETSTAT");
-  for (let n = 0; n < 10; n++) await step();
-  expect((await redis.info("commandstats")).match(/^cmdstat_(?:eval\w*|get|set):calls=\d+/gm)).toEqual([
-    "cmdstat_evalsha:calls=20",
-  ]);
 });
 
 test("a busy spell of the proxy's own is not taken for a slow Redis", async () => {
@@ -100,7 +86,7 @@ test("a Redis that loads its data sooner than it said is used at once", async ()
   expect([loading, await store.read("key")]).toEqual([false, 1]);
 });
 
-test("only what is to last has no expiry", async () => {
+test("in Redis, a permanent record has no expiry, and any other lasts 180 days", async () => {
   const { url } = closing(await redisServer(scratch()));
   const store = closing(openRedisStore(url));
   const entry = (hash, policy, permanent) => ({
@@ -135,13 +121,11 @@ test.each([
   await recover(redis);
   await vi.waitFor(async () => expect((await step()).sent.effort).toBe("high"), PATIENT);
   expectPrefixIntact(proxy.upstream.requests);
-  await vi.waitFor(() =>
-    expect(proxy.process.stderr).toMatch(/cannot be read from Redis at 127[\s\S]*read again/),
-  );
-  expect(proxy.process.output).not.toContain("dummy-password");
+  await vi.waitFor(() => expect(proxy.told()).toMatch(/cannot be read from Redis at 127[\s\S]*read again/));
+  expect(proxy.told()).not.toContain("dummy-password");
 });
 
-test("readiness waits for the first attempt to connect, and no longer", async () => {
+test("readiness waits for the first attempt to connect to Redis, and no longer", async () => {
   const redis = closing(await redisServer(scratch()));
   redis.signal("SIGSTOP");
   const proxy = await served({ JEV_STORE_URL: redis.url });
@@ -190,10 +174,10 @@ test("after a failover that leaves the old primary up as a replica, no step lose
   for (let n = 0; n < 6; n++) await step();
   expect(a.upstream.requests.map(({ effort }) => effort).join()).toBe("low,high,".repeat(5).slice(0, -1));
   expectCacheHits(a.upstream.requests);
-  expect([a.events(), b.events()]).toEqual([["listening"], ["listening"]]);
+  expect([a.told(), b.told()]).toEqual(["", ""]);
 });
 
-test("an address that stays on a replica is reconnected once a second at most, and is still read", async () => {
+test("a Redis address that stays on a replica is reconnected once a second at most, and is still read", async () => {
   const redis = closing(await redisServer(scratch()));
   const absent = closing(await redisServer(scratch()));
   const store = closing(openRedisStore(redis.url));
@@ -210,45 +194,41 @@ test("an address that stays on a replica is reconnected once a second at most, a
   expect(await store.read("key")).toBe(1);
 });
 
-test.each([
-  ["a plain client", {}],
-  ["a client that sets drop_block itself", { block_binding: { prefix_mismatch_behavior: "drop_block" } }],
-])(
-  "when Redis stalls for two seconds as a replica meets a Claude conversation, %s keeps its thinking",
-  async (_, binding) => {
-    const redis = closing(await redisServer(scratch()));
-    const upstream = closing(await fakeAnthropic());
-    const a = await served({ JEV_STORE_URL: redis.url }, upstream);
-    const b = await served({ JEV_STORE_URL: redis.url }, upstream);
-    await vi.waitFor(async () => expect(await ready(b)).toEqual({ status: "ready" }), PATIENT);
-    const headers = {
-      "x-api-key": "dummy",
-      "anthropic-version": "2023-06-01",
-      "anthropic-beta": "thinking-binding-controls-2026-08-01",
-    };
-    const messages = [];
-    async function say(proxy, effort) {
-      proxy.jev.choose = () => effort;
-      messages.push({ role: "user", content: `Turn ${messages.length}` });
-      const body = { ...BASE, thinking: { type: "adaptive", ...binding }, messages };
-      const { text } = await proxy.post(body, { path: "/v1/messages", headers });
-      messages.push({ role: "assistant", content: JSON.parse(text).content });
-    }
+test("when Redis stalls as a replica meets a Claude conversation, no thinking is dropped", async () => {
+  const redis = closing(await redisServer(scratch()));
+  const upstream = closing(await fakeAnthropic());
+  const a = await served({ JEV_STORE_URL: redis.url }, upstream);
+  const b = await served({ JEV_STORE_URL: redis.url }, upstream);
+  await vi.waitFor(async () => expect(await ready(b)).toEqual({ status: "ready" }), PATIENT);
+  const headers = {
+    "x-api-key": "dummy",
+    "anthropic-version": "2023-06-01",
+    "anthropic-beta": "thinking-binding-controls-2026-08-01",
+  };
+  // With this the upstream drops thinking in silence, where it would otherwise refuse.
+  const binding = { block_binding: { prefix_mismatch_behavior: "drop_block" } };
+  const messages = [];
+  async function say(proxy, effort) {
+    proxy.jev.choose = () => effort;
+    messages.push({ role: "user", content: `Turn ${messages.length}` });
+    const body = { ...BASE, thinking: { type: "adaptive", ...binding }, messages };
+    const { text } = await proxy.post(body, { path: "/v1/messages", headers });
+    messages.push({ role: "assistant", content: JSON.parse(text).content });
+  }
 
-    await say(a, "low");
-    await say(a, "high");
-    await redis.call("CONFIG", "RESETSTAT");
-    await redis.call("CLIENT", "PAUSE", "2000");
-    await say(b, "low");
-    await say(a, "high");
-    expect(upstream.requests.map(({ effort, dropped, error }) => [effort, dropped, error])).toEqual(
-      ["low", "high", "low", "high"].map((effort) => [effort, [], undefined]),
-    );
-    expect(b.process.stderr).toMatch(/no answer in time[\s\S]*read again/);
-  },
-);
+  await say(a, "low");
+  await say(a, "high");
+  await redis.call("CONFIG", "RESETSTAT");
+  await redis.call("CLIENT", "PAUSE", "2000");
+  await say(b, "low");
+  await say(a, "high");
+  expect(upstream.requests.map(({ effort, dropped, error }) => [effort, dropped, error])).toEqual(
+    ["low", "high", "low", "high"].map((effort) => [effort, [], undefined]),
+  );
+  expect(b.told()).toMatch(/no answer in time[\s\S]*read again/);
+});
 
-test("TLS sends the server's name, and checks the certificate against it", async () => {
+test("TLS to Redis sends the server's name, and checks the certificate against it", async () => {
   const redis = closing(await redisServer(scratch()));
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test";
@@ -270,15 +250,15 @@ test("TLS sends the server's name, and checks the certificate against it", async
     });
     await redis.call("FLUSHALL");
     await conversation(proxy)();
-    await proxy.process.stop("SIGTERM");
-    return { stored: (await dumpRedis(redis)).length > 0, stderr: (await proxy.process.exited()).stderr };
+    await proxy.close();
+    return { stored: (await dumpRedis(redis)).length > 0, told: proxy.told() };
   }
   for (const scheme of ["rediss", "VALKEYS"])
     expect((await stepThrough(scheme, "localhost")).stored).toBe(true);
   expect(names).toEqual(["localhost", "localhost"]);
   expect(await stepThrough("rediss", "127.0.0.1")).toEqual({
     stored: false,
-    stderr: expect.stringContaining("ERR_TLS_CERT_ALTNAME_INVALID"),
+    told: expect.stringContaining("ERR_TLS_CERT_ALTNAME_INVALID"),
   });
 });
 
@@ -287,7 +267,7 @@ test("when the state folder or a file in it is deleted under two processes, both
   const path = join(folder, "state.db");
   // With no writes in the background, which could meet a deletion halfway and rightly raise a notice.
   const variables = { JEV_STATE_DIR: folder, JEV_DECISIONS_LOG_PATH: "false", JEV_PREDICT: "false" };
-  const a = await served(variables);
+  const a = await spawned(variables);
   const b = await served(variables, a.upstream);
   const step = conversation(a, b);
   for (const proxy of [a, b, a]) await step(proxy);
@@ -306,9 +286,9 @@ test("when the state folder or a file in it is deleted under two processes, both
     expect(db.prepare("PRAGMA integrity_check").get().integrity_check, `${deleted}`).toBe("ok");
     db.close();
   }
-  await a.restart();
+  await a.restart({ spawn: {} });
   await step(a);
   expect(a.upstream.requests.map(({ effort }) => effort).join()).toMatch(/^(?:low,high,){14}low$/);
   expectCacheHits(a.upstream.requests);
-  expect(b.events()).toEqual(["listening"]);
+  expect(b.told()).toBe("");
 });

@@ -9,7 +9,7 @@ import { request, user } from "../support/items.ts";
 import { closing } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
 
-test("a header keeps its bytes beyond ASCII", async () => {
+test("a reply's header keeps its bytes beyond ASCII", async () => {
   const { post, upstream } = await served();
   const value = 'attachment; filename="é日.txt"';
   upstream.intercept = (_, { socket }) =>
@@ -89,12 +89,11 @@ test("a reply that breaks while it waits behind another cuts the connection", as
   expect(text).toMatch(/first.*second\r\n$/s);
 });
 
-test("a client that leaves two requests on one connection leaves nothing open", async () => {
-  const { url, upstream, process } = await served();
+test("a client that leaves two requests on one connection does not hold up the shutdown", async () => {
+  const { url, upstream, close } = await served();
   upstream.intercept = (_, response) => response.write("x") || true;
   const socket = pipelined(url);
   await once(socket, "data");
   socket.destroy();
-  void process.stop("SIGTERM");
-  await vi.waitFor(() => expect(process.child.exitCode).toBe(0), 5000);
+  await expect(close()).resolves.toBeUndefined();
 });

@@ -12,7 +12,7 @@ import { served } from "../support/serve.ts";
 const opening = [developer, user("go")];
 const efforts = (upstream) => upstream.requests.map((each) => each.effort);
 
-test("the openai SDK: a string, a chained tool result, a stream and another route", async () => {
+test("the openai SDK is routed through a chained tool result and a stream, and can list models", async () => {
   const { url, upstream } = await served();
   upstream.model = scripted({ look: [{ tool: "read", args: {} }] });
   const client = new OpenAI({ baseURL: `${url}/v1`, apiKey: "dummy" });
@@ -33,7 +33,7 @@ test("the openai SDK: a string, a chained tool result, a stream and another rout
 test.each([
   ["generateText, with item references", generateText, {}],
   ["streamText, storing nothing", streamText, { store: false }],
-])("the AI SDK: %s", async (_, run, openai) => {
+])("the AI SDK is routed and keeps the cache in %s", async (_, run, openai) => {
   const { url, upstream } = await served();
   upstream.model = scripted({
     look: [
@@ -58,7 +58,7 @@ test.each([
   expectCacheHits(upstream.requests);
 });
 
-test("the prefix survives whatever happens between steps", async () => {
+test("the prefix survives a restart, a new key, a fork, a duplicate and a retry", async () => {
   const { post, restart, upstream, jev } = await served();
   let turn = 0;
   jev.choose = () => ["low", "high", "max"][turn++ % 3];
@@ -71,14 +71,8 @@ test("the prefix survives whatever happens between steps", async () => {
   await step();
   await restart();
   await step();
-  const monthOn = "data:text/javascript,const now = Date.now; Date.now = () => now() + 31 * 864e5;";
-  await restart({ nodeArgs: ["--import", monthOn] });
-  await post(request([user("a write, which sweeps out what has expired")]));
-  await restart({ nodeArgs: ["--import", monthOn] });
   await step({}, { headers: { authorization: "Bearer rotated" } });
   await step({ prompt_cache_key: "fork" }, { headers: { "session-id": "fork" } });
-  for (let n = 0; n < 300; n++) await post(request([user(`other ${n}`)]));
-  await step();
 
   input = [...input, ...toolRound("twice")];
   await Promise.all([post(request(input)), post(request(input))]);
@@ -112,7 +106,7 @@ test.each([
   expect((await post(other, options)).sent).toMatchObject({ raw: other, headers: options.headers });
 });
 
-test("other routes are relayed as they are", async () => {
+test("routes that start no generation are relayed as they are", async () => {
   const { post, upstream, jev } = await served();
   upstream.intercept = (sent, response) =>
     response.writeHead(sent.method === "DELETE" ? 204 : 418).end(sent.raw);

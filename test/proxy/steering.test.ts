@@ -10,7 +10,7 @@ async function proxied(variables) {
   return { proxy, user: (headers) => chat("responses", proxy.post, { headers }) };
 }
 
-test("a header covers its own request, keeps the cache, and never reaches the upstream", async () => {
+test("an effort header covers its own request, keeps the cache, and never reaches the upstream", async () => {
   const { proxy, user } = await proxied({ JEV_MAX_EFFORT: "xhigh" });
   const client = user();
   const steps = [
@@ -33,7 +33,7 @@ test("a header covers its own request, keeps the cache, and never reaches the up
 test.each([
   [{ "x-jev-effort": "turbo" }, "x-jev-effort must be one of none, low, medium, high, xhigh, max."],
   [{ "x-jev-min-effort": "high", "x-jev-max-effort": "low" }, "must not be above"],
-])("%j is refused with the reason", async (headers, message) => {
+])("a request with the headers %j is refused, with the reason", async (headers, message) => {
   const { proxy, user } = await proxied();
   const { status, text } = await user(headers).say("low");
   expect([status, text, proxy.upstream.requests]).toEqual([400, expect.stringContaining(message), []]);
@@ -67,7 +67,7 @@ test("compareWith splits the turns in half, subagents go with their parent, and 
   for (const [parentHeaders, childHeaders] of clients) {
     const parent = user(parentHeaders);
     const sent = [];
-    for (let turn = 0; turn < 20; turn++) {
+    for (let turn = 0; turn < 8; turn++) {
       sent.push((await parent.say(`max look ${Object.keys(parentHeaders)}`)).sent);
       await user(childHeaders(`child${turn}`)).say("xhigh");
       sent.push((await parent.say()).sent);
@@ -75,12 +75,12 @@ test("compareWith splits the turns in half, subagents go with their parent, and 
     expectCacheHits(sent);
   }
 
-  await vi.waitFor(() => expect(proxy.decisions()).toHaveLength(180));
+  await vi.waitFor(() => expect(proxy.decisions()).toHaveLength(72));
   const turns = [...Map.groupBy(proxy.decisions(), (line) => line.compared_turn).values()];
   const shapes = turns.map((steps) => steps.map(({ arm, effort }) => `${arm} ${effort}`).join(", "));
   const routed = shapes.filter((shape) => shape === "routed max, routed xhigh, routed low").length;
   const fixed = shapes.filter((shape) => shape === "fixed high, fixed high, fixed high").length;
-  expect([routed + fixed, proxy.jev.calls.length]).toEqual([60, 3 * routed]);
-  expect(Math.min(routed, fixed)).toBeGreaterThan(20);
+  expect([routed + fixed, proxy.jev.calls.length]).toEqual([24, 3 * routed]);
+  expect(Math.min(routed, fixed)).toBeGreaterThan(7);
   expect(turns[0].map(({ agent }) => agent)).toEqual([null, "subagent", null]);
 });

@@ -52,7 +52,7 @@ test("a slow client pauses the upstream, and does not count as its silence", asy
   expect(await reply.reduce((sum, each) => sum + each.length, 0)).toBe(100 * chunk.length);
 });
 
-test("a client that leaves aborts the classifier, and later the upstream", async () => {
+test("a client that leaves ends the classifier's call, or the upstream's if that has begun", async () => {
   const { open, jev, upstream, decisions } = await served({ JEV_TIMEOUT_MS: "60000" });
   const client = new AbortController();
   jev.choose = () => new Promise(() => client.abort());

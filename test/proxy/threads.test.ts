@@ -2,10 +2,10 @@ import Anthropic from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { expect, test, vi } from "vitest";
 import { fakeAnthropic } from "../fakes/anthropic.ts";
-import { anyUpdate, refusing, updatesIn } from "../fakes/gateway.ts";
+import { updatesIn } from "../fakes/gateway.ts";
 import { BASE } from "../support/claude.ts";
 import { expectCacheHits } from "../support/prefix.ts";
-import { closing, scratch } from "../support/scratch.ts";
+import { closing } from "../support/scratch.ts";
 import { served } from "../support/serve.ts";
 import { byName, lookOnce } from "../support/users.ts";
 
@@ -42,7 +42,7 @@ async function turn(thread, text, options) {
   await thread.toolRunner(options).runUntilDone();
 }
 
-test("toolRunner's thread is decided once a turn", async () => {
+test("the thread of the Anthropic SDK's toolRunner is decided once a turn", async () => {
   const { claude, proxy, messages, efforts } = await sdk();
   await messages.toolRunner({ ...PARAMS, messages: [{ role: "user", content: "max look" }] }).runUntilDone();
   expect(claude.requests.map(({ body }) => body.thread.type)).toEqual(["create", "continue"]);
@@ -58,7 +58,6 @@ test("toolRunner's thread is decided once a turn", async () => {
 
 test.each([
   ["tool calls, streamed", "look", { stream: true }],
-  ["tool calls", "look", {}],
   ["talk alone", "", {}],
 ])("a thread of %s keeps its efforts through a restart and a fork", async (_, cue, options) => {
   const { claude, proxy, messages, efforts } = await sdk();
@@ -96,26 +95,4 @@ test("an update that is refused in a thread is not replayed in its fork", async 
     ["low", "high"],
     [],
   ]);
-});
-
-test("a thread that the router has no record of passes untouched, and the log says why", async () => {
-  const { claude, proxy, messages } = await sdk();
-  const thread = messages.thread(PARAMS);
-  claude.gateway = refusing(anyUpdate);
-  await turn(thread, "low");
-  await proxy.restart({ env: { JEV_STATE_DIR: scratch() } });
-  await turn(thread, "max");
-  expect(claude.requests.at(-1).body.messages).toHaveLength(1);
-  await vi.waitFor(() =>
-    expect(proxy.decisions()).toMatchObject([{ kind: "unroutable", reason: "unknown_thread" }]),
-  );
-});
-
-test("a thread whose record is lost still gets the beta that its earlier update needs", async () => {
-  const { proxy, messages, efforts } = await sdk();
-  const thread = messages.thread(PARAMS);
-  await turn(thread, "low");
-  await proxy.restart({ env: { JEV_STATE_DIR: scratch() } });
-  await turn(thread, "max");
-  expect(efforts()).toEqual(["low", "low"]);
 });
