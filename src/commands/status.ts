@@ -1,4 +1,5 @@
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, watchFile } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { errorLabel, UserFacingError } from "../errors.ts";
 import { configPaths } from "../hosts/opencode/config/files.ts";
@@ -34,8 +35,13 @@ export async function status(args: string[]): Promise<void> {
   }
 
   process.stdout.once("error", () => process.exit());
-  if (watch) watchFile(path, { interval: WATCH_MS }, show);
-  await show();
+  if (!watch) return show();
+  // `watchFile` takes its first look later, and would miss a step that is logged meanwhile.
+  for (let seen: number | undefined; ; await sleep(WATCH_MS)) {
+    const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    if (size !== seen) await show();
+    seen = size;
+  }
 }
 
 function readArguments(args: string[]): { file: string | undefined; session?: string; watch?: boolean } {
