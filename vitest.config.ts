@@ -2,7 +2,9 @@ import { defineConfig } from "vitest/config";
 import { TEST_ALL } from "./test/hosts/programs.ts";
 
 /** The tests of real programs that only `npm run test:all` runs. */
-const SLOW = ["init-cases", "init-twenty"].map((name) => `test/hosts/${name}.test.ts`);
+const SLOW = ["default-model", "init-cases", "init-twenty", "keep-alive", "login", "quota", "steering"].map(
+  (name) => `test/hosts/${name}.test.ts`,
+);
 
 export default defineConfig({
   test: {

@@ -11,7 +11,7 @@ const [{ createRouterFetch }, { default: own }] = await Promise.all(
 await (await createRouterFetch()(new Request(url, { method: "POST", body }))).text();
 
 // Node refuses TypeScript under node_modules, so a file of the package shows whether the hook was left behind.
-const unused = new URL("node_modules/opencode-jev-router/src/settings/paths.ts", import.meta.url);
+const unused = new URL("node_modules/opencode-jev-router/src/commands/status.ts", import.meta.url);
 console.log(
   own,
   await import(unused).then(
