@@ -42,7 +42,7 @@ export interface HttpWire extends Wire<Buffer, EditedRequest> {
   /** The status for rejecting a well-formed request that no retry would help. */
   readonly rejectionStatus: number;
   /** Words that stand in every stream event which `readEvent` needs. No other is parsed, except an error. */
-  readonly eventWords: readonly string[];
+  readonly eventWords: RegExp;
   /** The fields of the ending that an event sets. A stream that never sets `outcome` has failed. */
   readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending>;
   /** The ending of a reply that was not streamed. */

@@ -5,8 +5,12 @@ import { isError, readError } from "./upstream-errors.ts";
 
 /** The most that is held of one event or JSON reply. A larger one still passes, but its usage is unknown. */
 const MAX_HELD_BYTES = 16 << 20;
-const ERROR_WORDS = ['"error"', "response.failed"];
+const ERROR_WORDS = /"error"|response\.failed/;
 const decoder = new TextDecoder();
+
+// Bytes are kept here as Latin-1 text, a character for each. That takes no decoding, and one regular expression
+// searches it ten times as fast as `Buffer.indexOf` finds the same words.
+const asUtf8 = (bytes: string): string => decoder.decode(Buffer.from(bytes, "latin1"));
 
 /** Reads a reply's ending from its bytes as they pass. */
 export interface ReplyReader {
@@ -16,13 +20,12 @@ export interface ReplyReader {
 }
 
 export function createReplyReader(wire: HttpWire): ReplyReader {
-  const words = [...wire.eventWords, ...ERROR_WORDS].map((word) => Buffer.from(word));
+  const words = new RegExp(`${wire.eventWords.source}|${ERROR_WORDS.source}`, "g");
   let ending: Partial<Ending> = {};
   /** The first character tells, since `content-type` may be missing. */
   let format: "json" | "events" | undefined;
   /** The JSON reply so far, or the event that has not ended yet. */
-  let held: Buffer[] = [];
-  let heldBytes = 0;
+  let held = "";
   let overflowed = false;
 
   const parser = createParser({
@@ -33,30 +36,13 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
   });
 
   /** A stream has thousands of events, and a search of its bytes finds the few that count without decoding the rest. */
-  function readEvents(events: Buffer, blankLine: string): void {
-    const ends = new Map<number, number>();
-    for (const word of words) {
-      for (let at = events.indexOf(word); at !== -1; at = events.indexOf(word, at)) {
-        const start = events.lastIndexOf(blankLine, at) + 1;
-        const end = events.indexOf(blankLine, at);
-        at = end === -1 ? events.length : end;
-        ends.set(start, at);
-      }
+  function readEvents(events: string, blankLine: string): void {
+    for (let found = words.exec(events); found; found = words.exec(events)) {
+      const start = events.lastIndexOf(blankLine, found.index) + 1;
+      const end = events.indexOf(blankLine, found.index);
+      words.lastIndex = end === -1 ? events.length : end;
+      parser.feed(`${asUtf8(events.slice(start, words.lastIndex))}\n\n`);
     }
-    for (const [start, end] of [...ends].sort(([a], [b]) => a - b))
-      parser.feed(`${decoder.decode(events.subarray(start, end))}\n\n`);
-  }
-
-  function hold(bytes: Buffer): void {
-    heldBytes += bytes.length;
-    if (heldBytes <= MAX_HELD_BYTES) held.push(bytes);
-    else [held, overflowed] = [[], true];
-  }
-
-  function takeHeld(): Buffer {
-    const bytes = Buffer.concat(held);
-    [held, heldBytes] = [[], 0];
-    return bytes;
   }
 
   return {
@@ -64,22 +50,22 @@ export function createReplyReader(wire: HttpWire): ReplyReader {
       const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
       const first = format ? undefined : bytes.toString().trimStart()[0];
       if (first) format = first === "{" ? "json" : "events";
-      const blankLine = format === "events" && ["\n\n", "\r\n\r\n"].find((each) => bytes.includes(each));
-      if (!blankLine) return hold(bytes);
-
-      const [firstEnd, lastEnd] = [bytes.indexOf(blankLine), bytes.lastIndexOf(blankLine)];
-      hold(bytes.subarray(0, firstEnd));
-      readEvents(takeHeld(), blankLine);
-      readEvents(bytes.subarray(firstEnd, lastEnd), blankLine);
-      hold(bytes.subarray(lastEnd));
+      const text = bytes.toString("latin1");
+      const blankLine = format === "events" && ["\n\n", "\r\n\r\n"].find((each) => text.includes(each));
+      if (blankLine) {
+        const end = text.lastIndexOf(blankLine);
+        readEvents(held + text.slice(0, end), blankLine);
+        held = text.slice(end);
+      } else if (held.length + text.length <= MAX_HELD_BYTES) held += text;
+      else [held, overflowed] = ["", true];
     },
     end() {
       if (format === "json") {
-        const reply = parseFields(decoder.decode(takeHeld()));
+        const reply = parseFields(asUtf8(held));
         if (reply) ending = { ...wire.readReply(reply), ...failureIn(reply) };
       }
       // The last event may lack its closing blank line.
-      else readEvents(takeHeld(), "\n\n");
+      else readEvents(held, "\n\n");
       return overflowed ? { outcome: "completed", ...ending } : ending;
     },
   };

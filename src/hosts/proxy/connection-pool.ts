@@ -1,9 +1,10 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
+import { Readable } from "node:stream";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Service } from "../../classifiers/service.ts";
 import { errorLabel } from "../../errors.ts";
-import { join } from "./body.ts";
+import { join, totalLength } from "./body.ts";
 import { KEEP_ALIVE_MS, proxyFor } from "./network.ts";
 import { toResponse } from "./to-response.ts";
 
@@ -20,6 +21,8 @@ export interface ConnectionPool {
 
 /** A dead connection is reset within a round trip. After longer, the model may have been at work, and billed. */
 const STALE_RESET_MS = 1000;
+/** Below this size, copying pieces together is quicker than writing each by itself. */
+const SMALL_WRITE_BYTES = 64 << 10;
 const RESET_CODES: ReadonlySet<string> = new Set(["ECONNRESET", "EPIPE", "UND_ERR_SOCKET"]);
 
 export function createConnectionPool(url: string): ConnectionPool {
@@ -36,17 +39,24 @@ export function createConnectionPool(url: string): ConnectionPool {
     stale.close(() => closing.delete(stale));
   }
 
+  /**
+   * After HTTP/2's REFUSED_STREAM or GOAWAY undici resends a buffer by itself, but never a stream. HTTP/2 needs
+   * TLS, so without that a body of large pieces is spared the copy.
+   */
+  function toBody(pieces: readonly Buffer[]): Buffer | Readable {
+    const isWorthStreaming = totalLength(pieces) >= pieces.length * SMALL_WRITE_BYTES;
+    return url.startsWith("http:") && isWorthStreaming ? Readable.from(pieces) : join(pieces);
+  }
+
   return {
     async request({ body, ...rest }) {
-      // After HTTP/2's REFUSED_STREAM or GOAWAY undici resends a buffer by itself, but never a stream.
-      const request = { ...rest, body: join(body) };
       const used = current;
       try {
-        return await used.request(request);
+        return await used.request({ ...rest, body: toBody(body) });
       } catch (error) {
         if (!wasStaleConnection(error)) throw error;
         if (used === current) replace(used);
-        return current.request(request);
+        return current.request({ ...rest, body: toBody(body) });
       }
     },
     async destroy() {

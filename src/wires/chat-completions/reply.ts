@@ -3,7 +3,7 @@ import type { Ending, Usage } from "../http-wire.ts";
 import { lastMarkIn, listOf } from "./items.ts";
 
 /** Most chunks say `"finish_reason":null`. */
-export const eventWords: readonly string[] = ['_reason":"', '_reason": "', "prompt_tokens", "tool_calls"];
+export const eventWords: RegExp = /_reason": ?"|prompt_tokens|tool_calls/;
 
 const OUTCOMES: ReadonlyMap<string, Ending["outcome"]> = new Map([
   ["length", "incomplete"],

@@ -2,7 +2,7 @@ import { array, count, type Fields, fields, string } from "../../values.ts";
 import type { Ending, Usage } from "../http-wire.ts";
 import { hasCompaction, lastMarkIn } from "./items.ts";
 
-export const eventWords: readonly string[] = ["message_", '"compaction"', '"tool_use"', "signature_delta"];
+export const eventWords: RegExp = /message_|"compaction"|"tool_use"|signature_delta/;
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
   if (event.type === "error") return { outcome: "failed" };

@@ -10,12 +10,10 @@ const TERMINAL_EVENTS: ReadonlyMap<unknown, Ending["outcome"]> = new Map([
 ] as const);
 
 /** The ChatGPT backend leaves the items out of its terminal event. */
-const ITEM_DONE = "response.output_item.done";
-
-export const eventWords: readonly string[] = ["response.completed", "response.incomplete", ITEM_DONE];
+export const eventWords: RegExp = /response\.(?:completed|incomplete|output_item\.done)/;
 
 export function readEvent(event: Fields, soFar: Partial<Ending>): Partial<Ending> {
-  if (event.type === ITEM_DONE) return { mark: lastMarkIn([event.item]) ?? soFar.mark };
+  if (event.type === "response.output_item.done") return { mark: lastMarkIn([event.item]) ?? soFar.mark };
   const outcome = TERMINAL_EVENTS.get(event.type);
   return outcome ? { outcome, ...factsOf(fields(event.response)) } : {};
 }
