@@ -1,6 +1,6 @@
 // Fits the predictor's starting weights to labelled traffic, without its held-out third:
 //   node scripts/fit-predictor.ts sessions.jsonl.gz
-// docs/performance.md describes the file.
+// scripts/bench/traffic.ts describes the file.
 import { writeFileSync } from "node:fs";
 import { isRoutine } from "../src/routing/decide/prediction/predictor.ts";
 import { estimate, gradientsOf } from "../src/routing/decide/prediction/regression.ts";

@@ -1,3 +1,5 @@
+// Each line of the file is a step with its `calls`. A call has `name`, `arguments`, `exit`, and an `output` that
+// states the exit code in `<returncode>`.
 import { describeCall } from "../../src/routing/evidence/describe-call.ts";
 import { describeOutput, hasFailed } from "../../src/routing/evidence/detect-failure.ts";
 import { percent, shareOf, table } from "./figures.ts";

@@ -125,7 +125,12 @@ async function withPredictor(part, conversations) {
   table(`${part}: the predictor from a cold start, on ${count} model-labelled steps`, rows);
 }
 
-/** Replays recorded conversations through the real router. docs/performance.md describes the file. */
+/**
+ * Replays recorded conversations through the real router. The file is JSON Lines, gzipped or not. A line has `host`
+ * (`opencode`, `codex` or `pi`) and `steps`. A step has `prompt` (whether the user typed before it), `reasoning`
+ * (tokens), its `calls`, and optionally its `effort` and a `label` with its probability `p`. A call has `name`,
+ * `arguments`, `chars` (the output's length), `exit` (or null) and `error`.
+ */
 export async function traffic(path) {
   const conversations = readLines(path, "steps");
   for (const [part, some] of Object.entries({
