@@ -59,7 +59,7 @@ async function play({ router, bounds, tracer }, name, body, { logged }) {
 }
 
 async function fill(stateDir, store) {
-  const settings = readSettings({ stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url }, {});
+  const settings = readSettings({ stateDir, jevApiKey: jev.key, jevBaseUrl: jev.url, maxEffort: "max" }, {});
   const show = ({ message }) => {
     throw new Error(message);
   };
@@ -72,7 +72,7 @@ async function fill(stateDir, store) {
     routed: true,
     auto: { model: AUTO_MODEL },
   });
-  await engine.support.noteStripCheck("upstream", true);
+  await engine.stripChecks.runIfDue("upstream", async () => true);
   engine.logModelChoice({ session: "ses_responses", turn: "msg_1", tier: "complex", model: AUTO_MODEL });
   await engine.close();
 }

@@ -22,6 +22,10 @@ const readJson = (...path) =>
 const effortsIn = (sent) =>
   (sent.input ?? sent.messages).map((item) => /"effort":"(\w+)"/.exec(JSON.stringify(item))?.[1] ?? "-");
 
+test("the version in package.json has its fixtures", () => {
+  expect(readdirSync(FIXTURES)).toContain(readJson(import.meta.dirname, "../../package.json").version);
+});
+
 // Each folder is what one release wrote while routing its conversations at xhigh and low by turns: see
 // scripts/make-fixtures.ts.
 describe.each(readdirSync(FIXTURES))("what version %s stored", (version) => {
