@@ -412,6 +412,18 @@ describe("when a client's compaction leaves Claude thinking that no longer match
   });
 });
 
+test("a signature error that the repair does not cure ends on the third try, like any other", async () => {
+  const { user, upstream } = await withUsers("messages");
+  const client = user();
+  await client.say("low");
+  const message = "Invalid `signature` in `thinking` block. The block is bound to a different conversation.";
+  upstream.gateway = refusing(anyUpdate, 400, message);
+  // Claude Code drops its thinking on that error.
+  client.reply[0].content.shift();
+  const results = await tries(client, client.say("low"));
+  expect(results.map(({ status }) => status)).toEqual([400, 400, 200]);
+});
+
 test("a request-level effort that we added is left out with the update", async () => {
   const { user, upstream } = await withUsers("responses");
   upstream.gateway = failing(({ body }) => body.reasoning !== undefined, 500);

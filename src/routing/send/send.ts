@@ -7,7 +7,7 @@ import { stepFacts } from "./log-facts.ts";
 import { recordOutcome, type SendState } from "./record-outcome.ts";
 
 // Gateways reword errors, so the wording cannot prove that we caused one. But providers bill some errors, and
-// fail in passing, so trying everything is no answer either. A request is sent once, with three exceptions:
+// fail in passing, so we cannot resend after every error. A request is sent once, with three exceptions:
 //
 // 1. It carries something of ours that this conversation has not had accepted. It goes again without that.
 // 2. Claude refuses a signature. It goes again with the repair.
@@ -62,12 +62,12 @@ export async function send<Answer extends ReplyStart>(
     if (sender.sendsOnce || cause === "unrelated" || failed.length + 1 === MAX_SENDS) return undefined;
     const plainer =
       streak.failures >= 2 ? clientLineage(plan) : withoutWhatIsNew(plan, last, isRefusal(error));
-    const next = cause === "mismatch" ? withRepair(plan, last) : plainer;
+    const candidates = cause === "mismatch" ? [withRepair(plan, last), plainer] : [plainer];
     const sent = [last, ...failed.map(({ lineage }) => lineage)];
-    return sent.some((each) => isSameRequest(plan, each, next)) ? undefined : next;
+    return candidates.find((next) => !sent.some((each) => isSameRequest(plan, each, next)));
   }
 
-  // If the client's own bytes could not follow the third failure at once, this try is that send.
+  // Where the third failure could not be resent at once, the client's next try goes out unchanged.
   let lineage = streak.failures === 3 ? clientLineage(plan) : plan.lineage;
   for (;;) {
     plan.call.signal.throwIfAborted();
