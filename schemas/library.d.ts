@@ -28,11 +28,11 @@ export interface RouterSettings {
   fallback?: "rules" | "fixed" | "previous" | "error" | undefined;
   /** The effort under fallback fixed, and under previous before any verdict. Default: high. */
   fallbackEffort?: ReasoningEffort | undefined;
-  /** Your own effort where the client states none, and on GPT a new conversation's request-level effort. Default: the model's default, and the client's effort. */
+  /** Your own effort where the client states none. Default: the model's default. On GPT, once set, it is also a new conversation's request-level effort. */
   baseEffort?: ReasoningEffort | undefined;
   /** The lowest effort to choose. Default: low, or none where that is your own effort. */
   minEffort?: ReasoningEffort | undefined;
-  /** The highest effort to choose. Default: one above your own, and past high only if you are. */
+  /** The highest effort to choose. Default: one above your own up to high, or your own if that is higher. A prompt that asks for more thought lifts this default by one. */
   maxEffort?: ReasoningEffort | undefined;
   /** A percentage. While a subscription's window is used that far, the ceiling is one level below your own effort, and at least low. */
   saveQuotaAt?: number | undefined;
@@ -62,7 +62,7 @@ export interface RouterDecision {
   readonly session: string | null;
   /** The host's id for the turn */
   readonly turn_id: string | null;
-  /** A model call of the agent, one such as a title, or one that can take no update */
+  /** Whether it is the agent's own work, a side request such as a title, or can take no update */
   readonly kind: "step" | "side" | "unroutable";
   readonly model: string | null;
   /** The effort that ran */

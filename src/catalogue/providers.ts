@@ -70,7 +70,7 @@ export interface UpstreamHints {
   readonly credential?: string | null | undefined;
 }
 
-/** The provider that a request goes to. Its address is the best witness, then its key, then the host's word. */
+/** The provider that a request goes to. Known by its address, else by its key, else by its id in OpenCode. */
 export function providerAt({ hostname }: URL, { provider, credential }: UpstreamHints): Provider | undefined {
   const key = withoutScheme(credential);
   return (

@@ -26,7 +26,7 @@ export const decisionRecord = z.object({
   turn_id: text.describe("The host's id for the turn"),
   kind: z
     .enum(KINDS)
-    .describe("A model call of the agent, one such as a title, or one that can take no update"),
+    .describe("Whether it is the agent's own work, a side request such as a title, or can take no update"),
   model: text,
   effort: effort.describe("The effort that ran"),
   previous_effort: effort.describe("The one in force before"),

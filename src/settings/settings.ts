@@ -16,7 +16,7 @@ export const SETTINGS = {
   route: {
     kind: route,
     about:
-      "Plugin only. Your own models that are routed whenever no effort variant is picked. Unset, no model of yours is.",
+      "Plugin only. Your own models that are routed whenever no effort variant is picked. Unset, they are routed only under the variant jev.",
   },
   enabled: {
     kind: flag,
@@ -80,7 +80,7 @@ export const SETTINGS = {
     kind: effort,
     variable: "BASE_EFFORT",
     about:
-      "Your own effort where the client states none, and on GPT a new conversation's request-level effort. Default: the model's default, and the client's effort.",
+      "Your own effort where the client states none. Default: the model's default. On GPT, once set, it is also a new conversation's request-level effort.",
   },
   minEffort: {
     kind: effort,
@@ -90,7 +90,8 @@ export const SETTINGS = {
   maxEffort: {
     kind: effort,
     variable: "JEV_MAX_EFFORT",
-    about: "The highest effort to choose. Default: one above your own, and past high only if you are.",
+    about:
+      "The highest effort to choose. Default: one above your own up to high, or your own if that is higher. A prompt that asks for more thought lifts this default by one.",
   },
   saveQuotaAt: {
     kind: integer(1, 100),

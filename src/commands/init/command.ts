@@ -10,7 +10,11 @@ export const initCommand: Command = new Command("init")
   .description("add the plugin to your OpenCode configuration, so that your own models are routed")
   .option("-y, --yes", "write the change without asking")
   .option("--dry-run", "show the change and write nothing")
-  .option("--config <file>", "the file to change (default: your global one, else this project's)", notEmpty)
+  .option(
+    "--config <file>",
+    "the file to change (default: the one that lists the plugin, else your global one)",
+    notEmpty,
+  )
   .option("--plugin <spec>", "the folder, git URL or tarball to list (default: this installation)", notEmpty)
   .option("--model <provider/model>", "also make this the default model")
   .option("--keep-model", 'leave out "route": only jev-router models and the jev variant are routed')

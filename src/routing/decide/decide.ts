@@ -112,7 +112,7 @@ export async function decide(deciders: Deciders, situation: Situation): Promise<
   if (settings.fallback === "rules")
     return { ...runAt(effortByRules(local)), source: "fallback", classification };
   const previous = settings.fallback === "previous" ? recorded?.verdict?.effort : undefined;
-  // The user has asked for this effort, so the default ceiling does not bind it.
+  // Whoever sets such a fallback expects just that effort, so `maxEffort` binds it, but not the default ceiling.
   const range = savesQuota ? allowed : between(allowed[0] ?? "low", call.bounds.max ?? "max", model.efforts);
   return { ...runAt(previous ?? settings.fallbackEffort, range), source: "fallback", classification };
 }

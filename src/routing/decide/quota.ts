@@ -36,7 +36,7 @@ export function createQuotaWatch(
       else
         notices.raise(
           key,
-          `A limit of your subscription is at least ${percent(Number(used) / 100)} used. Until it resets, the router chooses at most one level below your own effort. An effort that you type still holds.`,
+          `A limit of your subscription is at least ${percent(Number(used) / 100)} used. Until it resets, the router's ceiling is one level below your own effort. An effort that you type still holds.`,
         );
       return isSaving;
     },

@@ -1,6 +1,6 @@
 import { between, clamp, EFFORTS, type Effort, isEffort, type Model, rank } from "../effort.ts";
 
-// What is configured is where routing starts. What is typed holds.
+// A configured effort sets the range that the router chooses from. A typed one overrides that choice.
 
 /** An end that is not set has its default. */
 export interface EffortBounds {
@@ -33,7 +33,7 @@ export interface EffortChoices {
   readonly own: string;
   /** What must run, whatever the classifier says. */
   readonly typed: string | undefined;
-  /** That comes from a tag. */
+  /** `typed` comes from a `[jev <effort>]` tag. */
   readonly isTagged: boolean;
   /** What the router may choose from otherwise, in rising order. Never empty for a model that can be routed. */
   readonly range: readonly Effort[];
@@ -59,13 +59,13 @@ export function whichEffort(wishes: EffortWishes): EffortChoices {
   // A user who runs without reasoning must not pay for a floor that nobody asked for.
   const floor = level === "none" ? level : "low";
   // A default gives way to a bound that is set: with `min: "max"` the ceiling is `max` too.
-  const set = effortsWithin(bounds);
-  const min = bounds.min ?? clamp(floor, set);
-  const max = bounds.max ?? clamp(ceiling, set);
-  const saving = EFFORTS[Math.max(rank(level) - 1, rank("low"))] ?? max;
+  const withinBounds = effortsWithin(bounds);
+  const min = bounds.min ?? clamp(floor, withinBounds);
+  const max = bounds.max ?? clamp(ceiling, withinBounds);
+  const quotaCeiling = EFFORTS[Math.max(rank(level) - 1, rank("low"))] ?? max;
   const range = between(
     min,
-    wishes.savesQuota ? clamp(saving, effortsWithin({ min, max })) : max,
+    wishes.savesQuota ? clamp(quotaCeiling, effortsWithin({ min, max })) : max,
     model.efforts,
   );
 

@@ -16,7 +16,7 @@ export interface SentRequest {
   readonly startedAt: number;
 }
 
-/** Which updates the router has stopped offering. One resend that works proves nothing, so that takes two. */
+/** The updates that are no longer offered, because two requests in a row worked only without them. */
 export interface RefusedEfforts {
   of(accountKey: string): Refused;
   /** A request with updates was answered. `added` is the one that it added, if any. */
@@ -30,7 +30,7 @@ type Offer = Effort | "any";
 
 interface Experience {
   hasAccepted: boolean;
-  /** For each offer that last failed: in which request, when that ended, and until when it is not made again. */
+  /** For each offer that last failed: in which request, when that ended, and when its ban ends (0 for none yet). */
   readonly failed: Map<Offer, { readonly id: string; readonly endedAt: number; readonly until: number }>;
 }
 
