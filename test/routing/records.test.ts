@@ -88,6 +88,32 @@ test("a write that was given up on, and landed all the same, is overwritten", as
   expect(second.edit.updates).toEqual([{ at: 3, effort: "max" }]);
 });
 
+describe("while the store cannot be read, a typed effort", () => {
+  const find = () => Promise.reject(new Error("down"));
+  const open = () => ({ ...createMemoryStore(), find });
+  function route(input, call) {
+    const body = { model: "gpt-6-astra", reasoning: { effort: "medium" }, input };
+    const conversation = createResponsesWire().read(Buffer.from(JSON.stringify(body)));
+    return bareRouter({ answer: () => ({ choice: "low" }), open }).route(conversation, call);
+  }
+
+  test("runs as the request-level effort, since no update can be added", async () => {
+    const intent = { kind: "pin", effort: "max" };
+    const { edit, facts } = await route([{ role: "user", content: "go" }], { intent });
+    expect([edit.base, edit.updates, facts.effort]).toEqual(["max", [], "max"]);
+  });
+
+  test("leaves the request and its cache alone if the client's own update states it", async () => {
+    const { edit, facts } = await route([
+      { role: "user", content: "go" },
+      { role: "assistant", content: "Done." },
+      { type: "configuration_update", reasoning: { effort: "max" } },
+      { role: "user", content: "more" },
+    ]);
+    expect([edit, facts.effort]).toEqual([undefined, "max"]);
+  });
+});
+
 describe("while the store cannot be read, a Claude conversation", () => {
   const read = (messages) => createMessagesWire().read(Buffer.from(JSON.stringify({ ...BASE, messages })));
   const turns = (count) =>

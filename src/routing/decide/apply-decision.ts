@@ -65,10 +65,8 @@ export function applyDecision(
   }
 
   const verdict = verdictOf(classification);
-  // After a failed read nothing is added, so a new conversation has only its request-level effort.
-  const updatesWork = !strips && !(found.readFailed && !found.recorded && situation.efforts.typed);
   const lineage: Lineage = {
-    ...continuedLineage(situation, updatesWork),
+    ...continuedLineage(situation, !strips && !lacksUpdateForTypedEffort(situation)),
     // A first request is only ever repeated on a verdict of its own.
     ...((verdict || (source === "fallback" && !isUnderWay(conversation.items))) && { verdict }),
     ...(forecast && { verdicts: extendHistory(found.recorded?.verdicts, forecast, verdict) }),
@@ -83,6 +81,14 @@ export function applyDecision(
   if (at === undefined) return lineage;
   const others = lineage.updates.filter((update) => update.at !== at);
   return { ...lineage, updates: [...others, { at, effort }], addedUpdate: true, onlyWatched: undefined };
+}
+
+/** After a failed read nothing is added, so only the request-level effort can bring in a typed one. */
+function lacksUpdateForTypedEffort(situation: Situation): boolean {
+  const { conversation, found, efforts } = situation;
+  if (!found.readFailed || found.recorded || !efforts.typed) return false;
+  // The client may have stated it in an update of its own.
+  return efforts.typed !== effortInForce(conversation.items, continuedLineage(situation, true));
 }
 
 /**
