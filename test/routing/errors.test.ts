@@ -403,6 +403,19 @@ describe("when a client's compaction leaves Claude thinking that no longer match
     expect(notices.join()).not.toContain("thinking");
   });
 
+  test("a 500 for the resend reaches the client, which then tries again", async () => {
+    const { client, upstream } = await compacted(failing(({ body }) => body.thinking.block_binding, 500));
+    expect((await client.say("xhigh")).status).toBe(500);
+    upstream.gateway = undefined;
+    expect((await client.resend()).answered).toBe(true);
+  });
+
+  test("a gateway that always fails on the drop lets the client's own error through on the third try", async () => {
+    const { client } = await compacted(failing(({ body }) => body.thinking.block_binding, 500));
+    const results = await tries(client, client.say("xhigh"), undefined, 3);
+    expect(results.map(({ status }) => status)).toEqual([500, 500, 400]);
+  });
+
   test("the drop is never asked for beside between_tools", async () => {
     const { client, upstream } = await compacted();
     await client.say("xhigh");

@@ -96,10 +96,13 @@ export async function send<Answer extends ReplyStart>(
  * would hide one that the client can act on, such as a context overflow.
  */
 function errorToShow<Answer>(plan: Plan, failed: FailedSend<Answer>[]): FailedSend<Answer> | undefined {
-  const isCausedByOurResend = ({ lineage, error: { cause } }: FailedSend<Answer>): boolean =>
-    cause === "mismatch"
+  const isCausedByOurResend = ({ lineage, error }: FailedSend<Answer>): boolean =>
+    error.cause === "mismatch"
       ? givesUpUpdates(plan, lineage)
-      : cause === "unknown" && lineage.dropsThinking === true && !plan.lineage.dropsThinking;
+      : error.cause === "unknown" &&
+        isRefusal(error) &&
+        lineage.dropsThinking === true &&
+        !plan.lineage.dropsThinking;
   const plainest = failed.findLast((each) => !isCausedByOurResend(each))?.error;
   return failed.find(({ error }) => error.status === plainest?.status && error.cause === plainest.cause);
 }
