@@ -44,7 +44,7 @@ export function nextStep(conversation, id, random) {
     input.push({ role: "user", content: `${TEXT} ${name}` });
   } else if (kind === "tool result") {
     const output = `${TEXT}\n${"é😀 line\n".repeat(random() * 40)}key ${SECRET}`;
-    input.push(...wire.toolRound(id, { pattern: `${name} ${SECRET}` }, output, signature));
+    input.push(...wire.toolRound(id, { pattern: name, path: SECRET }, output, signature));
   }
   if (random() < 0.1) conversation.verdict = oneOf(random, ["low", "medium", "high"]);
 

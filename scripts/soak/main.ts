@@ -87,6 +87,7 @@ async function play(step, conversation, proxy) {
   const { id } = step;
   const from = performance.now();
   services.open.set(id, step);
+  services.verdicts.set(id, step.verdict);
   const result = await send(proxy.url, step, () => oracle.clientLeaves(id));
   services.open.delete(id);
   conversation.answered = result.status === 200 && !result.error;

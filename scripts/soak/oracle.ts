@@ -10,8 +10,8 @@ const withoutRoutersEdits = ({ routersUpdate }, raw) =>
     .replace(new RegExp(`${routersUpdate},|,${routersUpdate}(?=(?:,${routersUpdate})*\\])`, "g"), "")
     .replace(DROP_BLOCK, "");
 
-/** The share of undisturbed steps that must run at their verdict. The predictor's budgets let it miss about 18%. */
-const MIN_SHARE_AT_VERDICT = 0.75;
+/** The share of undisturbed steps that must run at their verdict. It changes on 7% of steps, which no guess foresees. */
+const MIN_SHARE_AT_VERDICT = 0.9;
 
 /** Whether `next` starts with all of `earlier`, apart from updates that may give way. Conversations only grow. */
 function keepsPrefix(next, earlier, mayGiveWay) {
@@ -113,10 +113,10 @@ export function createOracle() {
   }
 
   /** Where updates pass and the user has typed no effort, the verdict runs, or else a guess at it. */
-  function checkVerdict(id, { line, ran, verdict, wasAsked }) {
+  function checkVerdict(id, { line, ran, verdict }) {
     count("steps that could run at their verdict");
     if (ran === verdict) count("steps that ran at their verdict");
-    else check(!wasAsked || line?.source === "predicted", `the verdict was ${verdict} and ${ran} ran`, id);
+    else check(line?.source === "predicted", `the verdict was ${verdict} and ${ran} ran`, id);
   }
 
   function checkLine(id, { line, ran, gateway, sentAfterLeaving, attempts = [] }) {
@@ -143,9 +143,6 @@ export function createOracle() {
       check(!raw.includes("Soak5ecret") && !raw.includes(CLIENT_KEY), "4: a secret reached the classifier");
       check(raw.length < 20_000, "4: the classifier got too much");
       check(headers.authorization === `Bearer ${JEV_KEY}`, "4: the classifier got the wrong key");
-    },
-    verdictGiven({ id }) {
-      observed(id).wasAsked = true;
     },
     stripCheckSeen({ raw, headers }, user) {
       count("checks for stripped updates");

@@ -27,6 +27,8 @@ export const replyFor = ({ id, user: { wire } }) =>
 export async function startServices(oracle) {
   /** Steps under way, by id. */
   const open = new Map();
+  /** The verdict of every step, by id. A predicted step may be over before the classifier hears of it. */
+  const verdicts = new Map();
   const state = { classifierDown: false };
 
   const jev = await fakeJev({ key: JEV_KEY });
@@ -35,17 +37,18 @@ export async function startServices(oracle) {
     oracle.classifierSaw(call);
     const { new_user_message, user_request, tool_calls } = call.state;
     const name = /step (\d+) and (\d+)/.exec(new_user_message ? user_request : tool_calls[0].arguments);
-    const step = open.get(name?.slice(1).join("-"));
+    const id = name?.slice(1).join("-");
+    oracle.check(verdicts.has(id), "the classifier was not told which step it was asked about");
+    const step = open.get(id);
     const fault = state.classifierDown ? "hang" : step?.faults.classifier;
     const clientLeaves = step?.faults.client === "leaves early";
     if (clientLeaves) step.leave();
     if (fault === "hang" || clientLeaves) return true;
-    if (step && !fault) oracle.verdictGiven(step);
     if (fault === "error") json(response, 529, { detail: user_request });
     else if (fault === "nonsense") response.end(`<html>${user_request}`);
     else
       json(response, 200, {
-        answers: { effort: { type: "choice", choice: step?.verdict ?? "high", confidence: 0.9 } },
+        answers: { effort: { type: "choice", choice: verdicts.get(id), confidence: 0.9 } },
       });
     return true;
   };
@@ -85,5 +88,5 @@ export async function startServices(oracle) {
     else response.end(reply.subarray(500));
   });
 
-  return { jev, upstream, open, state, close: () => Promise.all([jev.close(), upstream.close()]) };
+  return { jev, upstream, open, verdicts, state, close: () => Promise.all([jev.close(), upstream.close()]) };
 }
