@@ -1,6 +1,6 @@
 // A restart on a disk that takes no writes. It mounts one, so it runs in a mount namespace of its own.
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createNotices } from "../../src/routing/notices.ts";
 import { openSqliteStore } from "../../src/stores/sqlite.ts";
@@ -42,7 +42,13 @@ const store = withMemoryFallback(
   createNotices(({ message }) => notices.push(message)),
 );
 const updatesAt = async (from, hash) => (await from.find([hash])).entries[0]?.lineage.updates.length;
-const openFiles = () => readdirSync("/proc/self/fd").length;
+
+/** Only those on the disk, since Bun opens and closes files of its own in the background. */
+function openFiles() {
+  const deviceOf = (file) => statSync(file, { throwIfNoEntry: false })?.dev;
+  return readdirSync("/proc/self/fd").filter((fd) => deviceOf(`/proc/self/fd/${fd}`) === deviceOf(disk))
+    .length;
+}
 
 const found = await updatesAt(store, "before");
 const value = await store.read("key");
